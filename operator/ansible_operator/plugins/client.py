@@ -1,0 +1,52 @@
+"""How code inside Ansible reaches the operator: batch calls to the loopback proxy."""
+
+import http.client
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+PORT_VARIABLE = "ANSIBLE_OPERATOR_PROXY_PORT"
+TOKEN_VARIABLE = "ANSIBLE_OPERATOR_PROXY_TOKEN"
+# No Kubernetes path begins like this.
+BATCH_PREFIX = "/ansible-operator/v1/"
+
+
+class OperatorError(Exception):
+    """The operator, or the API server behind it, refused a call."""
+
+    def __init__(self, message: str, reason: str | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def call(operation: str, request: Mapping[str, Any]) -> Any:
+    """The task's deadline bounds the call, so it has no time-out of its own."""
+    if PORT_VARIABLE not in os.environ:
+        raise OperatorError("this plugin works only in a playbook that ansible-operator runs")
+    connection = http.client.HTTPConnection("127.0.0.1", int(os.environ[PORT_VARIABLE]))
+    try:
+        headers = {"Authorization": f"Bearer {os.environ[TOKEN_VARIABLE]}"}
+        connection.request("POST", BATCH_PREFIX + operation, json.dumps(request).encode(), headers)
+        response = connection.getresponse()
+        answer = json.load(response)
+    finally:
+        connection.close()
+    if response.status != http.client.OK:
+        raise OperatorError(answer["message"], answer.get("reason"))
+    return answer
+
+
+def read(references: Sequence[Mapping[str, Any]]) -> list[list[dict[str, Any]]]:
+    """The objects that match each reference. A later change to any of them starts a run.
+
+    A reference has `apiVersion`, `kind`, and `name` or `labels`. `namespace` defaults to the
+    resource's. A kind that the cluster does not serve has no objects.
+    """
+    found: list[list[dict[str, Any]]] = call("read", {"objects": references})["found"]
+    return found
+
+
+def api_groups() -> set[str]:
+    """The API groups that the cluster serves."""
+    return set(call("groups", {})["groups"])
