@@ -1,0 +1,106 @@
+"""The statuses that a scheduler and a kubelet would write for a pod. Nothing is run."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from kube_sandbox.client import Object
+
+
+@dataclass(frozen=True)
+class Unschedulable:
+    message: str
+
+
+@dataclass(frozen=True)
+class Running:
+    ready: bool
+
+
+@dataclass(frozen=True)
+class Waiting:
+    reason: str
+    message: str
+    container: str | None
+
+
+@dataclass(frozen=True)
+class Exited:
+    exit_code: int = 0
+    reason: str = "Completed"
+    message: str = ""
+    container: str | None = None
+
+
+Fate = Unschedulable | Running | Waiting | Exited
+
+
+def natural_fate(pod: Object) -> Fate:
+    return Running(ready=True) if pod["spec"]["restartPolicy"] == "Always" else Exited()
+
+
+def status_of(pod: Object, fate: Fate) -> Object:
+    """A merge patch for the pod's status."""
+    if isinstance(fate, Unschedulable):
+        condition = _condition("PodScheduled", False) | {"reason": "Unschedulable", "message": fate.message}
+        return {"phase": "Pending", "conditions": [condition]}
+
+    spec = pod["spec"]
+    inits = spec.get("initContainers", [])
+    names = [container["name"] for container in (*inits, *spec["containers"])]
+    chosen = None if isinstance(fate, Running) else fate.container
+    subject = names.index(chosen) if chosen in names else len(inits)
+    initialized = subject >= len(inits)
+    ended = isinstance(fate, Exited) and (fate.exit_code == 0 or spec["restartPolicy"] == "Never")
+
+    statuses = []
+    for index, container in enumerate((*inits, *spec["containers"])):
+        if index == subject or (isinstance(fate, Running) and index > subject):
+            state = _state(fate, restarts=not ended)
+        elif not initialized and index > subject:
+            state = _state(Waiting("PodInitializing", "", None))
+        elif ended or (index < len(inits) and container.get("restartPolicy") != "Always"):
+            state = _state(Exited()) | {"ready": index < len(inits)}
+        else:
+            state = _state(Running(ready=True))
+        statuses.append({"name": container["name"], "image": container["image"], "imageID": "", **state})
+
+    if isinstance(fate, Exited) and ended:
+        phase = "Failed" if fate.exit_code else "Succeeded"
+    else:
+        phase = "Pending" if isinstance(fate, Waiting) or not initialized else "Running"
+    ready = fate == Running(ready=True)
+    return {
+        "phase": phase,
+        "message": "Simulated: no container is run",
+        "startTime": pod["status"].get("startTime") or now(),
+        "conditions": [
+            _condition("PodScheduled", True),
+            _condition("Initialized", initialized),
+            _condition("ContainersReady", ready),
+            _condition("Ready", ready),
+        ],
+        "initContainerStatuses": statuses[: len(inits)],
+        "containerStatuses": statuses[len(inits) :],
+    }
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _state(fate: Running | Waiting | Exited, *, restarts: bool = False) -> Object:
+    idle = {"ready": False, "started": False, "restartCount": 0}
+    if isinstance(fate, Running):
+        return idle | {"ready": fate.ready, "started": True, "state": {"running": {"startedAt": now()}}}
+    if isinstance(fate, Waiting):
+        return idle | {"state": {"waiting": {"reason": fate.reason, "message": fate.message}}}
+    ending = {"exitCode": fate.exit_code, "reason": fate.reason, "message": fate.message}
+    terminated = {"terminated": ending | {"startedAt": now(), "finishedAt": now()}}
+    if not restarts:
+        return idle | {"state": terminated}
+    waiting = {"reason": "CrashLoopBackOff", "message": "back-off 40s restarting failed container"}
+    return idle | {"restartCount": 3, "state": {"waiting": waiting}, "lastState": terminated}
+
+
+def _condition(kind: str, holds: bool) -> Object:
+    return {"type": kind, "status": str(holds), "lastTransitionTime": now()}

@@ -1,0 +1,107 @@
+"""Programs from conda-forge, pinned, and fetched into a per-user cache on first use."""
+
+import asyncio
+import fcntl
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from kube_sandbox.errors import SandboxError
+
+CHANNEL = "conda-forge"
+CACHE_VARIABLE = "KUBE_SANDBOX_CACHE"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Packages that are fetched together, and the programs that they bring."""
+
+    name: str
+    packages: tuple[str, ...]
+    programs: tuple[str, ...]
+
+
+BUNDLES = [
+    Bundle(
+        "control-plane",
+        ("etcd==3.4.16", "kubernetes-server==1.34.3", "kubernetes-client==1.34.3"),
+        ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl"),
+    ),
+    Bundle("helm", ("kubernetes-helm==3.15.1",), ("helm",)),
+    Bundle("python", ("python==3.13.5",), ("python",)),
+    Bundle("nginx", ("nginx==1.31.1",), ("nginx",)),
+    Bundle("redis", ("redis-server==8.8.0",), ("redis-server", "redis-cli")),
+]
+
+
+def tool(program: str) -> Path:
+    """The path of a program, which is fetched first if the cache lacks it."""
+    bundle = next((bundle for bundle in BUNDLES if program in bundle.programs), None)
+    if bundle is None:
+        known = ", ".join(sorted(name for bundle in BUNDLES for name in bundle.programs))
+        raise SandboxError(f"There is no tool named {program}; choose from {known}")
+    try:
+        prefix = _ensure(bundle)
+    except OSError as error:
+        raise SandboxError(
+            f"Cannot write to {cache_directory()}: {error.strerror}; set {CACHE_VARIABLE} to another folder"
+        ) from error
+    for folder in ("bin", "sbin"):
+        if (path := prefix / folder / program).exists():
+            return path
+    raise SandboxError(f"{program} is missing from {prefix}; delete that folder to fetch it again")
+
+
+def cache_directory() -> Path:
+    if chosen := os.environ.get(CACHE_VARIABLE):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kube-sandbox"
+
+
+def _ensure(bundle: Bundle) -> Path:
+    pins = hashlib.sha256(" ".join(bundle.packages).encode()).hexdigest()[:8]
+    prefix = cache_directory() / f"{bundle.name}-{pins}"
+    # Packages embed their prefix, so a finished folder cannot be renamed into place: it is marked instead.
+    complete = prefix / ".complete"
+    if complete.exists():
+        return prefix
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with prefix.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            prefix.mkdir()
+            _fetch(bundle, prefix)
+            complete.touch()
+    return prefix
+
+
+def _fetch(bundle: Bundle, prefix: Path) -> None:
+    wanted = ", ".join(package.replace("==", " ") for package in bundle.packages)
+    print(f"Fetching {wanted} from {CHANNEL} into {prefix.parent} (first use only)", file=sys.stderr)
+    try:
+        with tempfile.TemporaryDirectory(dir=prefix, prefix=".downloads-") as downloads:
+            asyncio.run(_install(bundle, prefix, Path(downloads)))
+    except ImportError as error:
+        raise SandboxError(f"Fetching {wanted} needs py-rattler: install the sandbox extra") from error
+    except Exception as error:  # rattler's errors share no base class
+        cause = " ".join(str(error).split())[:300]
+        raise SandboxError(f"Cannot fetch {wanted} from {CHANNEL}: {cause}") from error
+
+
+async def _install(bundle: Bundle, prefix: Path, downloads: Path) -> None:
+    import rattler  # a large library, of no use once the cache is warm
+
+    records = await rattler.solve(
+        [CHANNEL],
+        bundle.packages,
+        gateway=rattler.Gateway(cache_dir=prefix.parent / "index", show_progress=True),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    megabytes = sum(record.size or 0 for record in records) / 1e6
+    print(f"Downloading {len(records)} packages, {megabytes:.0f} MB", file=sys.stderr)
+    await rattler.install(records, target_prefix=prefix, cache_dir=downloads, show_progress=True)
