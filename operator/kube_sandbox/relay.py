@@ -126,7 +126,7 @@ class Relay:
         times: int | None = None,
         retry_after: int | None = None,
     ) -> None:
-        """Answer with `status`, `times` times or until `heal()`. `path` is a regex, searched with the query."""
+        """Answer `status`, `times` times or until `heal()`. `path` is a regex that also sees the query."""
         if retry_after is None and status == HTTPStatus.TOO_MANY_REQUESTS:
             retry_after = 1
         self._in_loop(lambda: self._failures.append(_Failure(status, method, path, times, retry_after)))
