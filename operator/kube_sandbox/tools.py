@@ -31,6 +31,7 @@ BUNDLES = [
         ("etcd==3.4.16", "kubernetes-server==1.34.3", "kubernetes-client==1.34.3"),
         ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl"),
     ),
+    Bundle("actionlint", ("actionlint==1.7.12", "shellcheck==0.11.0"), ("actionlint", "shellcheck")),
     Bundle("helm", ("kubernetes-helm==3.15.1",), ("helm",)),
     Bundle("python", ("python==3.13.5",), ("python",)),
     Bundle("nginx", ("nginx==1.31.1",), ("nginx",)),

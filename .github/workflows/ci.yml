@@ -1,0 +1,38 @@
+---
+name: CI
+
+"on":
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  check:
+    name: ${{ matrix.target }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        # The runner's image has Docker, kind and kubectl.
+        target: [lint, test, molecule SCENARIO=sandbox, molecule SCENARIO=kind]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - name: Install promtool
+        if: matrix.target == 'test'
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus
+      - run: make ${{ matrix.target }}

@@ -1,0 +1,87 @@
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: awx-operator-alerts
+  labels:
+    control-plane: controller-manager
+spec:
+  groups:
+    - name: awx-operator
+      rules:
+        - alert: AWXOperatorDown
+          expr: absent(up{job="awx-operator"} == 1)
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: No AWX operator answers scrapes.
+            description: AWX keeps running, but nothing repairs or updates it. Check the operator's pod.
+        - alert: AWXOperatorHasNoLeader
+          expr: max by (namespace) (leader_election_master_status{job="awx-operator"}) == 0
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: No replica in {{ $labels.namespace }} holds the operator's Lease.
+            description: Check who holds the Lease awx-operator, and that the operator may update it.
+        - alert: AWXOperatorCannotReachAPI
+          expr: min by (namespace, pod) (ansible_operator_api_reachable{job="awx-operator"}) == 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.pod }} cannot reach the API server."
+            description: The pod's log has the error. Check network policies and the control plane.
+        - alert: AWXResourceStalled
+          expr: >-
+            max by (GVK, namespace, name, reason)
+            (ansible_operator_resource_condition{job="awx-operator", type="Stalled"}) == 1
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.name }} is stalled: {{ $labels.reason }}."
+            description: A person must act. `kubectl describe` on the resource gives the cause and the next step.
+        # Without `reason`, so that moving from one wait to the next does not restart the clock.
+        - alert: AWXResourceNotReady
+          expr: >-
+            max by (GVK, namespace, name)
+            (ansible_operator_resource_condition{job="awx-operator", type="Ready"}) == 0
+            unless
+            max by (GVK, namespace, name)
+            (ansible_operator_resource_condition{job="awx-operator", type="Stalled"}) == 1
+          for: 30m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.name }} has not been ready for 30 minutes."
+            description: "`kubectl describe` on the resource says what it waits for."
+        # A counter with labels is born at 1, which increase() alone would miss.
+        - alert: AWXOperatorTaskInterrupted
+          expr: >-
+            sum by (GVK, task) (
+              increase(ansible_operator_task_timeouts_total{job="awx-operator"}[15m]) > 0
+              or increase(ansible_operator_task_kills_total{job="awx-operator"}[15m]) > 0
+              or ansible_operator_task_timeouts_total{job="awx-operator"} > 0
+                unless ansible_operator_task_timeouts_total{job="awx-operator"} offset 15m
+              or ansible_operator_task_kills_total{job="awx-operator"} > 0
+                unless ansible_operator_task_kills_total{job="awx-operator"} offset 15m
+            ) > 2
+          labels:
+            severity: warning
+          annotations:
+            summary: The task "{{ $labels.task }}" keeps timing out or being killed.
+            description: Check the operator's memory limit, and security software on its node.
+        - alert: AWXOperatorRunTimedOut
+          expr: >-
+            sum by (GVK) (
+              increase(ansible_operator_run_timeouts_total{job="awx-operator"}[15m]) > 0
+              or ansible_operator_run_timeouts_total{job="awx-operator"} > 0
+                unless ansible_operator_run_timeouts_total{job="awx-operator"} offset 15m
+            )
+          labels:
+            severity: warning
+          annotations:
+            summary: A run for {{ $labels.GVK }} was killed at its deadline.
+            description: It is tried again by itself. The operator's log names the resource and the task.

@@ -1,0 +1,24 @@
+---
+- name: Delete the AWX
+  kubernetes.core.k8s:
+    src: "{{ project }}/config/samples/awx-demo.yaml"
+    state: absent
+
+- name: Wait until only the database's claim and the Secrets that open it are left
+  vars:
+    kept:
+      - persistentvolumeclaim/postgres-15-awx-demo-postgres-15-0
+      - secret/awx-demo-admin-password
+      - secret/awx-demo-broadcast-websocket
+      - secret/awx-demo-postgres-configuration
+      - secret/awx-demo-receptor-ca
+      - secret/awx-demo-receptor-work-signing
+      - secret/awx-demo-secret-key
+  ansible.builtin.command: >-
+    {{ kubectl }} --namespace {{ test_namespace }} get --output=name
+    all,configmaps,secrets,persistentvolumeclaims,serviceaccounts,roles,rolebindings
+  register: left
+  changed_when: false
+  until: left.stdout_lines | select('search', 'awx-demo') | sort == kept
+  retries: 60
+  delay: 3

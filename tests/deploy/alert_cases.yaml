@@ -1,0 +1,148 @@
+---
+# Each check lists every alert that fires at that moment.
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+tests:
+  - name: The operator goes away
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x10 0x20
+    promql_expr_test:
+      - eval_time: 14m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 20m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXOperatorDown", alertstate="firing", severity="critical"}
+            value: 1
+  - name: A standby is fine, two are not
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x60
+      - series: leader_election_master_status{job="awx-operator", namespace="awx", pod="a"}
+        values: 1x10 0x20
+      - series: leader_election_master_status{job="awx-operator", namespace="awx", pod="b"}
+        values: 0x30
+    promql_expr_test:
+      - eval_time: 10m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 20m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXOperatorHasNoLeader", alertstate="firing", severity="critical", namespace="awx"}
+            value: 1
+  - name: The API server is lost briefly, then for long
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x60
+      - series: ansible_operator_api_reachable{job="awx-operator", namespace="awx", pod="a"}
+        values: 1 0 0 1x7 0x20
+    promql_expr_test:
+      - eval_time: 7m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 20m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXOperatorCannotReachAPI", alertstate="firing", severity="warning", namespace="awx", pod="a"}
+            value: 1
+  - name: A stalled resource raises one alert, which clears
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x60
+      - series: ansible_operator_resource_condition{job="awx-operator", GVK="AWX", namespace="a", name="demo", type="Stalled", reason="SecretMissing"}
+        values: 1x45 0x15
+      - series: ansible_operator_resource_condition{job="awx-operator", GVK="AWX", namespace="a", name="demo", type="Ready", reason="SecretMissing"}
+        values: 0x45 1x15
+    promql_expr_test:
+      - eval_time: 4m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 40m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXResourceStalled", alertstate="firing", severity="warning", GVK="AWX", namespace="a", name="demo", reason="SecretMissing"}
+            value: 1
+      - eval_time: 50m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+  - name: A resource moves from one wait to the next and never gets ready
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x60
+      - series: ansible_operator_resource_condition{job="awx-operator", GVK="AWX", namespace="a", name="demo", type="Ready", reason="Database"}
+        values: 0x20 stale
+      - series: ansible_operator_resource_condition{job="awx-operator", GVK="AWX", namespace="a", name="demo", type="Ready", reason="Migrating"}
+        values: _x21 0x39
+      - series: ansible_operator_resource_condition{job="awx-operator", GVK="AWX", namespace="a", name="fine", type="Ready", reason="Ready"}
+        values: 1x60
+    promql_expr_test:
+      - eval_time: 29m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 35m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXResourceNotReady", alertstate="firing", severity="warning", GVK="AWX", namespace="a", name="demo"}
+            value: 1
+  - name: One time-out is tolerated, three are not
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x60
+      - series: ansible_operator_task_timeouts_total{job="awx-operator", GVK="AWX", task="t"}
+        values: _x10 1x19 2 3 4x28
+    promql_expr_test:
+      - eval_time: 20m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 35m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXOperatorTaskInterrupted", alertstate="firing", severity="warning", GVK="AWX", task="t"}
+            value: 1
+      - eval_time: 55m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+  - name: A task is killed three times between two scrapes
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x60
+      - series: ansible_operator_task_kills_total{job="awx-operator", GVK="AWX", task="t"}
+        values: _x20 3x40
+    promql_expr_test:
+      - eval_time: 25m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXOperatorTaskInterrupted", alertstate="firing", severity="warning", GVK="AWX", task="t"}
+            value: 1
+      - eval_time: 45m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+  - name: The first run to time out counts
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x60
+      - series: ansible_operator_run_timeouts_total{job="awx-operator", GVK="AWX"}
+        values: _x20 1x40
+    promql_expr_test:
+      - eval_time: 19m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 25m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXOperatorRunTimedOut", alertstate="firing", severity="warning", GVK="AWX"}
+            value: 1
+      - eval_time: 45m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []

@@ -1,0 +1,140 @@
+"""config/ and its make targets, against a real API server."""
+
+import itertools
+import json
+
+import pytest
+import yaml
+
+from kube_sandbox import Sandbox, SandboxError, load_objects
+from support.deployment import ACCOUNT, IMAGE, MANAGER, NAMESPACE, make
+from support.paths import ROOT
+
+CONFIG = ROOT / "config"
+INSTALLATIONS = ["default", "testing", "overlays/all-namespaces", "overlays/two-replicas"]
+
+pytestmark = pytest.mark.xdist_group("manifests")
+
+
+@pytest.fixture(scope="module")
+def server():
+    """Not the shared sandbox: these tests replace and delete the CRDs."""
+    with Sandbox(node=False) as sandbox:
+        yield sandbox
+
+
+def build(server, folder):
+    return list(yaml.load_all(server.kubectl("kustomize", CONFIG / folder), yaml.CSafeLoader))
+
+
+def only(objects, kind):
+    (found,) = (obj for obj in objects if obj["kind"] == kind)
+    return found
+
+
+def names(objects):
+    return {(obj["kind"], obj["metadata"].get("namespace"), obj["metadata"]["name"]) for obj in objects}
+
+
+def rights(objects):
+    return {
+        (obj["kind"], *right)
+        for obj in objects
+        for rule in obj.get("rules", [])
+        for right in itertools.product(
+            rule.get("apiGroups", [None]),
+            ["*"] if "*" in rule.get("resources", []) else rule.get("resources") or rule["nonResourceURLs"],
+            rule.get("resourceNames", [None]),
+            rule["verbs"],
+        )
+    }
+
+
+def may(server, account, verb, resource, namespace):
+    attributes = {"verb": verb, "resource": resource, "namespace": namespace}
+    review = {
+        "apiVersion": "authorization.k8s.io/v1",
+        "kind": "SubjectAccessReview",
+        "metadata": {},
+        "spec": {"user": account, "resourceAttributes": attributes},
+    }
+    return server.client.create(review)["status"]["allowed"]
+
+
+def manager_pod(server, namespace):
+    return server.client.get("apps/v1", "Deployment", MANAGER, namespace)["spec"]["template"]["spec"]
+
+
+def test_default_has_upstreams_names_and_rights(server, shared):
+    ours, theirs = build(server, "default"), list(load_objects(shared / "upstream/schemas"))
+    assert {name for name in names(ours) - names(theirs) if name[0] != "CustomResourceDefinition"} == set()
+    assert names(theirs) <= names(ours)
+    assert rights(ours) == rights(theirs)
+
+
+@pytest.mark.parametrize("how", [[], ["--server-side"]], ids=["client-side", "server-side"])
+def test_default_applies_over_upstream_and_drops_its_sidecar(server, shared, how):
+    server.client.delete("apps/v1", "Deployment", MANAGER, NAMESPACE)
+    server.kubectl("apply", *how, *(["--force-conflicts"] if how else []), "-f", shared / "upstream/schemas")
+    assert len(manager_pod(server, NAMESPACE)["containers"]) == 2
+    server.kubectl("apply", *how, "-k", CONFIG / "default")
+    (container,) = manager_pod(server, NAMESPACE)["containers"]
+    assert (container["name"], container["image"]) == ("awx-manager", IMAGE)
+    assert "--leader-election-id=awx-operator" in container["args"]
+
+
+@pytest.mark.parametrize("folder", INSTALLATIONS)
+def test_pod_passes_restricted_pod_security(server, folder):
+    namespace = server.create_namespace()
+    server.kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
+    server.kubectl("create", "serviceaccount", MANAGER, "-n", namespace)
+    spec = only(build(server, folder), "Deployment")["spec"]["template"]["spec"]
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "manager-"}, "spec": spec}
+    server.client.create(pod, namespace)
+    del spec["securityContext"]
+    with pytest.raises(SandboxError, match="violates PodSecurity"):
+        server.client.create(pod, namespace)
+
+
+def test_only_the_all_namespaces_overlay_reaches_other_namespaces(server):
+    server.kubectl("apply", "-k", CONFIG / "default")
+    make("deploy", server.kubeconfig, OVERLAY="overlays/all-namespaces", NAMESPACE="everywhere")
+    everywhere = f"system:serviceaccount:everywhere:{MANAGER}"
+    assert may(server, everywhere, "list", "secrets", "")
+    assert "WATCH_NAMESPACE" not in json.dumps(manager_pod(server, "everywhere"))
+    assert may(server, ACCOUNT, "list", "secrets", NAMESPACE)
+    assert not may(server, ACCOUNT, "list", "secrets", "everywhere")
+
+
+def test_two_replicas_have_a_disruption_budget(server):
+    objects = build(server, "overlays/two-replicas")
+    server.kubectl("apply", "-f", "-", stdin=yaml.safe_dump_all(objects))
+    deployment, budget = only(objects, "Deployment"), only(objects, "PodDisruptionBudget")
+    assert deployment["spec"]["replicas"] == 2
+    assert budget["metadata"]["namespace"] == NAMESPACE
+    assert budget["spec"]["selector"] == deployment["spec"]["selector"]
+
+
+def test_service_monitor_finds_the_metrics_port_and_a_token(server):
+    monitoring, default = build(server, "prometheus"), build(server, "default")
+    monitor, service = only(monitoring, "ServiceMonitor")["spec"], only(default, "Service")
+    (endpoint,) = monitor["endpoints"]
+    assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    assert endpoint["port"] == service["spec"]["ports"][0]["name"]
+    assert ("Secret", NAMESPACE, endpoint["authorization"]["credentials"]["name"]) in names(monitoring)
+    assert ("ClusterRole", None, only(monitoring, "ClusterRoleBinding")["roleRef"]["name"]) in names(default)
+
+
+def test_deploy_then_undeploy_keeps_only_the_namespace(server):
+    image = "registry.example:5000/team/awx-operator@sha256:" + "0" * 64
+    make("deploy", server.kubeconfig, IMG=image, NAMESPACE="123")
+    assert manager_pod(server, "123")["containers"][0]["image"] == image
+    for sample in load_objects(sorted(set((CONFIG / "samples").glob("awx*.yaml")))):
+        server.kubectl("create", "--validate=strict", "-n", "123", "-f", "-", stdin=json.dumps(sample))
+
+    make("undeploy", server.kubeconfig, NAMESPACE="123")
+
+    assert server.kubectl("get", "deployments,services,roles,serviceaccounts", "-n", "123") == ""
+    assert server.kubectl("get", "crd") == ""
+    assert server.client.get("v1", "Namespace", "123")["status"]["phase"] == "Active"
+    assert list(CONFIG.glob(".overlay-*")) == []
