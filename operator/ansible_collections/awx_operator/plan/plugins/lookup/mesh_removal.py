@@ -1,0 +1,5 @@
+"""One step of an AWXMeshIngress's deletion; the steps are the public methods of MeshRemoval."""
+
+from awx_operator.plugins.lookups import MeshRemovalLookup as LookupModule
+
+__all__ = ["LookupModule"]

@@ -1,0 +1,3 @@
+from awx_operator.cli import main
+
+main()

@@ -1,0 +1,21 @@
+"""The `awx-operator` command."""
+
+import argparse
+from pathlib import Path
+
+from ansible_operator.cli import add_run_command, add_version_command, dispatch
+
+
+def content_folder() -> Path:
+    """Where watches.yaml, roles/ and playbooks/ are: inside a wheel's package, or at a checkout's root."""
+    package = Path(__file__).resolve().parents[1]
+    packaged = package / "content"
+    return packaged if packaged.is_dir() else package.parents[1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="awx-operator", description="Runs AWX on Kubernetes.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    add_run_command(commands, content=content_folder(), reconcile_period="0s")
+    add_version_command(commands, "awx-operator")
+    dispatch(parser)

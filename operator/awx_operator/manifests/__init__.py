@@ -1,0 +1,1 @@
+"""Pure functions from a spec and its inputs to Kubernetes objects."""

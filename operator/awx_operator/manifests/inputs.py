@@ -1,0 +1,38 @@
+"""The Secrets and files that an instance's objects are built from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Secret:
+    name: str
+    data: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+
+    def text(self, key: str, default: str = "") -> str:
+        return self.data[key].decode() if key in self.data else default
+
+    def word(self, key: str, default: str = "") -> str:
+        """A value in which white space means nothing, so that `echo | base64` does no harm."""
+        return self.text(key).strip() or default
+
+
+@dataclass(frozen=True)
+class Inputs:
+    secret_key: Secret
+    database: Secret
+    admin: Secret
+    websocket: Secret
+    receptor_ca: Secret
+    work_signing: Secret
+    old_database: Secret | None = None
+    registry: Secret | None = None
+    ca_bundle: Secret | None = None
+    ldap_ca: Secret | None = None
+    ldap_password: Secret | None = None
+    route_tls: Secret | None = None
+    settings_files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+
+    @property
+    def managed_database(self) -> bool:
+        return self.database.word("type") == "managed"

@@ -1,0 +1,126 @@
+"""One AWX as the builders see it: its spec, with images, names and labels worked out."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from awx_operator.manifests.names import Names
+from awx_operator.manifests.parts import label_value
+from awx_operator.spec.awx import AWXSpec
+from awx_operator.spec.environment import Environment
+
+LABEL = "app.kubernetes.io/"
+
+
+@dataclass(frozen=True)
+class Images:
+    awx: str
+    redis: str
+    postgres: str
+    control_plane: str
+    init: str
+    init_projects: str
+
+
+def image_tag(image: str) -> str:
+    """The tag or digest, as the version label has it."""
+    _, colon, tag = image.rpartition("/")[2].rpartition(":")
+    return tag if colon else "latest"
+
+
+def release(version: str) -> tuple[int, ...] | None:
+    """The numbers of an AWX release. Other tags, such as `latest` or `1.0.3`, tell nothing."""
+    match = re.match(r"(\d\d)\.(\d{1,2})\.(\d{1,2})(?!\d)", version)
+    return tuple(map(int, match.groups())) if match else None
+
+
+@dataclass(frozen=True)
+class Instance:
+    name: str
+    spec: AWXSpec
+    environment: Environment
+    own_labels: dict[str, str] = field(default_factory=dict)
+    openshift: bool = False
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.name, self.spec.deployment_type)
+
+    @cached_property
+    def images(self) -> Images:
+        spec, related, version = self.spec, self.environment.related_image, self.environment.awx_version
+        execution = f"quay.io/ansible/awx-ee:{version}"
+
+        def pair(repository: str, tag: str) -> str:
+            return f"{repository}:{tag}" if repository and tag else ""
+
+        return Images(
+            awx=pair(spec.image, spec.image_version) or related("AWX") or f"quay.io/ansible/awx:{version}",
+            redis=pair(spec.redis_image, spec.redis_image_version)
+            or related("AWX_REDIS")
+            or "docker.io/redis:7",
+            postgres=pair(spec.postgres_image, spec.postgres_image_version)
+            or related("AWX_POSTGRES")
+            or "quay.io/sclorg/postgresql-15-c9s:latest",
+            control_plane=spec.control_plane_ee_image or related("CONTROL_PLANE_EE") or execution,
+            init=pair(spec.init_container_image, spec.init_container_image_version)
+            or related("AWX_INIT_CONTAINER")
+            or execution,
+            init_projects=spec.init_projects_container_image
+            or related("AWX_INIT_PROJECTS_CONTAINER")
+            or "quay.io/centos/centos:stream9",
+        )
+
+    @cached_property
+    def job_environments(self) -> list[dict[str, str]]:
+        if self.spec.ee_images is not None:
+            return [{"name": item.name, "image": item.image} for item in self.spec.ee_images]
+        tags = dict.fromkeys(["latest", self.environment.awx_version])
+        return [{"name": f"AWX EE ({tag})", "image": f"quay.io/ansible/awx-ee:{tag}"} for tag in tags]
+
+    @cached_property
+    def proxies(self) -> dict[str, str]:
+        return self.environment.proxies(self.name, self.names.service)
+
+    @property
+    def pull_secrets(self) -> list[str]:
+        return [self.spec.image_pull_secret] if self.spec.image_pull_secret else self.spec.image_pull_secrets
+
+    @property
+    def projects_claim(self) -> str:
+        """Empty when projects are not persistent."""
+        spec = self.spec
+        return (
+            (spec.projects_existing_claim or self.names.projects_claim) if spec.projects_persistence else ""
+        )
+
+    @property
+    def member_labels(self) -> dict[str, str]:
+        """What marks an object as this instance's, under any version of the operator."""
+        return {f"{LABEL}part-of": self.name, **self._product_labels}
+
+    @property
+    def fixed_labels(self) -> dict[str, str]:
+        return self.member_labels | {
+            f"{LABEL}operator-version": label_value(self.environment.operator_version)
+        }
+
+    @property
+    def copied_labels(self) -> dict[str, str]:
+        return {key: self.own_labels[key] for key in self.spec.additional_labels if key in self.own_labels}
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return self.copied_labels | self.fixed_labels
+
+    @property
+    def versioned_labels(self) -> dict[str, str]:
+        return self.labels | {f"{LABEL}version": label_value(image_tag(self.images.awx))}
+
+    def selector(self, deployment: str) -> dict[str, str]:
+        return {f"{LABEL}name": deployment, **self._product_labels}
+
+    @property
+    def _product_labels(self) -> dict[str, str]:
+        product = self.spec.deployment_type
+        return {f"{LABEL}managed-by": f"{product}-operator", f"{LABEL}component": product}

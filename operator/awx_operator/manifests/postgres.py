@@ -1,0 +1,172 @@
+"""The managed PostgreSQL: its StatefulSet, Service and settings."""
+
+import copy
+
+from awx_operator.manifests.inputs import Inputs
+from awx_operator.manifests.instance import LABEL, Instance
+from awx_operator.manifests.names import POSTGRES
+from awx_operator.manifests.parts import (
+    checksum,
+    config_volume,
+    manifest,
+    mount,
+    present,
+    pull_secrets,
+    shell,
+    variables,
+    variables_from_secret,
+)
+from awx_operator.spec.base import Object
+
+POSTGRES_USER_ID = 26
+_DATA_PATH = "/var/lib/pgsql/data"
+_CHECKSUM = "checksum-secret-postgres_configuration"
+# On a StatefulSet that still runs upstream's pod: a checksum of the inputs at the take-over.
+_ADOPTED = "awx.ansible.com/adopted-pod"
+
+
+def selector(instance: Instance) -> dict[str, str]:
+    database = {f"{LABEL}component": "database", f"{LABEL}instance": instance.names.database_label}
+    return instance.selector(POSTGRES) | database
+
+
+def _port(inputs: Inputs) -> int:
+    return int(inputs.database.word("port"))
+
+
+def service(instance: Instance) -> Object:
+    body = {
+        "clusterIP": "None",
+        "ports": [{"port": 5432, "protocol": "TCP"}],
+        "selector": selector(instance) | {f"{LABEL}part-of": instance.name},
+    }
+    return manifest("Service", instance.names.database, instance.labels | selector(instance), spec=body)
+
+
+def settings(instance: Instance) -> Object | None:
+    def quoted(value: str) -> str:
+        return value.replace("\\", "\\\\").replace("'", "''").replace("\n", "\\n").replace("\r", "\\r")
+
+    lines = [f"{item.setting} = '{quoted(item.value)}'\n" for item in instance.spec.postgres_extra_settings]
+    data = {"99-overrides.conf": "".join(lines)}
+    return (
+        manifest("ConfigMap", instance.names.database_settings, instance.labels, data=data) if lines else None
+    )
+
+
+def stateful_set(instance: Instance, inputs: Inputs, claim_spec: Object, live: Object | None) -> Object:
+    """Taking over must not restart the database, so upstream's pod stays until its inputs change."""
+    template = _upstream_template(instance, inputs)
+    credentials = checksum([inputs.database.data.get(key) for key in ("database", "username", "password")])
+    fingerprint = checksum(template, credentials)
+    annotations = {}
+    if live and _runs_adopted_pod(live, fingerprint):
+        annotations[_ADOPTED] = fingerprint
+        _keep_init_script(template, live["spec"]["template"])
+    else:
+        template = _improved(template, instance, inputs, credentials)
+    body = {
+        "replicas": 1,
+        "serviceName": instance.name,
+        "selector": {"matchLabels": selector(instance)},
+        "updateStrategy": {"type": "RollingUpdate"},
+        "template": template,
+        "volumeClaimTemplates": [{"metadata": {"name": POSTGRES}, "spec": claim_spec}],
+    }
+    labels = instance.labels | selector(instance)
+    return manifest("StatefulSet", instance.names.database, labels, annotations, spec=body)
+
+
+def _runs_adopted_pod(live: Object, fingerprint: str) -> bool:
+    is_upstreams = _CHECKSUM not in live["spec"]["template"]["metadata"].get("annotations", {})
+    return is_upstreams and live["metadata"].get("annotations", {}).get(_ADOPTED, fingerprint) == fingerprint
+
+
+def _keep_init_script(template: Object, live_template: Object) -> None:
+    """Upstream words the same script differently."""
+    commands = {item["name"]: item.get("command") for item in live_template["spec"].get("initContainers", [])}
+    for container in template["spec"].get("initContainers", []):
+        container["command"] = commands.get(container["name"]) or container["command"]
+
+
+def _improved(upstream: Object, instance: Instance, inputs: Inputs, credentials: str) -> Object:
+    template = copy.deepcopy(upstream)
+    # The image sets the role's password at each start, so a new password needs a restart.
+    template["metadata"].setdefault("annotations", {})[_CHECKSUM] = credentials
+    # The server that initialises a new volume does not listen on TCP.
+    template["spec"]["containers"][0]["readinessProbe"] = {
+        "tcpSocket": {"port": _port(inputs)},
+        "periodSeconds": 3,
+    }
+    if not instance.openshift:  # which assigns a group itself
+        template["spec"]["securityContext"] = {
+            "fsGroup": POSTGRES_USER_ID,
+            "fsGroupChangePolicy": "OnRootMismatch",
+        }
+    return template
+
+
+def _upstream_template(instance: Instance, inputs: Inputs) -> Object:
+    """Equal to upstream's down to the order of lists, since any difference restarts the pod."""
+    spec = instance.spec
+    mounts = [mount(POSTGRES, _DATA_PATH) | {"subPath": "data"}, *spec.postgres_extra_volume_mounts]
+    image = {"image": instance.images.postgres, "imagePullPolicy": spec.image_pull_policy}
+    server = present(
+        name="postgres",
+        **image,
+        command=["run-postgresql"] if spec.postgres_extra_args else [],
+        args=spec.postgres_extra_args,
+        env=_variables(inputs),
+        ports=[{"name": POSTGRES, "containerPort": _port(inputs), "protocol": "TCP"}],
+        resources=spec.postgres_resource_requirements.manifest(),
+        securityContext=spec.postgres_security_context_settings,
+        volumeMounts=list(mounts),
+    )
+    volumes, annotations = list(spec.postgres_extra_volumes), dict(spec.postgres_annotations)
+    if overrides := settings(instance):
+        volumes.append(config_volume("pg-overrides", instance.names.database_settings))
+        server["volumeMounts"].append(mount("pg-overrides", "/opt/app-root/src/postgresql-cfg"))
+        annotations["checksum-postgres_extra_settings"] = checksum(overrides["data"])
+    prepare = present(
+        name="init",
+        **image,
+        command=shell(
+            spec.postgres_init_container_commands
+            or f"chown {POSTGRES_USER_ID}:0 {_DATA_PATH} && chmod 700 {_DATA_PATH}"
+        ),
+        resources=spec.postgres_init_container_resource_requirements.manifest(),
+        securityContext={"runAsUser": 0},
+        volumeMounts=mounts,
+    )
+    labels = instance.copied_labels | instance.member_labels | selector(instance)
+    return {
+        "metadata": present(labels=labels, annotations=annotations),
+        "spec": present(
+            initContainers=[prepare] if spec.postgres_data_volume_init and not instance.openshift else [],
+            containers=[server],
+            volumes=volumes,
+            imagePullSecrets=pull_secrets(instance.pull_secrets),
+            priorityClassName=spec.postgres_priority_class,
+            nodeSelector=spec.postgres_selector,
+            tolerations=spec.postgres_tolerations,
+        ),
+    }
+
+
+def _variables(inputs: Inputs) -> list[Object]:
+    """For both families of images: sclorg's, then Docker's."""
+    name, old = inputs.database.name, inputs.old_database
+    return [
+        *variables_from_secret(
+            name, POSTGRESQL_DATABASE="database", POSTGRESQL_USER="username", POSTGRESQL_PASSWORD="password"
+        ),
+        *variables_from_secret(
+            name, POSTGRES_DB="database", POSTGRES_USER="username", POSTGRES_PASSWORD="password"
+        ),
+        *variables(
+            PGDATA=f"{_DATA_PATH}/userdata",
+            POSTGRES_INITDB_ARGS="--auth-host=scram-sha-256",
+            POSTGRES_HOST_AUTH_METHOD="scram-sha-256",
+        ),
+        *(variables_from_secret(old.name, PGPASSWORD_OLD="password") if old else []),
+    ]

@@ -1,0 +1,3 @@
+states=$(supervisorctl -c "$config" status)
+echo "$states"
+! echo "$states" | grep -qv RUNNING

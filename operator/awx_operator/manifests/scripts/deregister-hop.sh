@@ -1,0 +1,1 @@
+awx-manage deprovision_instance --hostname "$NODE"

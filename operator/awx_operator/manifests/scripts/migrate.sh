@@ -1,0 +1,19 @@
+# Django migrates a database that is ahead of its code without a word. Any other failure
+# of this check is left to `migrate`, which reports it better.
+awx-manage shell -c '
+import sys
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+loader = MigrationLoader(connection)
+applied = max([name[:4] for app, name in loader.applied_migrations if app == "main"], default="")
+known = max([name[:4] for app, name in loader.disk_migrations if app == "main"], default="")
+if applied > known:
+    print(f"Downgrade refused: the database is at migration {applied}, and this image ends at {known}.")
+    sys.exit(65)
+' 2>/dev/null
+[ $? -ne 65 ] || exit 65
+awx-manage migrate --noinput || exit
+# For status.version: a tag does not always tell.
+if [ -w /dev/termination-log ]; then
+  awx-manage --version >/dev/termination-log || true
+fi

@@ -1,0 +1,164 @@
+"""The work done inside the database, in its order: copy an old one, migrate, initialise."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from awx_operator.findings import Finding, waiting, warning
+from awx_operator.manifests.instance import image_tag, release
+from awx_operator.manifests.jobs import PURPOSE_LABEL, Jobs
+from awx_operator.manifests.parts import checksum
+from awx_operator.plan.cluster import name_of
+from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
+from awx_operator.plan.job_series import JobSeries
+from awx_operator.plan.situation import Situation
+from awx_operator.plan.state import State
+from awx_operator.spec.base import Object
+
+
+@dataclass(frozen=True)
+class DatabaseWork:
+    """A Job's success is recorded in the state, and the record is cleared before a Job starts."""
+
+    awx: Situation
+    diagnosis: Diagnosis
+
+    @property
+    def is_migrated(self) -> bool:
+        return self.awx.state.migrated == self.awx.instance.images.awx
+
+    @property
+    def is_initialised(self) -> bool:
+        return self.awx.state.initialised == self.awx.initialisation_checksum(self.awx.inputs)
+
+    def server_findings(self) -> list[Finding]:
+        if not self.awx.inputs.managed_database:
+            return []
+        return self.diagnosis.workload(
+            "StatefulSet", self.awx.instance.names.database, self.awx.database, "StartingDatabase"
+        )
+
+    def restore_findings(self) -> list[Finding]:
+        return [
+            waiting(
+                "Restoring",
+                f"AWX stays as it is until AWXRestore {name_of(restore)} has finished or is deleted",
+            )
+            for restore in self.awx.restores
+            if restore.get("spec", {}).get("deployment_name") == self.awx.instance.name
+            and not restore.get("status", {}).get("restoreComplete")
+        ]
+
+    def warnings(self) -> list[Finding]:
+        old, state = self.awx.inputs.old_database, self.awx.state
+        if not old or state.copied or self._wants_copy(state):
+            return []
+        return [
+            warning(
+                "CopySkipped",
+                f"The database of Secret {old.name} is not copied, since this instance has data of its own",
+            )
+        ]
+
+    def migration_changes(self) -> list[Object]:
+        state, instance = self.awx.state, self.awx.instance
+        if (build := self._waiting_build()) not in ("", state.build):
+            state = replace(state, migrated="", build=build)
+        if state.migrated == instance.images.awx or not self._is_reachable:
+            return []
+        if self._wants_copy(state):
+            old = self.awx.inputs.old_database
+            assert old
+            if not (copy := self._copy()).complete:
+                return [replace(state, copying=old.name).save(instance), *copy.changes()]
+            state = replace(state, copying="", copied=old.name)
+        migration = self._migration(state)
+        if migration.complete:
+            return [
+                replace(state, migrated=instance.images.awx, version=self._version(migration)).save(instance)
+            ]
+        return [replace(state, migrated="").save(instance), *migration.changes()]
+
+    def migration_findings(self) -> list[Finding]:
+        if restoring := self.restore_findings():
+            return [*self.server_findings(), *restoring]
+        if self.is_migrated:
+            return []
+        if starting := self.server_findings():
+            return starting
+        if self._wants_copy(self.awx.state):
+            return self._copy().findings("CopyingDatabase", "copying the old database")
+        return self._migration(self.awx.state).findings("Migrating", "migrating the database")
+
+    def initialisation(self) -> tuple[State, list[Object]]:
+        """The state to record first, and the changes to Jobs."""
+        state = self.awx.state
+        if self.is_initialised or not self.is_migrated or not self._is_reachable:
+            return state, []
+        series = self._initialisation()
+        if series.complete:
+            done = self.awx.initialisation_checksum(self.awx.inputs)
+            return replace(state, initialised=done, admin=self.awx.spec.admin_user), []
+        return replace(state, initialised=""), series.changes()
+
+    def initialisation_findings(self) -> list[Finding]:
+        if self.is_initialised:
+            return []
+        return self._initialisation().findings(
+            "Initialising", "setting up the admin and the execution environments"
+        )
+
+    @property
+    def _is_reachable(self) -> bool:
+        running = not self.awx.inputs.managed_database or is_rolled_out(self.awx.database)
+        return running and not self.restore_findings()
+
+    def _wants_copy(self, state: State) -> bool:
+        return bool(self.awx.inputs.old_database and not (state.copied or state.version or state.admin))
+
+    @cached_property
+    def _jobs(self) -> Jobs:
+        return Jobs(self.awx.instance, self.awx.inputs)
+
+    def _series(self, wanted: Object, *goal: str) -> JobSeries:
+        awx, purpose = self.awx, wanted["metadata"]["labels"][PURPOSE_LABEL]
+        upstreams = awx.jobs_named("migration-") if purpose == "migration" else []
+        existing = [
+            job
+            for job in awx.jobs
+            if job["metadata"]["labels"].get(PURPOSE_LABEL) == purpose or job in upstreams
+        ]
+        place = (awx.resource["metadata"]["uid"], awx.state.database, awx.state.volume)
+        return JobSeries(wanted, checksum(place, goal), existing, self.diagnosis)
+
+    def _copy(self) -> JobSeries:
+        assert self.awx.inputs.old_database
+        return self._series(self._jobs.copy(self.awx.inputs.old_database))
+
+    def _migration(self, state: State) -> JobSeries:
+        return self._series(self._jobs.migration(), self.awx.instance.images.awx, state.build)
+
+    def _initialisation(self) -> JobSeries:
+        job = self._jobs.initialisation(create_admin=self.awx.state.admin != self.awx.spec.admin_user)
+        return self._series(job, self.awx.initialisation_checksum(self.awx.inputs))
+
+    def _version(self, migration: JobSeries) -> str:
+        """What the Job's pod said as it ended, where the node passes that on; else the tag."""
+        for pod in self.diagnosis.pods(migration.current) if migration.current else []:
+            for status in pod.get("status", {}).get("containerStatuses", []):
+                said = status.get("state", {}).get("terminated", {}).get("message", "").strip()
+                if re.fullmatch(r"\d+\.\d[\w.+-]{0,60}", said):
+                    return str(said)
+        return image_tag(self.awx.instance.images.awx)
+
+    def _waiting_build(self) -> str:
+        """A tag such as `latest` can bring new code under an old name. Its task pod then waits for a
+        schema."""
+        image, task = self.awx.instance.images.awx, self.awx.live("Deployment", self.awx.instance.names.task)
+        if "@" in image or release(image_tag(image)) or task is None or is_rolled_out(task):
+            return ""
+        for pod in self.diagnosis.pods(task)[:1]:
+            for status in pod.get("status", {}).get("initContainerStatuses", []):
+                if status["name"] == "init-database" and "running" in status.get("state", {}):
+                    return str(status.get("imageID", ""))
+        return ""

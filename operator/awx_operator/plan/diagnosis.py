@@ -1,0 +1,225 @@
+"""Why a workload or Job is not ready, in the cluster's own words. Pods are read only when it is not."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from awx_operator.findings import Finding, stalled, waiting
+from awx_operator.manifests.postgres import POSTGRES_USER_ID
+from awx_operator.plan.cluster import (
+    Cluster,
+    condition,
+    is_terminating,
+    labelled,
+    name_of,
+    owned_by,
+    read_one,
+)
+from awx_operator.spec.base import Object
+
+_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+_START_FAILURES = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
+_IPV6_OFF = "Address family not supported"
+_TELLING = [
+    re.compile(text)
+    for text in (f"{_IPV6_OFF}|refused:|Permission denied", r"(?i)error\b|fatal|emerg|failed", r"\S")
+]
+_DATABASE_ERROR = re.compile(
+    r"OperationalError|connection (to server|failed|is bad|timeout)"
+    r"|could not (connect|translate host)|password authentication"
+)
+_QUOTED_CHARACTERS = 400
+
+
+def is_rolled_out(workload: Object | None) -> bool:
+    if workload is None or is_terminating(workload):
+        return False
+    status, wanted = workload.get("status", {}), workload["spec"].get("replicas", 1)
+    generation, ready = workload["metadata"].get("generation", 0), status.get("readyReplicas", 0)
+    if status.get("observedGeneration", generation) < generation or ready < wanted:
+        return False
+    if workload["kind"] == "StatefulSet":
+        return bool(status.get("currentRevision") == status.get("updateRevision"))
+    updated = status.get("updatedReplicas", 0 if "conditions" in status else ready)
+    return bool(updated >= max(wanted, status.get("replicas", 0)))
+
+
+def telling_line(output: str) -> str:
+    lines = output.splitlines()[::-1]
+    found = (line.strip() for pattern in _TELLING for line in lines if pattern.search(line))
+    line = next(found, "")
+    # Cutting a line could leave half a secret, which redaction would no longer know.
+    return line if len(line) <= _QUOTED_CHARACTERS else ""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    cluster: Cluster
+    namespace: str
+
+    def workload(self, kind: str, name: str, live: Object | None, reason: str) -> list[Finding]:
+        if is_rolled_out(live):
+            return []
+        progress = waiting(reason, f"Waiting for {kind} {name} to be ready")
+        if live is None:
+            return [progress]
+        if refusal := condition(live, "ReplicaFailure"):
+            return [stalled("Rejected", f"{kind} {name} cannot create pods: {refusal.get('message')}")]
+        return [*self._troubles(live, self.pods(live)), progress]
+
+    def job(self, job: Object, progress: Finding) -> list[Finding]:
+        pods = self.pods(job)
+        if not (failure := condition(job, "Failed")):
+            return [*self._troubles(job, pods), progress]
+        words = next((line for pod in pods for line in self._last_words(pod) if line), "")
+        words = words or failure.get("message") or failure.get("reason", "no cause was given")
+        if _DATABASE_ERROR.search(words):
+            reason, advice = "DatabaseUnreachable", "Check the database and its Secret"
+        else:
+            reason, advice = "JobFailed", f"See `kubectl logs job/{name_of(job)}`"
+        return [
+            stalled(
+                reason,
+                f"Job {name_of(job)} failed: {words.rstrip('.')}. {advice}; it is tried again by itself",
+            )
+        ]
+
+    def pods(self, owner: Object) -> list[Object]:
+        """Newest first."""
+        if owner["kind"] == "Job":
+            found = self.cluster.read([labelled("Pod", {"job-name": name_of(owner)})])[0]
+            found = [pod for pod in found if owned_by(pod, owner)]
+        else:
+            found = self.cluster.read([labelled("Pod", owner["spec"]["selector"]["matchLabels"])])[0]
+        current = [pod for pod in found if not is_terminating(pod)]
+        return sorted(current, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True)
+
+    def _troubles(self, owner: Object, pods: list[Object]) -> Iterator[Finding]:
+        # Only a Deployment says in its status that its pods are refused.
+        silent = not pods and owner["kind"] != "Deployment"
+        event = self._last_event(owner, "FailedCreate", "SuccessfulCreate") if silent else None
+        if event and event["reason"] == "FailedCreate":
+            yield stalled(
+                "Rejected", f"{owner['kind']} {name_of(owner)} cannot create pods: {event['message']}"
+            )
+        for pod in pods:
+            if pod.get("status", {}).get("phase") == "Pending":
+                yield from self._placement(pod)
+            if pod.get("status", {}).get("phase") not in ("Failed", "Succeeded"):
+                for status in _container_statuses(pod):
+                    yield from self._container(pod, status)
+
+    def _placement(self, pod: Object) -> Iterator[Finding]:
+        for volume in pod["spec"].get("volumes", []):
+            if "persistentVolumeClaim" in volume:
+                yield from self._claim(volume["persistentVolumeClaim"]["claimName"], pod)
+        unplaced = condition(pod, "PodScheduled", "False") or {}
+        words = unplaced.get("message", "")
+        # What the scheduler says of claims lags behind them, and the claims have spoken above.
+        if unplaced.get("reason") == "Unschedulable" and "persistentvolumeclaim" not in words.lower():
+            yield stalled(
+                "Unschedulable",
+                f"No node fits pod {name_of(pod)}: {words.rstrip('.')}. Add capacity, or change its "
+                "requests or placement",
+            )
+
+    def _claim(self, name: str, pod: Object) -> Iterator[Finding]:
+        claim = read_one(self.cluster, "PersistentVolumeClaim", name)
+        if claim is None:
+            made_by_controller = any(
+                entry["kind"] == "StatefulSet" for entry in pod["metadata"].get("ownerReferences", [])
+            )
+            report = waiting if made_by_controller else stalled
+            yield report("VolumeUnbound", f"Claim {name} does not exist, and pod {name_of(pod)} needs it")
+        elif claim.get("status", {}).get("phase") != "Bound":
+            storage_class = claim["spec"].get("storageClassName")
+            kind = f"class {storage_class}" if storage_class else "no storage class"
+            subject = f"Claim {name} ({kind}, {', '.join(claim['spec']['accessModes'])})"
+            if event := self._last_event(claim, "ProvisioningFailed", "FailedBinding"):
+                yield stalled(
+                    "VolumeUnbound",
+                    f"{subject} has no volume: {event['message'].rstrip('.')}. Name a storage class "
+                    "that can provide one",
+                )
+            else:
+                yield waiting("VolumeUnbound", f"{subject} is waiting for a volume")
+
+    def _container(self, pod: Object, status: Object) -> Iterator[Finding]:
+        subject = f"Container {status['name']} of pod {name_of(pod)}"
+        state = status.get("state", {})
+        reason, words = (state.get("waiting", {}).get(key, "") for key in ("reason", "message"))
+        ended = state.get("terminated") or status.get("lastState", {}).get("terminated") or {}
+        crashing = reason == "CrashLoopBackOff" or (
+            status.get("restartCount", 0) > 1 and ended.get("exitCode") and not status.get("ready")
+        )
+        if reason in _PULL_FAILURES:
+            yield stalled(
+                "ImagePullFailed",
+                f"{subject} cannot pull {status.get('image')}: {words or reason}. Check the name and "
+                "image_pull_secrets",
+            )
+        elif reason in _START_FAILURES:
+            yield stalled("Rejected", f"{subject} cannot start: {words or reason}")
+        elif crashing and ended.get("reason") == "OOMKilled":
+            yield stalled(
+                "OutOfMemory",
+                f"{subject} ran out of memory (limit: {_memory_limit(pod, status['name'])}); raise "
+                "its resource requirements",
+            )
+        elif crashing:
+            line = telling_line(
+                ended.get("message") or self._log(pod, status["name"], previous="terminated" not in state)
+            )
+            line = line or f"exit code {ended.get('exitCode')}"
+            yield stalled(
+                "CrashLooping",
+                f"{subject} keeps stopping: {line.rstrip('.')}. {_cure(pod, status['name'], line)}",
+            )
+
+    def _last_words(self, pod: Object) -> Iterator[str]:
+        for status in _container_statuses(pod):
+            ended = status.get("state", {}).get("terminated", {})
+            if ended.get("reason") == "OOMKilled":
+                yield f"out of memory (limit: {_memory_limit(pod, status['name'])})"
+            elif ended.get("exitCode"):
+                yield telling_line(ended.get("message") or self._log(pod, status["name"], previous=False))
+
+    def _log(self, pod: Object, container: str, *, previous: bool) -> str:
+        query = f"container={container}&tailLines=100&previous={str(previous).lower()}"
+        return self.cluster.text(f"/api/v1/namespaces/{self.namespace}/pods/{name_of(pod)}/log?{query}")
+
+    def _last_event(self, subject: Object, *reasons: str) -> Object | None:
+        selector = f"fieldSelector=involvedObject.uid%3D{subject['metadata']['uid']}"
+        listing = json.loads(
+            self.cluster.text(f"/api/v1/namespaces/{self.namespace}/events?{selector}") or "{}"
+        )
+        events = [event for event in listing.get("items") or [] if event.get("reason") in reasons]
+        return max(events, key=lambda event: int(event["metadata"]["resourceVersion"]), default=None)
+
+
+def _container_statuses(pod: Object) -> list[Object]:
+    status = pod.get("status", {})
+    return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+
+
+def _memory_limit(pod: Object, name: str) -> str:
+    containers = [*pod["spec"].get("initContainers", []), *pod["spec"]["containers"]]
+    resources = {item["name"]: item.get("resources", {}) for item in containers}
+    return str(resources.get(name, {}).get("limits", {}).get("memory", "none"))
+
+
+def _cure(pod: Object, container: str, line: str) -> str:
+    if _IPV6_OFF in line:
+        return "The node has no IPv6; set ipv6_disabled to true"
+    if container == "postgres" and re.search("Permission denied|not permitted", line):
+        claims = (
+            volume["persistentVolumeClaim"]["claimName"]
+            for volume in pod["spec"]["volumes"]
+            if "persistentVolumeClaim" in volume
+        )
+        return (
+            f"User {POSTGRES_USER_ID} cannot write to claim {next(claims, '')}; set "
+            "postgres_data_volume_init to true"
+        )
+    return f"See `kubectl logs {name_of(pod)} -c {container} --previous`"

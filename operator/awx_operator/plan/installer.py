@@ -1,0 +1,256 @@
+"""The steps of the installer role.
+
+Each step looks at the cluster afresh and guards itself, so none can act on what an earlier one saw.
+A step may raise Stalled.
+"""
+
+from dataclasses import replace
+
+from awx_operator.findings import Finding, Stalled, stalled, waiting, warning
+from awx_operator.manifests import configuration, network
+from awx_operator.manifests.deployments import Deployments
+from awx_operator.manifests.metrics import CronJobs
+from awx_operator.plan import preflight
+from awx_operator.plan.cluster import (
+    Cluster,
+    apply,
+    apply_or_delete,
+    condition,
+    delete,
+    name_of,
+    patch,
+    written_by_upstream,
+)
+from awx_operator.plan.database_work import DatabaseWork
+from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
+from awx_operator.plan.situation import Situation
+from awx_operator.plan.state import pairs, pairs_text
+from awx_operator.plan.storage import Storage
+from awx_operator.spec.advice import unused_fields
+from awx_operator.spec.base import Object
+from awx_operator.spec.environment import Environment
+
+
+class Installer:
+    def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
+        self._awx = Situation(resource, cluster, environment)
+        self._instance = self._awx.instance
+        self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
+        self._storage = Storage(self._awx, self._diagnosis)
+        self._work = DatabaseWork(self._awx, self._diagnosis)
+
+    def input_findings(self) -> list[Finding]:
+        awx = self._awx
+        if awx.frozen and not awx.spec.idle_deployment:
+            return self._frozen_warnings()
+        preflight.check(awx)
+        unused = unused_fields(
+            awx.spec, managed_database=awx.inputs.managed_database, openshift=awx.instance.openshift
+        )
+        return [
+            *awx.secrets.warnings,
+            *self._work.warnings(),
+            *self._storage.warnings(),
+            *awx.spec_warnings,
+            *unused,
+        ]
+
+    def trial(self) -> list[Object]:
+        """The objects that users' values shape, for a dry run."""
+        # A dry run cannot take upstream's fields over, so it would see them mixed with ours.
+        if not self._may_change() or any(map(written_by_upstream, self._deployments().values())):
+            return []
+        changes = [*self._storage.stateful_set(), *self._surroundings(), *self._workloads()]
+        return [change for change in changes if change["mode"] == "apply"]
+
+    def record(self) -> list[Object]:
+        """The resource's own labels, the state so far, and the replica counts of a pause."""
+        awx, instance = self._awx, self._instance
+        state = awx.stored if awx.frozen and awx.stored else awx.state
+        if not awx.frozen and (state.settled != awx.spec_checksum or not awx.spec.auto_upgrade):
+            state = replace(state, settled="")
+        saved = pairs(state.paused)
+        if awx.spec.idle_deployment:
+            saved = self._replica_counts() | saved
+            # The counts are written down before they are lost.
+            return [
+                replace(state, paused=pairs_text(saved)).save(instance),
+                *_scale(dict.fromkeys(saved, "0")),
+            ]
+        own_labels = patch("AWX", instance.name, metadata={"labels": instance.fixed_labels})
+        labelling = [own_labels] if awx.spec.set_self_labels and not awx.frozen else []
+        return [*labelling, *_scale(saved), replace(state, paused="").save(instance)]
+
+    def secrets(self) -> list[Object]:
+        return self._awx.secrets.changes() if self._may_change() else []
+
+    def database(self) -> list[Object]:
+        return self._storage.database_changes() if self._may_build() else []
+
+    def configuration(self) -> list[Object]:
+        if not self._may_build():
+            return []
+        instance = self._instance
+        return [
+            *(
+                apply_or_delete("ConfigMap", name, wanted)
+                for name, wanted in configuration.config_maps(instance).items()
+            ),
+            apply(configuration.credentials(instance, self._awx.inputs)),
+            *map(apply, configuration.permissions(instance)),
+            *self._surroundings(),
+        ]
+
+    def growth(self) -> list[Object]:
+        return self._storage.growth() if self._may_build() else []
+
+    def migration(self) -> list[Object]:
+        return self._work.migration_changes() if self._may_build() else []
+
+    def migration_findings(self, refused_growth: str = "") -> list[Finding]:
+        if self._awx.spec.idle_deployment:
+            return [waiting("Idle", "AWX is scaled to zero; set idle_deployment to false to start it")]
+        if self._awx.frozen:
+            return []
+        refusals = (
+            [warning("VolumeUnchanged", f"A claim keeps its size: {refused_growth}")]
+            if refused_growth
+            else []
+        )
+        return [*refusals, *self._work.migration_findings()]
+
+    def workloads(self) -> list[Object]:
+        if not self._may_build() or not self._work.is_migrated or self._work.restore_findings():
+            return []
+        # Deployment NAME is the layout from before web and task were split.
+        return [delete("Deployment", self._instance.name), *self._workloads()]
+
+    def initialisation(self) -> list[Object]:
+        if not self._may_build():
+            return []
+        awx, (state, jobs) = self._awx, self._work.initialisation()
+        if (
+            self._work.is_migrated
+            and state.initialised
+            and all(map(is_rolled_out, self._deployments().values()))
+        ):
+            state = replace(state, settled=awx.spec_checksum)
+        return [state.save(self._instance), *jobs]
+
+    def health_findings(self) -> list[Finding]:
+        awx, diagnosis = self._awx, self._diagnosis
+        deployments = self._deployments()
+        if awx.frozen:
+            deployments = {name: live for name, live in deployments.items() if live}
+            database = awx.database if awx.database and awx.database["spec"]["replicas"] else None
+            findings = (
+                diagnosis.workload("StatefulSet", name_of(database), database, "StartingDatabase")
+                if database
+                else []
+            )
+        else:
+            findings = [
+                *self._work.server_findings(),
+                *self._work.initialisation_findings(),
+                *self._route_findings(),
+            ]
+        for name, live in deployments.items():
+            findings += diagnosis.workload("Deployment", name, live, "RollingOut")
+        return findings
+
+    def status(self) -> Object:
+        awx, state = self._awx, self._awx.state
+        if state.settled != awx.spec_checksum and awx.frozen:
+            return {}
+        return awx.secrets.status() | {
+            "adminUser": awx.spec.admin_user,
+            "image": awx.instance.images.awx,
+            "version": state.version or None,
+            "migratedFromSecret": state.copied or None,
+            "URL": network.url(awx.instance, self._route()) or None,
+        }
+
+    def _may_change(self) -> bool:
+        if self._awx.frozen or self._awx.spec.idle_deployment:
+            return False
+        preflight.check(self._awx)
+        return True
+
+    def _may_build(self) -> bool:
+        return self._may_change() and self._awx.secrets.all_present
+
+    def _frozen_warnings(self) -> list[Finding]:
+        """Nothing will be changed, so nothing in the inputs is a reason to stop diagnosing."""
+        try:
+            state = self._awx.state
+        except Stalled as problem:
+            return [warning(problem.finding.reason, problem.finding.message)]
+        if state.settled == self._awx.spec_checksum:
+            return []
+        return [
+            warning(
+                "Frozen",
+                "The spec or the default images have changed, but nothing is applied while "
+                "auto_upgrade is false",
+            )
+        ]
+
+    def _surroundings(self) -> list[Object]:
+        instance, wanted = self._instance, self._instance.spec.ingress_type
+        return [
+            apply(configuration.service_account(instance)),
+            *self._storage.claim_changes(),
+            apply(network.service(instance)),
+            apply_or_delete(
+                "Ingress", instance.names.ingress, network.ingress(instance) if wanted == "Ingress" else None
+            ),
+            apply_or_delete(
+                "Route",
+                instance.name,
+                network.route(instance, self._awx.inputs.route_tls) if wanted == "Route" else None,
+            ),
+        ]
+
+    def _workloads(self) -> list[Object]:
+        deployments = Deployments(self._instance, self._awx.inputs)
+        return [
+            *(
+                apply(wanted, hand_over=[] if "replicas" in wanted["spec"] else ["spec.replicas"])
+                for wanted in (deployments.web(), deployments.task())
+            ),
+            # Upstream's Role cannot delete a CronJob.
+            *(
+                apply(wanted) if wanted else patch("CronJob", name, spec={"suspend": True})
+                for name, wanted in CronJobs(self._instance, self._awx.inputs).all().items()
+            ),
+        ]
+
+    def _deployments(self) -> dict[str, Object | None]:
+        names = self._instance.names
+        return {name: self._awx.live("Deployment", name) for name in (names.web, names.task)}
+
+    def _replica_counts(self) -> dict[str, str]:
+        workloads = [
+            *self._deployments().values(),
+            self._awx.database if self._awx.inputs.managed_database else None,
+        ]
+        return {
+            f"{live['kind']}/{name_of(live)}": str(live["spec"]["replicas"]) for live in workloads if live
+        }
+
+    def _route(self) -> Object | None:
+        return (
+            self._awx.live("Route", self._instance.name) if self._awx.spec.ingress_type == "Route" else None
+        )
+
+    def _route_findings(self) -> list[Finding]:
+        admissions = (self._route() or {}).get("status", {}).get("ingress") or []
+        refusals = [condition({"status": entry}, "Admitted", "False") for entry in admissions]
+        if not refusals or not all(refusals):
+            return []
+        words = (refusals[0] or {}).get("message", "")
+        return [stalled("Rejected", f"The router refuses Route {self._instance.name}: {words}")]
+
+
+def _scale(counts: dict[str, str]) -> list[Object]:
+    return [patch(*key.split("/"), spec={"replicas": int(count)}) for key, count in counts.items()]

@@ -1,0 +1,65 @@
+"""Reasons to change nothing, beyond the spec's own shape and the Secrets."""
+
+from awx_operator.findings import InvalidSpec, Stalled
+from awx_operator.manifests.instance import image_tag, release
+from awx_operator.plan.cluster import name_of
+from awx_operator.plan.situation import Situation
+from awx_operator.plan.survey import OLDER_POSTGRES
+
+
+def check(awx: Situation) -> None:
+    """Raises Stalled."""
+    if awx.spec.ingress_type == "Route" and not awx.instance.openshift:
+        raise InvalidSpec("ingress_type", "this cluster does not serve Routes; use Ingress or none")
+    _check_selectors(awx)
+    _check_older_postgres(awx)
+    _check_downgrade(awx)
+    if awx.state.copying and not awx.inputs.old_database:
+        raise Stalled(
+            "SecretMissing",
+            f"Secret {awx.state.copying} is gone, but the copy from its database is not finished; put "
+            "it back. "
+            "To start with an empty database instead, delete the AWX and its new database",
+        )
+
+
+def _check_selectors(awx: Situation) -> None:
+    instance = awx.instance
+    for name in (instance.names.web, instance.names.task):
+        live = awx.live("Deployment", name)
+        if live and live["spec"]["selector"].get("matchLabels") != instance.selector(name):
+            raise Stalled(
+                "Conflict",
+                f"Deployment {name} has another selector, which cannot change; if deployment_type was "
+                "changed, "
+                "change it back, and otherwise delete that Deployment",
+            )
+
+
+def _check_older_postgres(awx: Situation) -> None:
+    if not awx.inputs.managed_database:
+        return
+    for prefix in OLDER_POSTGRES:
+        server, claim = (awx.live(*key) for key in awx.older_database(prefix))
+        # A finished upgrade removes the old server and leaves its claim.
+        unfinished = server if not awx.status.upgradedPostgresVersion else None
+        if evidence := unfinished or (None if awx.database or awx.database_claim else claim):
+            raise Stalled(
+                "DatabaseUpgradeNeeded",
+                f"{evidence['kind']} {name_of(evidence)} belongs to a PostgreSQL older than 15, which "
+                "this operator does not "
+                "upgrade; let awx-operator 2.19.1 finish the upgrade first",
+            )
+
+
+def _check_downgrade(awx: Situation) -> None:
+    """The migration Job checks the schema itself; this refuses earlier, where the tag tells."""
+    image = awx.instance.images.awx
+    wanted, recorded = release(image_tag(image)), release(awx.state.version)
+    if image != awx.state.migrated and wanted and recorded and wanted < recorded:
+        raise InvalidSpec(
+            "image_version",
+            f"{image} is older than AWX {awx.state.version}, which migrated the database, and a "
+            "downgrade is refused; "
+            f"use {awx.state.version} or later, or restore a backup of the older version",
+        )

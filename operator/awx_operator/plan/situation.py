@@ -1,0 +1,111 @@
+"""An AWX, its Secrets and its recorded state, taken together."""
+
+from dataclasses import astuple, replace
+from functools import cached_property
+
+from awx_operator.manifests.inputs import Inputs
+from awx_operator.manifests.parts import checksum
+from awx_operator.plan.cluster import Cluster, condition, name_of
+from awx_operator.plan.secrets import Secrets
+from awx_operator.plan.state import State, pairs_text
+from awx_operator.plan.survey import Survey
+from awx_operator.spec.base import Object
+from awx_operator.spec.environment import Environment
+
+
+class Situation(Survey):
+    def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
+        super().__init__(resource, cluster, environment)
+        config_map = self.live("ConfigMap", self.instance.names.state)
+        self.stored = State.load(config_map) if config_map else None
+
+    @property
+    def secrets(self) -> Secrets:
+        return self._resolved[0]
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.secrets.inputs
+
+    @property
+    def state(self) -> State:
+        """The record, as far as it holds for the database that the spec now points to."""
+        return self._resolved[1]
+
+    @cached_property
+    def _resolved(self) -> tuple[Secrets, State]:
+        secrets = Secrets(self, self.stored)
+        inputs, claim = secrets.inputs, self.database_claim
+        place = [] if inputs.managed_database else [inputs.database.word(key) for key in ("host", "port")]
+        volume = claim["metadata"]["uid"] if claim and inputs.managed_database else ""
+        state = (self.stored or self._state_from_status(inputs)).on(
+            checksum(place, inputs.database.text("database")), volume
+        )
+        if state.admin == self.spec.admin_user:
+            secrets.leave_admin_absent()
+        return secrets, replace(state, fallbacks=pairs_text(secrets.fallbacks))
+
+    @cached_property
+    def spec_checksum(self) -> str:
+        given = self.resource.get("spec") or {}
+        lasting = {
+            key: value for key, value in given.items() if key not in ("auto_upgrade", "idle_deployment")
+        }
+        return checksum(lasting, astuple(self.instance.images))
+
+    def initialisation_checksum(self, inputs: Inputs) -> str:
+        instance, spec = self.instance, self.spec
+        registry = inputs.registry and inputs.registry.data
+        return checksum(
+            spec.admin_user,
+            spec.create_preload_data,
+            instance.job_environments,
+            instance.images.control_plane,
+            registry,
+        )
+
+    @property
+    def frozen(self) -> bool:
+        """Deleting a Deployment is a way out, as it is upstream."""
+        names = self.instance.names
+        split = self.live("Deployment", names.web) and self.live("Deployment", names.task)
+        has_been_ready = self.stored.settled if self.stored else self.status.image
+        return bool(
+            not self.spec.auto_upgrade
+            and has_been_ready
+            and (split or self.live("Deployment", self.instance.name))
+        )
+
+    def jobs_named(self, prefix: str) -> list[Object]:
+        """Upstream's Jobs carry nothing but their name to tell their purpose."""
+        return [job for job in self.jobs if name_of(job).startswith(f"{self.instance.name}-{prefix}")]
+
+    def _state_from_status(self, inputs: Inputs) -> State:
+        status, instance = self.status, self.instance
+        if not status.image:
+            return State()
+        same_database = status.postgresConfigurationSecret in ("", inputs.database.name)
+        settled = self.spec_checksum if status.image == instance.images.awx else status.image
+        if not same_database:
+            return State(settled=settled)
+        # Upstream writes its status even when the migration has failed.
+        unfinished = any(
+            name_of(job).endswith(status.version) and not condition(job, "Complete")
+            for job in self.jobs_named("migration-")
+        )
+        credentials = self.secret(instance.names.credentials)
+        registered = credentials.text("execution_environments.py") if credentials else ""
+        wanted = [instance.images.control_plane, *(item["image"] for item in instance.job_environments)]
+        initialised = (
+            not unfinished
+            and status.adminUser == self.spec.admin_user
+            and all(image in registered for image in wanted)
+        )
+        return State(
+            copied=status.migratedFromSecret,
+            migrated="" if unfinished else status.image,
+            version=status.version,
+            admin=status.adminUser,
+            initialised=self.initialisation_checksum(inputs) if initialised else "",
+            settled=settled,
+        )

@@ -1,0 +1,53 @@
+"""What has been done for an instance, kept in ConfigMap NAME-operator-state.
+
+Upstream's CRD prunes new status fields, so this cannot live in the status. Without the ConfigMap
+it is rebuilt from the status, which is also how an instance is taken over.
+"""
+
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Self
+
+from awx_operator.manifests.instance import Instance
+from awx_operator.manifests.parts import manifest, present
+from awx_operator.plan.cluster import apply
+from awx_operator.spec.base import Object
+
+
+@dataclass(frozen=True)
+class State:
+    database: str = ""  # a checksum of where the database is
+    volume: str = ""  # the uid of a managed database's claim
+    copying: str = ""  # the Secret of an old database whose copy has begun
+    copied: str = ""  # the same, once it is complete
+    migrated: str = ""  # the image whose schema the database has
+    build: str = ""  # under a moving tag, the image id that last asked for a migration
+    version: str = ""  # the version of AWX that last migrated
+    admin: str = ""  # the superuser that was created
+    initialised: str = ""  # a checksum of the inputs of the last initialisation
+    settled: str = ""  # a checksum of the spec, while the instance is up to date with it
+    fallbacks: str = ""  # FIELD=NAME of each Secret in whose place upstream used a generated one
+    paused: str = ""  # KIND/NAME=REPLICAS of each workload that is scaled to zero
+
+    @classmethod
+    def load(cls, config_map: Object) -> Self:
+        data = config_map.get("data") or {}
+        return cls(**{field.name: data.get(field.name, "") for field in fields(cls)})
+
+    def save(self, instance: Instance) -> Object:
+        return apply(
+            manifest("ConfigMap", instance.names.state, instance.labels, data=present(**asdict(self)))
+        )
+
+    def on(self, database: str, volume: str) -> "State":
+        """Another database, or another volume under the same one, has had nothing done to it."""
+        if self.database in ("", database) and self.volume in ("", volume):
+            return replace(self, database=database, volume=volume)
+        return State(database, volume, settled=self.settled, fallbacks=self.fallbacks, paused=self.paused)
+
+
+def pairs(text: str) -> dict[str, str]:
+    return {key: value for key, _, value in (word.partition("=") for word in text.split())}
+
+
+def pairs_text(values: dict[str, str]) -> str:
+    return " ".join(f"{key}={value}" for key, value in values.items())

@@ -1,0 +1,187 @@
+"""Claims, whose specs hardly change. One with a volume is never deleted; it can only grow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from awx_operator.findings import Finding, warning
+from awx_operator.manifests import claims, postgres
+from awx_operator.plan.cluster import (
+    apply,
+    apply_or_delete,
+    condition,
+    delete,
+    is_terminating,
+    name_of,
+    owned_by,
+    patch,
+)
+from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
+from awx_operator.plan.situation import Situation
+from awx_operator.spec.awx import AWXSpec
+from awx_operator.spec.base import Object
+from awx_operator.spec.values import amount
+
+_CLAIM = "PersistentVolumeClaim"
+
+
+def _size(claim_spec: Object) -> str:
+    return str(claim_spec["resources"]["requests"]["storage"])
+
+
+def _is_bound(claim: Object) -> bool:
+    return (
+        bool(claim["spec"].get("volumeName")) or claim.get("status", {}).get("phase", "Pending") != "Pending"
+    )
+
+
+def _is_other_kind(wanted: Object, live: Object) -> bool:
+    """Without a class in the spec, the cluster's default is as good as any."""
+    class_differs = "storageClassName" in wanted and wanted["storageClassName"] != live.get(
+        "storageClassName", ""
+    )
+    return bool(class_differs or wanted["accessModes"] != live["accessModes"])
+
+
+def _differs(wanted: Object, live: Object) -> bool:
+    return _is_other_kind(wanted, live) or amount(_size(wanted)) != amount(_size(live))
+
+
+def _as_it_is(live: Object) -> Object:
+    """The parts of a claim's spec that the operator sets, and that the API will not let it change."""
+    return {key: live[key] for key in ("accessModes", "resources", "storageClassName") if key in live}
+
+
+@dataclass(frozen=True)
+class _BoundClaim:
+    size_field: str
+    name: str
+    wanted: Object
+    live: Object
+
+
+@dataclass(frozen=True)
+class Storage:
+    awx: Situation
+    diagnosis: Diagnosis
+
+    def database_changes(self) -> list[Object]:
+        instance = self.awx.instance
+        if not self.awx.inputs.managed_database:
+            return []
+        names = instance.names
+        around = [
+            apply(postgres.service(instance)),
+            apply_or_delete("ConfigMap", names.database_settings, postgres.settings(instance)),
+        ]
+        if self._replaces_database:
+            empty_claim = [delete(_CLAIM, names.database_claim, owned=False)] if self._is_empty_claim else []
+            return [*around, delete("StatefulSet", names.database), *empty_claim]
+        return [*around, *self.stateful_set(), *self._stuck_pods()]
+
+    def stateful_set(self) -> list[Object]:
+        awx, live, claim = self.awx, self.awx.database, self.awx.database_claim
+        leaving = (live and is_terminating(live)) or (not live and claim and is_terminating(claim))
+        if not awx.inputs.managed_database or self._replaces_database or leaving:
+            return []
+        template = self._live_template
+        wanted = _as_it_is(template) if template else claims.database_claim_spec(awx.instance)
+        return [apply(postgres.stateful_set(awx.instance, awx.inputs, wanted, live))]
+
+    def claim_changes(self) -> Iterator[Object]:
+        for _, wanted in self._own_claims():
+            live = self.awx.live(_CLAIM, name_of(wanted))
+            if live is None:
+                yield apply(wanted)
+            elif not owned_by(live, self.awx.resource) or is_terminating(live):
+                continue  # Adopting someone else's claim would delete it with this resource.
+            elif not _is_bound(live) and _differs(wanted["spec"], live["spec"]):
+                yield delete(_CLAIM, name_of(wanted))
+            else:
+                yield apply(wanted | {"spec": _as_it_is(live["spec"])})
+
+    def growth(self) -> list[Object]:
+        return [
+            patch(_CLAIM, claim.name, spec={"resources": {"requests": {"storage": _size(claim.wanted)}}})
+            for claim in self._bound_claims()
+            if amount(_size(claim.wanted)) > amount(_size(claim.live))
+        ]
+
+    def warnings(self) -> Iterator[Finding]:
+        for claim in self._bound_claims():
+            # A claim that was grown by hand is not at odds with a size that nobody wrote.
+            asked = getattr(self.awx.spec, claim.size_field) != AWXSpec.model_fields[claim.size_field].default
+            if asked and amount(_size(claim.wanted)) < amount(_size(claim.live)):
+                problem = (
+                    f"claim {claim.name} holds {_size(claim.live)} and cannot shrink; ask for at least that"
+                )
+                yield warning("VolumeUnchanged", f"{claim.size_field}: {problem}")
+            if _is_other_kind(claim.wanted, claim.live):
+                problem = f"Claim {claim.name} has data, so it keeps its storage class and access mode"
+                yield warning(
+                    "VolumeUnchanged", f"{problem}; put the spec back, or move the data by backup and restore"
+                )
+
+    def _own_claims(self) -> list[tuple[str, Object]]:
+        wanted = {
+            "projects_storage_size": claims.projects_claim(self.awx.instance),
+            "metrics_utility_pvc_claim_size": claims.metrics_claim(self.awx.instance),
+        }
+        return [(size_field, claim) for size_field, claim in wanted.items() if claim]
+
+    def _bound_claims(self) -> Iterator[_BoundClaim]:
+        awx = self.awx
+        for size_field, wanted in self._own_claims():
+            live = awx.live(_CLAIM, name_of(wanted))
+            if live and owned_by(live, awx.resource) and _is_bound(live):
+                yield _BoundClaim(size_field, name_of(live), wanted["spec"], live["spec"])
+        if awx.inputs.managed_database and (live := awx.database_claim) and _is_bound(live):
+            wanted = claims.database_claim_spec(awx.instance)
+            yield _BoundClaim("postgres_storage_requirements", name_of(live), wanted, live["spec"])
+
+    @property
+    def _live_template(self) -> Object | None:
+        templates = self.awx.database["spec"].get("volumeClaimTemplates") if self.awx.database else None
+        return templates[0]["spec"] if templates else None
+
+    @property
+    def _is_empty_claim(self) -> bool:
+        """Made by the StatefulSet, and never given a volume."""
+        claim = self.awx.database_claim
+        labels = postgres.selector(self.awx.instance).items()
+        return bool(claim and not _is_bound(claim) and labels <= claim["metadata"].get("labels", {}).items())
+
+    @cached_property
+    def _replaces_database(self) -> bool:
+        """While there is no data, a corrected class or size takes effect by starting over."""
+        wanted, template, claim = (
+            claims.database_claim_spec(self.awx.instance),
+            self._live_template,
+            self.awx.database_claim,
+        )
+        if self.awx.state.version or (claim and not self._is_empty_claim):
+            return False
+        if template is None:
+            return bool(claim and not is_terminating(claim) and _differs(wanted, claim["spec"]))
+        return _differs(wanted, template) or wanted.get("storageClassName") != template.get(
+            "storageClassName"
+        )
+
+    def _stuck_pods(self) -> list[Object]:
+        """A StatefulSet does not replace a pod that is not ready, even once its template is mended."""
+        live = self.awx.database
+        if live is None or is_rolled_out(live):
+            return []
+        status = live.get("status", {})
+        if (
+            status.get("observedGeneration") != live["metadata"]["generation"]
+            or "updateRevision" not in status
+        ):
+            return []
+        return [
+            delete("Pod", name_of(pod), owned=False)
+            for pod in self.diagnosis.pods(live)
+            if pod["metadata"]["labels"].get("controller-revision-hash") != status["updateRevision"]
+            and owned_by(pod, live)
+            and not condition(pod, "Ready")
+        ]

@@ -1,0 +1,102 @@
+"""One AWX and the objects that decisions about it depend on, read in one call."""
+
+import base64
+import re
+from collections.abc import Iterator
+
+from awx_operator.findings import InvalidSpec
+from awx_operator.manifests.claims import metrics_claim, projects_claim
+from awx_operator.manifests.inputs import Secret
+from awx_operator.manifests.instance import Instance
+from awx_operator.plan.cluster import Cluster, labelled, name_of, named
+from awx_operator.spec.awx import AWXSpec, AWXStatus
+from awx_operator.spec.base import Object
+from awx_operator.spec.environment import Environment
+from awx_operator.spec.general import Secrets
+from awx_operator.spec.parse import parse_spec
+
+DEFAULT_SECRET_SUFFIXES = {
+    "secret_key_secret": "secret-key",
+    "postgres_configuration_secret": "postgres-configuration",
+    "admin_password_secret": "admin-password",
+    "broadcast_websocket_secret": "broadcast-websocket",
+    "old_postgres_configuration_secret": "old-postgres-configuration",
+}
+OLDER_POSTGRES = ("postgres-13", "postgres")
+
+
+def has_usable_name(resource: Object) -> bool:
+    return bool(re.fullmatch(r"[a-z][-a-z0-9]{0,62}", name_of(resource)))
+
+
+def check_name(resource: Object) -> None:
+    if not has_usable_name(resource):
+        problem = "a Service is named after it, so it needs a letter first, no dots and at most 63 characters"
+        raise InvalidSpec("metadata.name", problem)
+
+
+class Survey:
+    def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
+        check_name(resource)
+        self.resource = resource
+        self.spec, self.spec_warnings = parse_spec(AWXSpec, resource)
+        self.status = AWXStatus.model_validate(resource.get("status") or {})
+        self.instance = Instance(
+            name_of(resource),
+            self.spec,
+            environment,
+            own_labels=resource["metadata"].get("labels") or {},
+            openshift="route.openshift.io" in cluster.api_groups(),
+        )
+        wanted = list(dict.fromkeys(self._wanted()))
+        lists = [labelled("Job", self.instance.member_labels), labelled("AWXRestore", {})]
+        self.jobs, self.restores, *found = cluster.read(lists + [named(kind, name) for kind, name in wanted])
+        self._found = {key: next(iter(objects), None) for key, objects in zip(wanted, found, strict=True)}
+
+    def live(self, kind: str, name: str) -> Object | None:
+        return self._found[kind, name]
+
+    def secret(self, name: str) -> Secret | None:
+        found = self.live("Secret", name)
+        if found is None:
+            return None
+        return Secret(
+            name, {key: base64.b64decode(value or "") for key, value in (found.get("data") or {}).items()}
+        )
+
+    def default_secret_name(self, field: str) -> str:
+        return f"{self.instance.name}-{DEFAULT_SECRET_SUFFIXES[field]}"
+
+    @property
+    def database(self) -> Object | None:
+        return self.live("StatefulSet", self.instance.names.database)
+
+    @property
+    def database_claim(self) -> Object | None:
+        return self.live("PersistentVolumeClaim", self.instance.names.database_claim)
+
+    def older_database(self, prefix: str) -> tuple[tuple[str, str], tuple[str, str]]:
+        name = f"{self.instance.name}-{prefix}"
+        return ("StatefulSet", name), ("PersistentVolumeClaim", f"{prefix}-{name}-0")
+
+    def _wanted(self) -> Iterator[tuple[str, str]]:
+        instance, spec, names = self.instance, self.spec, self.instance.names
+        secrets = [
+            *map(self.default_secret_name, DEFAULT_SECRET_SUFFIXES),
+            *(getattr(spec, field) for field in Secrets.model_fields if field.endswith("_secret")),
+            *(file.name for file in spec.extra_settings_files.secrets),
+            *(names.receptor_ca, names.work_signing, names.credentials, spec.route_tls_secret),
+        ]
+        yield from (("Secret", name) for name in secrets if name)
+        yield from (("ConfigMap", file.name) for file in spec.extra_settings_files.configmaps)
+        yield "ConfigMap", names.state
+        yield from (("Deployment", name) for name in (names.web, names.task, instance.name))
+        yield "StatefulSet", names.database
+        yield "PersistentVolumeClaim", names.database_claim
+        for prefix in OLDER_POSTGRES:
+            yield from self.older_database(prefix)
+        for claim in (projects_claim(instance), metrics_claim(instance)):
+            if claim:
+                yield "PersistentVolumeClaim", name_of(claim)
+        if spec.ingress_type == "Route":
+            yield "Route", instance.name

@@ -1,0 +1,1 @@
+"""The Ansible face of the plans."""

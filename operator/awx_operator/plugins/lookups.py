@@ -1,0 +1,67 @@
+"""Lookups that give a role's task one step of a plan: changes to apply, findings, or status fields."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleError
+from ansible.plugins.lookup import LookupBase
+
+from ansible_operator.plugins import client
+from awx_operator.findings import Stalled
+from awx_operator.plan.installer import Installer
+from awx_operator.plan.mesh_ingress import MeshIngress, MeshRemoval
+from awx_operator.spec.awx import AWXSpec, AWXStatus
+from awx_operator.spec.base import Object
+from awx_operator.spec.environment import Environment
+from awx_operator.spec.mesh_ingress import MeshIngressSpec
+
+# Built at import, so that runs forked from the warm parent do not pay for it.
+for _model in (AWXSpec, AWXStatus, MeshIngressSpec):
+    _model.model_rebuild()
+
+
+class _OperatorCache:
+    def read(self, references: Sequence[Mapping[str, Any]]) -> list[list[Object]]:
+        return client.read(references)
+
+    def api_groups(self) -> set[str]:
+        return client.api_groups()
+
+    def text(self, path: str) -> str:
+        try:
+            return client.get_text(path)
+        except client.OperatorError:
+            return ""
+
+
+class _PlanLookup(LookupBase):  # type: ignore[misc]
+    plan: ClassVar[type]
+
+    def run(self, terms: list[str], variables: object = None, **arguments: str) -> list[Any]:
+        step = str(terms[0])
+        if step.startswith("_") or not hasattr(self.plan, step):
+            raise AnsibleError(f"{step} is not a step of this plan")
+        reports = step.endswith("_findings")
+        try:
+            plan = self.plan(client.resource(), _OperatorCache(), Environment(os.environ))
+            result = getattr(plan, step)(**{name: str(value) for name, value in arguments.items()})
+        except Stalled as problem:
+            # A step that cannot be planned does nothing, and the next step with findings says why.
+            result = [problem.finding] if reports else {} if step == "status" else []
+        if reports:
+            return [asdict(finding) for finding in result]
+        return result if isinstance(result, list) else [result]
+
+
+class InstallerLookup(_PlanLookup):
+    plan = Installer
+
+
+class MeshIngressLookup(_PlanLookup):
+    plan = MeshIngress
+
+
+class MeshRemovalLookup(_PlanLookup):
+    plan = MeshRemoval

@@ -1,0 +1,1 @@
+"""Typed models of the four resources: the one home of every field, default and description."""

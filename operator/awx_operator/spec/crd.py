@@ -1,0 +1,170 @@
+"""The CustomResourceDefinitions, generated from the models."""
+
+from dataclasses import dataclass
+
+from awx_operator.spec.awx import AWXSpec, AWXStatus
+from awx_operator.spec.backup import BackupSpec, BackupStatus, RestoreSpec, RestoreStatus
+from awx_operator.spec.base import Inert, Model, Object, StoredDefault
+from awx_operator.spec.mesh_ingress import MeshIngressSpec
+
+GROUP = "awx.ansible.com"
+_ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    plural: str
+    version: str
+    spec: type[Model]
+    status: type[Model]
+    columns: dict[str, str]
+    keeps_unknown_fields: bool = True
+
+
+_OF_AWX = {"AWX": ".spec.deployment_name"}
+KINDS = (
+    Kind(
+        "AWX",
+        "awxs",
+        "v1beta1",
+        AWXSpec,
+        AWXStatus,
+        {"Version": ".status.version", "URL": ".status.URL"},
+        False,
+    ),
+    Kind(
+        "AWXMeshIngress",
+        "awxmeshingresses",
+        "v1alpha1",
+        MeshIngressSpec,
+        Model,
+        _OF_AWX | {"Host": ".spec.external_hostname"},
+    ),
+    Kind(
+        "AWXBackup",
+        "awxbackups",
+        "v1beta1",
+        BackupSpec,
+        BackupStatus,
+        _OF_AWX | {"Directory": ".status.backupDirectory"},
+    ),
+    Kind(
+        "AWXRestore",
+        "awxrestores",
+        "v1beta1",
+        RestoreSpec,
+        RestoreStatus,
+        _OF_AWX | {"Backup": ".spec.backup_name"},
+    ),
+)
+
+_RUNTIME_STATUS = {
+    "observedGeneration": {"type": "integer", "description": "The generation that the conditions describe."},
+    "conditions": {
+        "type": "array",
+        "description": (
+            "Ready, Reconciling, Stalled and Warning; and upstream's Running, Successful and Failure."
+        ),
+        "items": {
+            "type": "object",
+            "properties": {
+                key: {"type": "string"}
+                for key in ("type", "status", "reason", "message", "lastTransitionTime")
+            }
+            | {"observedGeneration": {"type": "integer"}},
+            **_ANYTHING,
+        },
+    },
+}
+
+
+def field_schemas(model: type[Model]) -> dict[str, Object]:
+    """Each field's structural schema. `contentMediaType` marks YAML inside a string."""
+    described = model.model_json_schema()
+    schemas = {}
+    for name, field in model.model_fields.items():
+        schema = schemas[name] = _structural(described["properties"][name], described.get("$defs", {}))
+        for mark in field.metadata:
+            if mark is StoredDefault:
+                schema["default"] = field.default
+            elif isinstance(mark, Inert):
+                schema["description"] += f" No effect: {mark.why}."
+    return schemas
+
+
+def _structural(schema: Object, definitions: Object) -> Object:
+    """Only types and choices: the operator checks the rest, and says more than the API server could."""
+    if "anyOf" in schema:
+        schema = schema["anyOf"][0] | schema
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]] | schema
+    result = {
+        key: schema[key]
+        for key in ("type", "enum", "contentMediaType", "x-kubernetes-int-or-string")
+        if key in schema
+    }
+    if not result or schema.get("additionalProperties") is True:
+        result |= _ANYTHING
+    if "description" in schema:
+        result["description"] = " ".join(schema["description"].split())
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):
+            result[key] = _structural(schema[key], definitions)
+    if "properties" in schema:
+        result["properties"] = {
+            name: _structural(part, definitions) for name, part in schema["properties"].items()
+        }
+    return result
+
+
+def definition(kind: Kind) -> Object:
+    unknown = _ANYTHING if kind.keeps_unknown_fields else {}
+    fields = field_schemas(kind.spec)
+    for field in fields.values():
+        field.pop("contentMediaType", None)
+    spec: Object = {"type": "object", **unknown, "properties": dict(sorted(fields.items()))}
+    if required := [name for name, field in kind.spec.model_fields.items() if field.is_required()]:
+        spec["required"] = required
+    ready = '.status.conditions[?(@.type=="Ready")]'
+    columns = {"Ready": f"{ready}.status", "Reason": f"{ready}.reason"} | kind.columns
+    version = {
+        "name": kind.version,
+        "served": True,
+        "storage": True,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": [
+            *({"name": name, "type": "string", "jsonPath": path} for name, path in columns.items()),
+            {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+            {"name": "Message", "type": "string", "jsonPath": f"{ready}.message", "priority": 1},
+        ],
+        "schema": {
+            "openAPIV3Schema": {
+                "type": "object",
+                "description": kind.spec.__doc__,
+                "properties": {
+                    "apiVersion": {"type": "string"},
+                    "kind": {"type": "string"},
+                    "metadata": {"type": "object"},
+                    "spec": spec,
+                    "status": {
+                        "type": "object",
+                        **unknown,
+                        "properties": field_schemas(kind.status) | _RUNTIME_STATUS,
+                    },
+                },
+            }
+        },
+    }
+    names = {
+        "kind": kind.name,
+        "listKind": f"{kind.name}List",
+        "plural": kind.plural,
+        "singular": kind.name.lower(),
+    }
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{kind.plural}.{GROUP}"},
+        "spec": {"group": GROUP, "names": names, "scope": "Namespaced", "versions": [version]},
+    }

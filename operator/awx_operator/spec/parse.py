@@ -1,0 +1,90 @@
+"""From a resource as the API server gives it to a checked model, with warnings."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from awx_operator.findings import Finding, Stalled, warning
+from awx_operator.spec.base import Inert, Model, Object
+
+M = TypeVar("M", bound=Model)
+
+_REPORTED_ERRORS = 5
+_TEMPLATE_MARK = re.compile(r"\{%\s*(raw|endraw)\s*%\}|\{\{\s*([\w.]+)\s*\}\}|\{[{%]")
+
+
+def parse_spec(model: type[M], resource: Object) -> tuple[M, list[Finding]]:
+    given = resource.get("spec") or {}
+    variables = {
+        "ansible_operator_meta.name": resource["metadata"]["name"],
+        "ansible_operator_meta.namespace": resource["metadata"].get("namespace", "default"),
+        "deployment_type": str(given.get("deployment_type") or "awx"),
+    }
+    values, warnings = {}, []
+    for field, value in given.items():
+        left_as_text: list[str] = []
+        values[field] = _substitute(value, variables, left_as_text)
+        if left_as_text:
+            message = (
+                f"{field}: `{left_as_text[0]}` is kept as text, since only {', '.join(variables)} are "
+                "replaced"
+            )
+            warnings.append(warning("TemplateIgnored", message))
+    try:
+        spec = model.model_validate(values)
+    except ValidationError as error:
+        problems = [_describe(details) for details in error.errors()[:_REPORTED_ERRORS]]
+        raise Stalled("InvalidSpec", "; ".join(problems)) from None
+    return spec, [*warnings, *_ignored_fields(spec, given)]
+
+
+def _substitute(value: Any, variables: Mapping[str, str], left_as_text: list[str]) -> Any:
+    """Upstream runs every value through Jinja. Only plain references and raw blocks carry over."""
+    if isinstance(value, dict):
+        return {key: _substitute(item, variables, left_as_text) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_substitute(item, variables, left_as_text) for item in value]
+    if not isinstance(value, str):
+        return value
+    raw = False
+
+    def replace(mark: re.Match[str]) -> str:
+        nonlocal raw
+        if mark[1] == ("endraw" if raw else "raw"):
+            raw = not raw
+            return ""
+        if not raw and mark[2] in variables:
+            return variables[mark[2]]
+        if not raw:
+            left_as_text.append(mark[0][:2])
+        return mark[0]
+
+    return _TEMPLATE_MARK.sub(replace, value)
+
+
+def _describe(error: ErrorDetails) -> str:
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
+    if error["type"] == "value_error":
+        problem = str(error["ctx"]["error"])
+    elif error["type"] == "missing":
+        problem = "is required"
+    else:
+        problem = f"{error['msg'].removeprefix('Input ')}, not {repr(error['input'])[:80]}"
+    return f"{path}: {problem}" if path else problem
+
+
+def _ignored_fields(spec: Model, given: Object) -> Iterator[Finding]:
+    fields = type(spec).model_fields
+    for name in given:
+        if name not in fields:
+            similar = difflib.get_close_matches(name, fields, n=1)
+            hint = f"; did you mean {similar[0]}?" if similar else ""
+            yield warning("FieldIgnored", f"{name} is not a known field{hint}")
+        elif getattr(spec, name) != fields[name].default:
+            for mark in fields[name].metadata:
+                if isinstance(mark, Inert) and mark.warn:
+                    yield warning("FieldIgnored", f"{name} has no effect: {mark.why}")

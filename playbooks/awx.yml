@@ -1,0 +1,6 @@
+---
+- name: Reconcile an AWX
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - installer

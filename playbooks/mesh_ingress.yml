@@ -1,0 +1,6 @@
+---
+- name: Reconcile an AWXMeshIngress
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - mesh_ingress
