@@ -1,0 +1,91 @@
+"""Stands in for a container's daemons: uses what they use, and exits when any of it fails."""
+
+import fcntl
+import os
+import socket
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import psycopg
+import redis
+import yaml
+from awx import __version__
+from awx.main.models import Instance
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+from django.db import connection
+from django.utils import timezone
+
+RECEPTOR = Path("/etc/receptor")
+PAUSE_SECONDS = 10
+
+
+def require(condition, what):
+    if not condition:
+        raise CommandError(f"real AWX needs {what}")
+
+
+def listen_to_database():
+    parameters = connection.get_connection_params() | settings.LISTENER_DATABASES.get("default", {}).get(
+        "OPTIONS", {}
+    )
+    with psycopg.connect(**parameters, autocommit=True) as listener:
+        listener.execute("LISTEN tower_settings_change")
+
+
+def check_live_output():
+    require(settings.BROADCAST_WEBSOCKET_SECRET, "BROADCAST_WEBSOCKET_SECRET")
+    require(os.environ.get("MY_POD_IP"), "MY_POD_IP")
+
+
+def web():
+    check_live_output()
+    x509.load_pem_x509_certificate((RECEPTOR / "tls/ca/mesh-CA.crt").read_bytes())
+    serialization.load_pem_private_key((RECEPTOR / "tls/ca/mesh-CA.key").read_bytes(), None)
+    serialization.load_pem_public_key((RECEPTOR / "work_public_key.pem").read_bytes())
+
+
+def task():
+    check_live_output()
+    require(settings.IS_K8S, "IS_K8S")
+    require(os.access("/var/lib/awx/projects", os.W_OK), "a writable /var/lib/awx/projects")
+    serialization.load_pem_private_key((RECEPTOR / "work_private_key.pem").read_bytes(), None)
+    with (
+        (RECEPTOR / "receptor.conf.lock").open("w") as lock,
+        (RECEPTOR / "receptor.conf").open("r+") as config,
+    ):
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        require(isinstance(yaml.safe_load(config), list), "a list in receptor.conf")
+    with socket.socket(socket.AF_UNIX) as control:
+        control.connect("/var/run/receptor/receptor.sock")
+        node_id = control.makefile().readline().split()[-1]
+    require(node_id == settings.CLUSTER_HOST_ID, f"CLUSTER_HOST_ID to be receptor's node id, {node_id}")
+
+
+def rsyslog():
+    require(os.access("/var/run/awx-rsyslog", os.W_OK), "a writable /var/run/awx-rsyslog")
+
+
+def heartbeat():
+    now = timezone.now()
+    this = Instance.objects.filter(hostname=settings.CLUSTER_HOST_ID)
+    require(this.update(node_state="ready", last_seen=now, capacity=1, version=__version__), "its instance")
+    Instance.objects.filter(node_type="control", last_seen__lt=now - timedelta(seconds=120)).delete()
+
+
+class Command(BaseCommand):
+    def add_arguments(self, parser):
+        parser.add_argument("part", choices=["web", "task", "rsyslog"])
+
+    def handle(self, part, **_):
+        cache = redis.Redis(unix_socket_path="/var/run/redis/redis.sock")
+        listen_to_database()
+        {"web": web, "task": task, "rsyslog": rsyslog}[part]()
+        while True:
+            cache.set(f"standin-{part}", time.time())
+            if part == "task":
+                heartbeat()
+            time.sleep(PAUSE_SECONDS)

@@ -1,0 +1,1 @@
+"""An app that `showmigrations` lists as ` (no migrations)`, which misleads whoever counts lines."""
