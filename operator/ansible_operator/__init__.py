@@ -1,0 +1,1 @@
+"""A runtime for Ansible operators: it maps changes of Kubernetes resources to playbook runs."""

@@ -1,0 +1,1 @@
+"""The connection to the API server, watches, and the cache that they feed."""

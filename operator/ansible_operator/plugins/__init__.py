@@ -1,0 +1,1 @@
+"""Code that runs inside Ansible. Only `internals` touches its private parts."""

@@ -8,6 +8,7 @@ from typing import Any
 
 PORT_VARIABLE = "ANSIBLE_OPERATOR_PROXY_PORT"
 TOKEN_VARIABLE = "ANSIBLE_OPERATOR_PROXY_TOKEN"
+METRICS_URL_VARIABLE = "ANSIBLE_OPERATOR_METRICS_URL"
 # No Kubernetes path begins like this.
 BATCH_PREFIX = "/ansible-operator/v1/"
 
@@ -50,3 +51,14 @@ def read(references: Sequence[Mapping[str, Any]]) -> list[list[dict[str, Any]]]:
 def api_groups() -> set[str]:
     """The API groups that the cluster serves."""
     return set(call("groups", {})["groups"])
+
+
+def resource() -> dict[str, Any]:
+    """The resource that this run is for, as it was when the run began."""
+    found: dict[str, Any] = call("resource", {})
+    return found
+
+
+def get_text(path: str) -> str:
+    """The body of any GET, such as a pod's log, up to 1 MiB. It subscribes to nothing."""
+    return str(call("text", {"path": path})["text"])

@@ -1,0 +1,1 @@
+"""The roles' only way to the cluster."""

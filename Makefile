@@ -1,0 +1,53 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+NEWEST := .venv-newest
+PYTEST := -m pytest --numprocesses=2 --dist=worksteal
+# Compiling the `ansible` bundle's 20,000 files would take minutes, and few of them are ever imported.
+INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt --editable
+
+.PHONY: help demo test test-newest lint bench clean
+
+help: ## List the targets
+	@grep --no-filename '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand --tabs=16
+
+demo: $(BIN)/.installed-demo ## Watch the operator at work on a throw-away cluster
+	@$(BIN)/python -m awx_operator.demo
+
+test: $(BIN)/.installed ## Run the tests
+	$(BIN)/python $(PYTEST) $(TESTS)
+
+test-newest: $(NEWEST)/bin/.installed ## Run the runtime's tests on the newest ansible-core
+	$(NEWEST)/bin/python $(PYTEST) $(or $(TESTS),tests/runtime)
+
+lint: $(BIN)/.installed ## Run ruff, mypy, import-linter and ansible-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	PATH="$(abspath $(BIN)):$$PATH" ansible-lint --offline
+
+bench: $(BIN)/.installed ## Measure CPU, time, writes and memory
+	$(BIN)/python -m benchmarks $(BENCH)
+
+clean: ## Remove the virtual environments
+	rm -rf $(VENV) $(NEWEST)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
+	$(PYTHON) -m venv $(VENV)
+
+$(BIN)/.installed-demo: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(INSTALL) '.[sandbox]'
+	@touch $@
+
+$(BIN)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(INSTALL) '.[test,lint]'
+	@touch $@ $@-demo
+
+$(NEWEST)/bin/.installed: $(BIN)/.installed
+	"$$($(BIN)/python -c 'from kube_sandbox.tools import tool; print(tool("python"))')" -m venv $(NEWEST)
+	$(NEWEST)/bin/python $(INSTALL) '.[test]'
+	@touch $@
+
+include deploy.mk

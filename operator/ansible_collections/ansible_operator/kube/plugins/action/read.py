@@ -1,0 +1,5 @@
+from ansible_operator.plugins.actions import Read
+
+
+class ActionModule(Read):
+    """Documented in modules/read.py."""

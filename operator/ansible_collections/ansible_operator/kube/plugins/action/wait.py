@@ -1,0 +1,5 @@
+from ansible_operator.plugins.actions import Wait
+
+
+class ActionModule(Wait):
+    """Documented in modules/wait.py."""

@@ -1,0 +1,170 @@
+"""Puts the parts together, runs them, and takes them down in the right order."""
+
+import asyncio
+import gc
+import os
+import signal
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, closing, suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ansible_operator.build import VERSION
+from ansible_operator.certificates import CERTIFICATE, KEY
+from ansible_operator.changes import FileChanges
+from ansible_operator.content import Edition
+from ansible_operator.controller.lease import Election
+from ansible_operator.controller.reconcile import Services
+from ansible_operator.kube.cache import Cache
+from ansible_operator.kube.client import KubeClient
+from ansible_operator.kube.discovery import Discovery
+from ansible_operator.kube.events import Recorder
+from ansible_operator.listeners import listener, loopback_listener, serving
+from ansible_operator.manager import Manager
+from ansible_operator.metrics_server import MetricsServer
+from ansible_operator.plugins.client import METRICS_URL_VARIABLE
+from ansible_operator.proxy.server import Proxy
+from ansible_operator.runner.artifacts import Artifacts
+from ansible_operator.settings import Settings
+from ansible_operator.telemetry.logs import get_logger
+from ansible_operator.telemetry.probes import Probes
+from ansible_operator.telemetry.role_metrics import RoleMetrics
+from ansible_operator.workspace import workspace
+
+_SECONDS_FOR_LAST_EVENTS = 0.5
+
+log = get_logger("cmd")
+
+
+def run_operator(settings: Settings, bundle: Path | None) -> None:
+    """Returns after SIGTERM or SIGINT. `bundle` holds roles that come with the program."""
+    edition, namespaces = Edition.read(settings, bundle), settings.namespaces
+    if settings.ansible_log_events not in ("tasks", "everything", "nothing"):
+        log.error(f"--ansible-log-events: {settings.ansible_log_events!r} is unknown, so it means tasks")
+    gc.freeze()  # each run forks this process, and what is imported will never be garbage
+    with workspace() as folder:
+        asyncio.run(_Operator(settings, namespaces, folder).run(edition, bundle))
+
+
+class _Operator:
+    def __init__(self, settings: Settings, namespaces: frozenset[str], folder: Path) -> None:
+        self._settings, self._namespaces, self._folder = settings, namespaces, folder
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._stopping = asyncio.Event()
+        self._error: BaseException | None = None
+        self._manager: Manager | None = None
+        self._standing_by = False
+        self._probes = Probes()
+
+    async def run(self, edition: Edition, bundle: Path | None) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self._signalled)
+        async with AsyncExitStack() as cleanup:
+            self._spawn(self._start(cleanup, edition, bundle))
+            await self._stopping.wait()
+            if self._manager and not self._error:  # a leader that has lost its Lease must stop at once
+                await self._manager.drain(self._settings.graceful_shutdown_timeout)
+            while self._tasks:
+                for task in self._tasks:
+                    task.cancel()
+                await asyncio.wait(self._tasks)
+        if self._error:
+            raise self._error
+
+    def _signalled(self) -> None:
+        if self._stopping.is_set():
+            os._exit(1)  # the warm parent sees its input end, and kills every run
+        log.info("Stopping")
+        self._stopping.set()
+
+    def _spawn(self, work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
+        """An error in any part ends the program, so that none can die unnoticed."""
+
+        def ended(task: "asyncio.Task[Any]") -> None:
+            self._tasks.discard(task)
+            if not task.cancelled() and (error := task.exception()):
+                self._error = self._error or error
+                self._stopping.set()
+
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(ended)
+        return task
+
+    def _unready(self) -> str | None:
+        """A standby counts as ready, or a rolling update would wait for ever for it to lead."""
+        if self._standing_by:
+            return None
+        return self._manager.trouble if self._manager else "starting"
+
+    async def _start(self, cleanup: AsyncExitStack, edition: Edition, bundle: Path | None) -> None:
+        settings, folder = self._settings, self._folder
+        if address := settings.health_probe_bind_address:
+            self._probes.serve(listener(address, "--health-probe-bind-address"))
+            self._spawn(self._probes.beat(self._unready))
+        client = KubeClient(settings.kubeconfig, folder, settings.api_timeout)
+        cleanup.push_async_callback(client.close)
+        recorder = Recorder(client)
+        election = Election(settings, client, recorder) if settings.leader_elect else None
+        await client.connect()
+        self._spawn(recorder.run())
+        cleanup.push_async_callback(_last_events, recorder)
+        if election:
+            cleanup.push_async_callback(election.release)
+        discovery, cache = Discovery(client), Cache(client, self._namespaces, self._spawn)
+        services = Services(
+            settings=settings,
+            client=client,
+            discovery=discovery,
+            cache=cache,
+            recorder=recorder,
+            artifacts=Artifacts(folder / "runner"),
+        )
+        environment = await self._serve_metrics(cleanup, client)
+        proxy = Proxy(client, discovery, cache, folder / "proxy", settings.proxy_port)
+        await cleanup.enter_async_context(proxy.serving())
+        self._manager = manager = Manager(services, proxy, folder, environment, self._spawn)
+        cleanup.push_async_callback(manager.close)
+        loaded = await manager.load(edition)
+        if election:
+            self._stand_by(True)
+            await election.win()
+            self._spawn(election.keep())
+            self._stand_by(False)
+        await manager.serve(loaded)
+        if settings.reload:
+            self._spawn(manager.follow_changes(edition, loaded, bundle))
+        await manager.until_serving()
+        self._probes.refresh(None)
+        log.info("Operator is ready", version=VERSION, namespaces=sorted(self._namespaces) or "all")
+
+    def _stand_by(self, standing_by: bool) -> None:
+        self._standing_by = standing_by
+        self._probes.refresh(self._unready())
+
+    async def _serve_metrics(self, cleanup: AsyncExitStack, client: KubeClient) -> dict[str, str]:
+        """Returns the variables that tell a run where to send its own metrics."""
+        settings, role_metrics = self._settings, RoleMetrics()
+        if address := settings.metrics_bind_address:
+            server = MetricsServer(settings, client, role_metrics, self._folder / "metrics")
+            await cleanup.enter_async_context(server.serving(listener(address, "--metrics-bind-address")))
+            if server.mounted_certificate:
+                self._spawn(_follow_certificate(server, settings.metrics_cert_dir))
+        intake = loopback_listener(settings.metrics_api_port, "--metrics-api-port")
+        await cleanup.enter_async_context(serving(role_metrics.application(), {intake: None}))
+        return {METRICS_URL_VARIABLE: f"http://127.0.0.1:{intake.getsockname()[1]}/metrics"}
+
+
+async def _follow_certificate(server: MetricsServer, folder: Path) -> NoReturn:
+    with closing(FileChanges()) as changes:
+        changes.follow([folder / CERTIFICATE, folder / KEY], [])
+        while True:
+            await changes.wait()
+            await server.reload_certificate()
+
+
+async def _last_events(recorder: Recorder) -> None:
+    writing = asyncio.create_task(recorder.run())
+    with suppress(TimeoutError):
+        await asyncio.wait_for(recorder.flush(), _SECONDS_FOR_LAST_EVENTS)
+    writing.cancel()

@@ -1,0 +1,80 @@
+"""The `ansible-operator` command, in parts from which another operator can build its own."""
+
+import argparse
+import platform
+import sys
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from ansible_operator.build import COMMIT, VERSION
+from ansible_operator.errors import FatalError
+from ansible_operator.flags import add_flags, settings_from
+
+if TYPE_CHECKING:
+    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+
+
+class _OneLineErrors(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def add_run_command(commands: "Commands", content: Path | None = None, reconcile_period: str = "10h") -> None:
+    """`content` is a bundled folder with watches.yaml, playbooks and roles."""
+    summary = "watch resources and run their playbooks"
+    parser = commands.add_parser("run", help=summary, description=summary, allow_abbrev=False)
+    parser.__class__ = _OneLineErrors
+    add_flags(parser, watches_file=(content or Path()) / "watches.yaml", reconcile_period=reconcile_period)
+    parser.set_defaults(command=partial(_run, content))
+
+
+def add_version_command(commands: "Commands", program: str) -> None:
+    commands.add_parser("version", help="print the version").set_defaults(command=partial(_version, program))
+
+
+def dispatch(parser: argparse.ArgumentParser) -> NoReturn:
+    """Call the `command` default of the chosen subcommand, and exit with what it returns."""
+    flags = parser.parse_args()
+    sys.exit(flags.command(flags))
+
+
+def main() -> NoReturn:
+    parser = argparse.ArgumentParser(prog="ansible-operator", description="A runtime for Ansible operators.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    add_run_command(commands)
+    add_version_command(commands, "ansible-operator")
+    dispatch(parser)
+
+
+def _run(content: Path | None, flags: argparse.Namespace) -> int:
+    # Imported here, so that --help and other commands start at once.
+    from ansible_operator.app import run_operator
+    from ansible_operator.telemetry import logs
+
+    logs.configure(
+        level=flags.zap_log_level or ("debug" if flags.zap_devel else "info"),
+        console=flags.zap_encoder == "console" or (flags.zap_devel and not flags.zap_encoder),
+        time_encoding=flags.zap_time_encoding,
+        stack_traces=flags.zap_stacktrace_level != "panic",
+    )
+    bundled = content is not None and flags.watches_file == content / "watches.yaml"
+    try:
+        run_operator(settings_from(flags, base=content if content and bundled else Path.cwd()), content)
+    except FatalError as error:
+        logs.get_logger("cmd").error(str(error))
+        return 1
+    return 0
+
+
+def _version(program: str, _: argparse.Namespace) -> int:
+    facts = {
+        f"{program} version": VERSION,
+        "commit": COMMIT,
+        "kubernetes version": metadata.version("kubernetes"),
+        "ansible-core version": metadata.version("ansible-core"),
+        "python version": platform.python_version(),
+    }
+    print(", ".join(f'{name}: "{value}"' for name, value in facts.items()))
+    return 0

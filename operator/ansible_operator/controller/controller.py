@@ -1,0 +1,266 @@
+"""Serves one watch: turns changes into queued keys, and keys into reconciles."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NoReturn
+
+from ansible_operator.controller.outcome import Outcome
+from ansible_operator.controller.queue import Cause, WorkQueue
+from ansible_operator.controller.reconcile import Reconciler, Request, Services, is_being_deleted
+from ansible_operator.controller.triggers import cause_of_change
+from ansible_operator.kube.cache import View
+from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.informer import Informer
+from ansible_operator.kube.objects import Entry, Key, Kind, Obj
+from ansible_operator.kube.selectors import Selector
+from ansible_operator.kube.subscription import Subscription
+from ansible_operator.runner.run import Launcher
+from ansible_operator.telemetry import metrics
+from ansible_operator.telemetry.logs import get_logger
+from ansible_operator.watches import Watch
+
+_SECONDS_BETWEEN_DISCOVERIES = 3
+# The retries of a kind share a budget: so many a second, after a burst.
+_RETRIES_A_SECOND, _RETRY_BURST = 10, 100
+
+log = get_logger("controller")
+
+
+@dataclass
+class _Resource:
+    # Of the last run, and of the one under way.
+    subscription: Subscription | None = None
+    next_subscription: Subscription | None = None
+    run: "asyncio.Task[Outcome] | None" = None
+    finalizing: bool = False
+    last_ending: tuple[str, str] | None = None
+    repeats: int = 0
+
+    def follows(self, key: Key) -> bool:
+        return any(
+            key in subscription
+            for subscription in (self.subscription, self.next_subscription)
+            if subscription
+        )
+
+
+class Controller:
+    def __init__(self, services: Services, watch: Watch, launcher: Launcher) -> None:
+        self.watch, self._launcher = watch, launcher
+        self.name = f"{watch.kind}-{watch.version}-controller".lower()
+        self._services, self._cache = services, services.cache
+        self._queue: WorkQueue[Key] = WorkQueue(self.name)
+        self._reconciler = Reconciler(services, self.name)
+        self._resources: dict[Key, _Resource] = {}
+        self._kind: Kind | None = None
+        self._informers: list[Informer] = []
+        self._missing = f"{watch.kind} has not been looked up yet"
+        self._accepting = True
+        self._retry_clock = 0.0
+        self.looked_up = asyncio.Event()
+        for result in ("success", "error", "requeue", "requeue_after"):
+            metrics.reconciles.labels(self.name, result)
+        for metric in (metrics.reconcile_errors, metrics.reconcile_panics, metrics.terminal_errors):
+            metric.labels(self.name)
+        metrics.active_workers.labels(self.name).set_function(lambda: len(self.runs))
+
+    @property
+    def runs(self) -> "list[asyncio.Task[Outcome]]":
+        return [resource.run for resource in self._resources.values() if resource.run]
+
+    @property
+    def trouble(self) -> str | None:
+        """Why the kind has not been listed everywhere."""
+        if not self._kind:
+            return None if self.watch.optional and self.looked_up.is_set() else self._missing
+        return next((informer.trouble for informer in self._informers if not informer.listed), None)
+
+    @property
+    def is_serving(self) -> bool:
+        return any(informer.listed for informer in self._informers)
+
+    async def run(self) -> None:
+        watch = self.watch
+        self._kind = kind = await self._discover()
+        if watch.manage_status and not kind.has_status:
+            log.warning("The kind has no status subresource, so it gets no conditions", gvk=watch.gvk)
+        workers = self._services.settings.workers_for(watch.group, watch.kind)
+        metrics.max_workers.labels(self.name).set(workers)
+        self._cache.owner_kinds.add((watch.group, watch.kind))
+        self._cache.listeners.append(self._changed)
+        try:
+            self._informers = self._cache.watch_everywhere(kind)
+            for key, entry in self._cache.members(View(kind, "", Selector())).items():
+                self._changed(key, None, entry)
+            async with asyncio.TaskGroup() as group:
+                for _ in range(workers):
+                    group.create_task(self._work())
+                for informer in self._informers:
+                    await informer.tried.wait()
+                self.looked_up.set()
+        finally:
+            self._cache.listeners.remove(self._changed)
+            for key in list(self._resources):
+                self._forget(key)
+
+    def stop_accepting(self) -> None:
+        self._accepting = False
+
+    def replace(self, watch: Watch, launcher: Launcher) -> None:
+        """Runs under way end with the old content."""
+        self.watch, self._launcher = watch, launcher
+        for key in self._cache.members(View(self._kind, "", Selector())) if self._kind else ():
+            self._queue.add(key, Cause("the content was reloaded", urgent=False))
+
+    async def _discover(self) -> Kind:
+        watch = self.watch
+        while True:
+            with suppress(ApiError):  # the client has logged it
+                if kind := await self._services.discovery.kind(watch.api_version, watch.kind):
+                    return kind
+                if not self.looked_up.is_set():
+                    self._missing = (
+                        f"the cluster does not serve {watch.kind} in {watch.api_version}; install its CRD"
+                    )
+                    (log.debug if watch.optional else log.error)("Waiting for a kind", error=self._missing)
+                self.looked_up.set()
+            await asyncio.sleep(_SECONDS_BETWEEN_DISCOVERIES * (10 if watch.optional else 1))
+
+    def _changed(self, key: Key, old: Entry | None, new: Entry | None) -> None:
+        if key.kind == self._kind:
+            self._resource_changed(key, old, new)
+        if not self.watch.watch_dependent_resources or self.watch.excludes(
+            key.kind.api_version, key.kind.name
+        ):
+            return
+        cause = Cause(f"{key} {'changed' if old and new else 'appeared' if new else 'was deleted'}")
+        for reader, resource in self._resources.items():
+            # A run under way is compared with the cluster when it ends.
+            if not resource.run and resource.subscription and resource.subscription.is_changed_by(key, new):
+                self._queue.add(reader, cause)
+        if old and (not new or (old.uid, old.content_hash) != (new.uid, new.content_hash)):
+            self._dependent_changed(key, old, cause)
+
+    def _resource_changed(self, key: Key, old: Entry | None, new: Entry | None) -> None:
+        watch, resource = self.watch, self._resources.get(key)
+        labels = key.name, key.namespace, watch.group, watch.version, watch.kind
+        if new is None or (old and old.uid != new.uid):
+            with suppress(KeyError):
+                metrics.resource_created.remove(*labels)
+            if resource and resource.run:
+                resource.last_ending = None
+                if not resource.finalizing or new:
+                    resource.run.cancel()
+            else:
+                self._forget(key)
+            old = None
+        if new is None or not watch.label_selector.matches(new.labels):
+            return
+        if old is None:
+            metadata = new.parsed()["metadata"]
+            created = datetime.fromisoformat(metadata["creationTimestamp"]).timestamp()
+            metrics.resource_created.labels(*labels).set(created)
+            fresh = self.looked_up.is_set()
+            self._queue.add(
+                key, Cause("it was created") if fresh else Cause("the operator started", urgent=False)
+            )
+        elif cause := cause_of_change(watch, old, new):
+            if resource and resource.run and not resource.finalizing and is_being_deleted(new.parsed()):
+                resource.run.cancel()
+            self._queue.add(key, cause)
+
+    def _dependent_changed(self, key: Key, old: Entry, cause: Cause) -> None:
+        watch = self.watch
+        if not self._kind or not self._services.settings.inject_owner_ref:
+            return
+        if not key.kind.namespaced and not watch.watch_cluster_scoped_resources:
+            return
+        for owner in old.owners:
+            if (owner.group, owner.kind) == (watch.group, watch.kind):
+                owner_key = self._kind.key(owner.namespace, owner.name)
+                resource = self._resources.get(owner_key)
+                # A subscription knows the run's own writes from others', so it has the last word.
+                if resource and owner_key != key and not resource.follows(key):
+                    self._queue.add(owner_key, cause)
+
+    async def _work(self) -> NoReturn:
+        while True:
+            key, cause = await self._queue.take()
+            try:
+                if self._accepting and (obj := self._due(key)):
+                    await self._reconcile(key, obj, cause)
+                if not self._cache.peek(key):
+                    self._forget(key)
+            finally:
+                self._queue.done(key)
+
+    def _due(self, key: Key) -> Obj | None:
+        entry = self._cache.peek(key)
+        if not entry or not self.watch.label_selector.matches(entry.labels):
+            return None
+        obj = entry.parsed()
+        ours = self.watch.finalizer and self.watch.finalizer.name in obj["metadata"].get("finalizers", [])
+        return obj if ours or not is_being_deleted(obj) else None
+
+    async def _reconcile(self, key: Key, obj: Obj, cause: Cause) -> None:
+        resource = self._resources.setdefault(key, _Resource())
+        subscription = resource.next_subscription = Subscription(self._cache, key)
+        request = Request(key, obj, cause, subscription, self.watch, self._launcher)
+        resource.finalizing = is_being_deleted(obj)
+        resource.run = run = asyncio.create_task(self._reconciler.reconcile(request))
+        started = time.monotonic()
+        try:
+            await asyncio.wait([run])
+        finally:
+            if not run.done():  # the controller is stopping
+                run.cancel()
+                await asyncio.wait([run])
+            if resource.subscription:
+                resource.subscription.close()
+            resource.run, resource.subscription, resource.next_subscription = None, subscription, None
+        metrics.reconcile_time.labels(self.name).observe(time.monotonic() - started)
+        if run.cancelled():
+            if (entry := self._cache.peek(key)) and entry.uid != obj["metadata"]["uid"]:
+                self._forget(key)
+                self._queue.add(key, Cause("it was created"))
+            return
+        result = self._schedule(key, resource, run.result())
+        metrics.reconciles.labels(self.name, result).inc()
+        if self.watch.watch_dependent_resources and (changed := subscription.first_change()):
+            self._queue.add(key, Cause(f"{changed} changed during the last run"))
+
+    def _schedule(self, key: Key, resource: _Resource, outcome: Outcome) -> str:
+        """Returns the result, as controller-runtime's metric names it."""
+        ending = outcome.state, outcome.reason if outcome.state != "failed" else ""
+        resource.repeats = resource.repeats + 1 if ending == resource.last_ending else 0
+        resource.last_ending = ending
+        if outcome.state == "failed":
+            metrics.reconcile_errors.labels(self.name).inc()
+            metrics.queue_retries.labels(self.name, self.name).inc()
+            delay = max(outcome.back_off(resource.repeats), self._retry_delay())
+            self._queue.add_after(key, delay, Cause("the last run failed", urgent=False))
+            return "error"
+        if outcome.requeue_after is not None:
+            self._queue.add_after(key, outcome.requeue_after, Cause("its period is over", urgent=False))
+        elif outcome.state != "succeeded":
+            cause = Cause(f"it is still {outcome.state}", urgent=False, repeat=True)
+            self._queue.add_after(key, outcome.back_off(resource.repeats), cause)
+        else:
+            return "success"
+        return "requeue_after"
+
+    def _retry_delay(self) -> float:
+        now = time.monotonic()
+        self._retry_clock = (
+            max(self._retry_clock, now - _RETRY_BURST / _RETRIES_A_SECOND) + 1 / _RETRIES_A_SECOND
+        )
+        return self._retry_clock - now
+
+    def _forget(self, key: Key) -> None:
+        self._queue.discard(key)
+        self._reconciler.forget(key)
+        if (resource := self._resources.pop(key, None)) and resource.subscription:
+            resource.subscription.close()

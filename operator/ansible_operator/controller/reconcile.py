@@ -1,0 +1,193 @@
+"""One reconcile: finalizer, conditions, the run, and conditions again."""
+
+import secrets
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ansible_operator.controller import conditions as c
+from ansible_operator.controller.announcer import Announcer
+from ansible_operator.controller.outcome import Outcome
+from ansible_operator.controller.queue import Cause
+from ansible_operator.controller.status import ResourceWriter
+from ansible_operator.kube.cache import Cache
+from ansible_operator.kube.client import KubeClient
+from ansible_operator.kube.discovery import Discovery
+from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.events import Recorder
+from ansible_operator.kube.objects import Key, Obj
+from ansible_operator.kube.subscription import Subscription
+from ansible_operator.proxy.sessions import Session
+from ansible_operator.runner.artifacts import Artifacts
+from ansible_operator.runner.events import EventReader, Reporting
+from ansible_operator.runner.failures import TASK_FAILED, Failure
+from ansible_operator.runner.options import BadAnnotation, RunOptions
+from ansible_operator.runner.run import Job, Launcher
+from ansible_operator.settings import Settings
+from ansible_operator.telemetry import metrics
+from ansible_operator.telemetry.logs import Logger, get_logger
+from ansible_operator.watches import Content, Watch
+
+
+@dataclass(frozen=True, kw_only=True)
+class Services:
+    """What all controllers share."""
+
+    settings: Settings
+    client: KubeClient
+    discovery: Discovery
+    cache: Cache
+    recorder: Recorder
+    artifacts: Artifacts
+
+
+class Request(NamedTuple):
+    key: Key
+    resource: Obj
+    cause: Cause
+    subscription: Subscription
+    watch: Watch
+    launcher: Launcher
+
+
+def is_being_deleted(resource: Obj) -> bool:
+    return "deletionTimestamp" in resource["metadata"]
+
+
+class Reconciler:
+    def __init__(self, services: Services, name: str) -> None:
+        self._services, self._name = services, name
+        self._writer = ResourceWriter(services.client, services.cache)
+        self._announcer = Announcer(services.recorder)
+        # A CRD may prune `observedGeneration`.
+        self._generations: dict[Key, int | None] = {}
+
+    def forget(self, key: Key) -> None:
+        self._announcer.forget(key)
+        self._generations.pop(key, None)
+        self._services.artifacts.forget(key)
+
+    async def reconcile(self, request: Request) -> Outcome:
+        """In a good outcome, `requeue_after` is the time to the next run."""
+        key, watch, job = request.key, request.watch, str(secrets.randbits(63))
+        fields = {"name": key.name, "namespace": key.namespace, "gvk": watch.gvk, "job": job}
+        log = get_logger("reconciler").bind(**fields)
+        routine = log.debug if request.cause.repeat else log.info
+        routine("Run started", cause=request.cause.text)
+        started, state, reason = time.monotonic(), "cancelled", None
+        try:
+            outcome = await self._guarded(request, fields, log)
+            state, reason = outcome.state, outcome.reason
+            details = log.bind(controller=self._name, reconcileID=job) if state == "failed" else log
+            self._announcer.announce(key, watch.gvk, request.resource, outcome, details)
+            return outcome
+        finally:
+            routine(
+                "Run finished", outcome=state, reason=reason, duration=round(time.monotonic() - started, 3)
+            )
+
+    async def _guarded(self, request: Request, fields: Obj, log: Logger) -> Outcome:
+        """Whatever goes wrong is this resource's failure alone."""
+        key, resource, watch = request.key, request.resource, request.watch
+        try:
+            outcome = await self._attempt(request, fields, log)
+        except BadAnnotation as error:
+            outcome = Outcome.of_failure(Failure("InvalidSpec", str(error)))
+        except (ApiError, OSError) as error:
+            outcome = _could_not("run reconciliation", error)
+        except Exception as error:
+            metrics.reconcile_panics.labels(self._name).inc()
+            log.exception("The operator has a bug; please report this line")
+            outcome = _could_not("run reconciliation", type(error).__name__)
+        try:
+            if key.kind.has_status:
+                await self._writer.mark_end(key, resource, outcome, watch.manage_status)
+            self._generations[key] = resource["metadata"].get("generation")
+            if is_being_deleted(resource) and watch.finalizer and outcome.state == "succeeded":
+                await self._writer.set_finalizer(
+                    key, resource["metadata"]["uid"], watch.finalizer.name, False
+                )
+        except ApiError as error:
+            if outcome.state != "failed":
+                outcome = _could_not("record the run on the resource", error)
+                if error.reason == "Rejected":  # perhaps only the role's fields were
+                    with suppress(ApiError):
+                        await self._writer.mark_end(key, resource, outcome, watch.manage_status)
+        return outcome
+
+    async def _attempt(self, request: Request, fields: Obj, log: Logger) -> Outcome:
+        key, resource, watch = request.key, request.resource, request.watch
+        finalizing = is_being_deleted(resource)
+        options = RunOptions.of(resource, watch, self._services.settings)
+        for complaint in [] if request.cause.repeat else options.complaints:
+            log.warning("Ignoring an annotation", error=complaint)
+        marked: Obj | None = resource
+        if watch.finalizer and not finalizing:
+            marked = await self._writer.set_finalizer(
+                key, resource["metadata"]["uid"], watch.finalizer.name, True
+            )
+        if marked and watch.manage_status and key.kind.has_status:
+            marked = await self._mark_start(key, resource) or marked
+        # The run sees what has just been written, but never a later spec than its conditions will name.
+        if marked and marked["metadata"].get("generation") == resource["metadata"].get("generation"):
+            request = request._replace(resource=marked)
+        content = watch.finalizer if watch.finalizer and finalizing else watch
+        outcome = await self._run(request, content, options, fields)
+        if outcome.state != "succeeded":
+            return outcome
+        if finalizing and outcome.requeue_after is not None:
+            return replace(
+                outcome, state="waiting", reason="Finalizing", message="The finalizer is to run again."
+            )
+        if outcome.requeue_after is None and options.reconcile_period and not finalizing:
+            return replace(outcome, requeue_after=options.reconcile_period)
+        return outcome
+
+    async def _mark_start(self, key: Key, resource: Obj) -> Obj | None:
+        """A resource that is only being looked at again keeps its conditions, so `Ready` does not flicker."""
+        current, generation = c.conditions_of(resource), resource["metadata"].get("generation")
+        observed = c.find(current, c.RECONCILING).get(
+            "observedGeneration", self._generations.get(key, generation)
+        )
+        changed = observed != generation or not c.find(current, c.RUNNING)
+        retry = not c.is_true(current, c.RUNNING) and not c.is_true(current, c.STALLED)
+        return await self._writer.mark_start(key, resource, changed) if changed or retry else None
+
+    async def _run(self, request: Request, content: Content, options: RunOptions, fields: Obj) -> Outcome:
+        services, watch = self._services, request.watch
+        settings = services.settings
+        session = Session(
+            request.key, request.resource, watch, request.subscription, settings.inject_owner_ref
+        )
+        reporting = Reporting(
+            fields=fields,
+            level=settings.ansible_log_events,
+            quiet=request.cause.repeat,
+            streams_output=options.streams_output,
+            shorten_paths=request.launcher.shorten_paths,
+            warn=lambda reason, text: services.recorder.record(request.resource, reason, text, warning=True),
+        )
+        reader, started = EventReader(session, reporting), time.monotonic()
+        job = Job(id=fields["job"], session=session, content=content, options=options, reader=reader)
+        code = await request.launcher.run(job)
+        outcome = Outcome.of_run(reader.record, session)
+        result = "failed" if outcome.state == "failed" else "succeeded"
+        metrics.run_duration.labels(watch.gvk).observe(time.monotonic() - started)
+        metrics.run_results.labels(watch.gvk, result).inc()
+        output = reader.output
+        status = "timeout" if code is None else "failed" if code else "successful"
+        files = {"stdout": output, "rc": str(254 if code is None else code), "status": status}
+        services.artifacts.store(request.key, job.id, files, options.artifacts)
+        if settings.prints_whole_output:
+            print(output, file=sys.stdout, flush=True)
+        if code == 0:
+            log = get_logger("runner").bind(**fields)
+            (log.debug if request.cause.repeat else log.info)("Ansible-runner exited successfully")
+        return outcome
+
+
+def _could_not(do: str, error: Exception | str) -> Outcome:
+    reason = error.reason if isinstance(error, ApiError) else None
+    return Outcome.of_failure(Failure(reason or TASK_FAILED, f"Unable to {do}: {error}"))

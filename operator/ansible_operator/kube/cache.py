@@ -1,0 +1,157 @@
+"""Reads that come from watches where they can, and that always see the operator's own writes."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Coroutine, Iterator
+from typing import Any, NamedTuple
+
+from ansible_operator.kube.client import KubeClient
+from ansible_operator.kube.informer import Informer, Listener
+from ansible_operator.kube.objects import Entry, Key, Kind, Obj, owners_of
+from ansible_operator.kube.selectors import Selector
+
+Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
+
+
+class View(NamedTuple):
+    """The objects of a kind, in a namespace or in all, that have certain labels."""
+
+    kind: Kind
+    namespace: str
+    selector: Selector
+
+    def covers(self, key: Key, labels: dict[str, str]) -> bool:
+        in_scope = key.kind == self.kind and self.namespace in ("", key.namespace)
+        return in_scope and self.selector.matches(labels)
+
+
+class Cache:
+    """Holds watched resources, what they own, and whatever a run has asked it to `hold`."""
+
+    def __init__(self, client: KubeClient, namespaces: frozenset[str], spawn: Spawn) -> None:
+        self.listeners: list[Listener] = []
+        # (group, kind) of the watched resources.
+        self.owner_kinds: set[tuple[str, str]] = set()
+        self._client, self._namespaces, self._spawn = client, namespaces, spawn
+        self._informers: dict[tuple[Kind, str], Informer] = {}
+        self._held_keys: Counter[Key] = Counter()
+        self._held_views: dict[Kind, Counter[View]] = {}
+        self._filled: set[View] = set()
+
+    def watch_everywhere(self, kind: Kind) -> list[Informer]:
+        self.hold(View(kind, "", Selector()))
+        scopes = sorted(self._namespaces) if kind.namespaced and self._namespaces else [""]
+        return [informer for scope in scopes if (informer := self.watch(kind, scope))]
+
+    def watch(self, kind: Kind, namespace: str) -> Informer | None:
+        """Start watching, if that is possible. A watch lasts until exit."""
+        scope = self._scope(kind, namespace)
+        if scope is None or not kind.watchable:
+            return None
+        if (kind, scope) not in self._informers:
+            informer = Informer(self._client, kind, scope, self._wanted, self._changed)
+            self._informers[kind, scope] = informer
+            self._spawn(informer.run())
+        return self._informers[kind, scope]
+
+    def hold(self, target: Key | View) -> None:
+        if isinstance(target, Key):
+            self._held_keys[target] += 1
+        else:
+            self._held_views.setdefault(target.kind, Counter())[target] += 1
+
+    def release(self, target: Key | View) -> None:
+        holds: Counter[Any] = self._held_keys if isinstance(target, Key) else self._held_views[target.kind]
+        holds[target] -= 1
+        if holds[target] > 0:
+            return
+        del holds[target]
+        if isinstance(target, View):
+            self._filled.discard(target)
+        for key in [target] if isinstance(target, Key) else list(self.members(target)):
+            informer = self.informer(key.kind, key.namespace)
+            if informer and (entry := informer.entries.get(key)) and not self._wanted(key, entry.parsed()):
+                del informer.entries[key]
+
+    def informer(self, kind: Kind, namespace: str) -> Informer | None:
+        scope = self._scope(kind, namespace)
+        return None if scope is None else self._informers.get((kind, scope))
+
+    def peek(self, key: Key) -> Entry | None:
+        """The last known state, however old."""
+        informer = self.informer(key.kind, key.namespace)
+        entry = informer.entries.get(key) if informer else None
+        return None if entry is None or entry.gone else entry
+
+    def members(self, view: View) -> dict[Key, Entry]:
+        """The last known members, however old."""
+        return {
+            key: entry
+            for informer in self._informers_under(view)
+            for key, entry in informer.entries.items()
+            if not entry.gone and view.covers(key, entry.labels)
+        }
+
+    def knows(self, target: Key | View) -> bool:
+        """Whether `peek` or `members` is as good as asking the API server."""
+        informer = self.informer(target.kind, target.namespace)
+        if not informer or not informer.live:
+            return False
+        if isinstance(target, View):
+            return target in self._filled
+        return target in informer.entries or not informer.exists(target)
+
+    async def get(self, key: Key) -> Entry | None:
+        return self.peek(key) if self.knows(key) else await self.refresh(key)
+
+    async def refresh(self, key: Key) -> Entry | None:
+        before = self.peek(key)
+        if obj := await self._client.find(key.path):
+            return self.observe(key.kind, obj)
+        if before and (now := self.peek(key)) and now.uid == before.uid:
+            now.gone = True
+        return None
+
+    async def list(self, view: View) -> dict[Key, Entry]:
+        if self.knows(view):
+            return self.members(view)
+        query = {"labelSelector": str(view.selector)}
+        page = await self._client.call("GET", view.kind.path(view.namespace), query=query)
+        header = {"apiVersion": view.kind.api_version, "kind": view.kind.name}
+        found = {
+            view.kind.key_of(item): self.observe(view.kind, header | item) for item in page["items"] or []
+        }
+        if view in self._held_views.get(view.kind, ()) and self.informer(view.kind, view.namespace):
+            self._filled.add(view)
+        return found
+
+    def observe(self, kind: Kind, obj: Obj) -> Entry:
+        """Take in an object that the API server has just returned."""
+        key = kind.key_of(obj)
+        if informer := self.informer(kind, key.namespace):
+            informer.observe(key, obj)
+        entry = self.peek(key)
+        same = entry and str(entry.version) == obj["metadata"].get("resourceVersion")
+        return entry if entry and same else Entry.of(obj)
+
+    def _scope(self, kind: Kind, namespace: str) -> str | None:
+        if not kind.namespaced or not self._namespaces:
+            return ""
+        return namespace if namespace in self._namespaces else None
+
+    def _informers_under(self, view: View) -> Iterator[Informer]:
+        for (kind, scope), informer in self._informers.items():
+            if kind == view.kind and (not scope or view.namespace in ("", scope)):
+                yield informer
+
+    def _wanted(self, key: Key, obj: Obj) -> bool:
+        labels = obj["metadata"].get("labels") or {}
+        return (
+            key in self._held_keys
+            or any((owner.group, owner.kind) in self.owner_kinds for owner in owners_of(obj))
+            or any(view.covers(key, labels) for view in self._held_views.get(key.kind, ()))
+        )
+
+    def _changed(self, key: Key, old: Entry | None, new: Entry | None) -> None:
+        for listener in self.listeners:
+            listener(key, old, new)

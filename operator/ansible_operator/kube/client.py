@@ -1,0 +1,265 @@
+"""Requests to the API server. Each has a time-out, and a lost server is logged once."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import contextmanager
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import aiohttp
+from aiohttp.http_exceptions import HttpProcessingError
+from kubernetes.aio.client.rest import RESTClientObject
+from multidict import CIMultiDict
+from yarl import URL
+
+from ansible_operator.build import VERSION
+from ansible_operator.durations import format_duration
+from ansible_operator.errors import FatalError
+from ansible_operator.kube.credentials import load_configuration
+from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.objects import Obj
+from ansible_operator.telemetry import metrics
+from ansible_operator.telemetry.logs import get_logger
+
+JSON = "application/json"
+MERGE_PATCH = "application/merge-patch+json"
+APPLY_PATCH = "application/apply-patch+yaml"
+USER_AGENT = f"ansible-operator/{VERSION}"
+
+_PAUSES = (0.2, 1.0, 2.0)
+_LONGEST_RETRY_AFTER = 10
+_SECONDS_BETWEEN_LOGINS = 1
+_SECONDS_BETWEEN_OUTAGE_LINES = 10
+_LONGEST_EVENT = 16 * 2**20
+
+log = get_logger("client")
+
+
+class KubeClient:
+    def __init__(self, kubeconfig: str | None, scratch: Path, timeout: float) -> None:
+        self.timeout = timeout
+        self._kubeconfig, self._scratch = kubeconfig, scratch
+        self._rest: Any = None
+        self._login_lock = asyncio.Lock()
+        self._logged_in_at = 0.0
+        self._outage = _Outage()
+
+    @property
+    def server(self) -> URL:
+        return URL(self._rest.configuration.host.rstrip("/"))
+
+    async def connect(self) -> None:
+        await self._log_in()
+        try:
+            await self.call("GET", "/api")
+        except ApiError as error:
+            if error.status == HTTPStatus.UNAUTHORIZED:
+                raise FatalError(f"the API server at {self.server} does not accept the credentials") from None
+            raise FatalError(str(error)) from None
+        self._outage.reported = True
+
+    async def close(self) -> None:
+        if self._rest:
+            await self._rest.close()
+
+    async def credentials(self) -> dict[str, str]:
+        settings = await self._rest.configuration.auth_settings()
+        return {"Authorization": settings["BearerToken"]["value"].strip()} if settings else {}
+
+    async def call(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        *,
+        query: Mapping[str, Any] | None = None,
+        content_type: str = JSON,
+    ) -> Obj:
+        target = f"{path}?{urlencode(query)}" if query else path
+        response = await self.send(method, target, body, {"Accept": JSON, "Content-Type": content_type})
+        payload = await self.read(response)
+        if response.status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise ApiError.from_response(response.status, payload)
+        try:
+            answer: Obj = json.loads(payload)
+        except ValueError:
+            raise ApiError(0, f"{self.server} does not answer as a Kubernetes API server") from None
+        return answer
+
+    async def find(self, path: str) -> Obj | None:
+        try:
+            return await self.call("GET", path)
+        except ApiError as error:
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
+            return None
+
+    async def watch(self, path: str, version: int, seconds: int) -> AsyncIterator[Obj]:
+        """The server ends the stream after `seconds`, so a longer silence is a lost connection."""
+        query = {"watch": 1, "allowWatchBookmarks": 1, "resourceVersion": version, "timeoutSeconds": seconds}
+        silence = seconds + min(self.timeout, 10)
+        async with await self.send("GET", f"{path}?{urlencode(query)}", silence=silence) as response:
+            if response.status != HTTPStatus.OK:
+                raise ApiError.from_response(response.status, await self.read(response))
+            while True:
+                with self._transport_errors(silence, report_drops=False):
+                    line = await response.content.readline(max_line_length=_LONGEST_EVENT)
+                if not line.endswith(b"\n"):
+                    return
+                event = json.loads(line)
+                if event["type"] == "ERROR":
+                    raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
+                yield event
+
+    async def open_stream(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        """A bare connection to the server, for protocols that take over from HTTP."""
+        server, configuration = self.server, self._rest.configuration
+        hop = URL(configuration.proxy) if configuration.proxy else server
+        reader, writer = await asyncio.open_connection(hop.host, hop.port)
+        try:
+            if configuration.proxy:
+                place = f"{server.host_subcomponent}:{server.port}"
+                login = aiohttp.BasicAuth.from_url(hop)
+                extra = f"Proxy-Authorization: {login.encode()}\r\n" if login else ""
+                writer.write(f"CONNECT {place} HTTP/1.1\r\nHost: {place}\r\n{extra}\r\n".encode())
+                if (status := (await reader.readuntil(b"\r\n\r\n")).split()[1]) != b"200":
+                    raise ConnectionError(f"the proxy {hop.host} answers {status.decode()}")
+            if server.scheme == "https":
+                name = configuration.tls_server_name or server.host
+                await writer.start_tls(self._rest.ssl_context, server_hostname=name)
+        except BaseException:
+            writer.close()
+            raise
+        return reader, writer
+
+    async def read(self, response: aiohttp.ClientResponse, most: int | None = None) -> bytes:
+        """The whole body, or the next piece of at most so many bytes."""
+        with self._transport_errors(self.timeout):
+            return await (response.read() if most is None else response.content.read(most))
+
+    async def send(
+        self,
+        method: str,
+        target: str,
+        body: Any = None,
+        headers: Mapping[str, str] | None = None,
+        *,
+        silence: float | None = None,
+    ) -> aiohttp.ClientResponse:
+        """Repeats a request where that is safe. `silence` replaces the time-out; 0 is none."""
+        silence = self.timeout if silence is None else silence
+        for pause in (*_PAUSES, None):
+            try:
+                response = await self._send_once(method, target, body, headers or {}, silence)
+            except ApiError as error:
+                unsent = isinstance(error.__cause__, aiohttp.ClientConnectorError)
+                waited = isinstance(error.__cause__, TimeoutError)
+                if pause is None or waited or not (unsent or method == "GET"):
+                    raise
+            else:
+                busy = response.status == HTTPStatus.TOO_MANY_REQUESTS
+                stale = response.status == HTTPStatus.UNAUTHORIZED
+                if pause is None or not (busy or stale or (response.status >= 500 and method == "GET")):
+                    return response
+                response.release()
+                if (wanted := response.headers.get("Retry-After", "")).isdecimal():
+                    pause = min(int(wanted), _LONGEST_RETRY_AFTER)
+                if stale:
+                    await self._log_in_again()
+            await asyncio.sleep(pause)
+        raise AssertionError("the last attempt returns or raises")
+
+    async def _send_once(
+        self, method: str, target: str, body: Any, headers: Mapping[str, str], silence: float
+    ) -> aiohttp.ClientResponse:
+        server = self.server
+        timeout = aiohttp.ClientTimeout(total=None, connect=min(self.timeout, 10), sock_read=silence or None)
+        with self._transport_errors(silence):
+            all_headers = CIMultiDict(headers)
+            all_headers.setdefault("User-Agent", USER_AGENT)
+            all_headers.update({"Accept-Encoding": "identity", **await self.credentials()})
+            answer = await self._rest.request(
+                method,
+                URL(f"{server}{target}", encoded=True),
+                headers=all_headers,
+                body=body,
+                _request_timeout=timeout,
+            )
+        response: aiohttp.ClientResponse = answer.response
+        status = response.status
+        metrics.api_requests.labels(status, server.raw_authority, method).inc()
+        if status in (429, 502, 503, 504) or (status == 500 and method == "GET"):
+            self._outage.begin(f"the API server at {server} answers {status} {response.reason}")
+        elif status != HTTPStatus.UNAUTHORIZED:
+            self._outage.end()
+        return response
+
+    @contextmanager
+    def _transport_errors(self, silence: float, report_drops: bool = True) -> Iterator[None]:
+        try:
+            yield
+        except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
+            silent = isinstance(error, TimeoutError)
+            cause = str(error) or type(error).__name__
+            if isinstance(error, aiohttp.ClientConnectorError):
+                cause = str(error.os_error)
+            elif silent:
+                waited = (
+                    min(self.timeout, 10) if isinstance(error, aiohttp.ConnectionTimeoutError) else silence
+                )
+                cause = f"no answer in {format_duration(waited)}"
+            message = f"cannot reach the API server at {self.server}: {cause}"
+            if silent or report_drops:
+                self._outage.begin(message)
+            raise ApiError(0, message) from error
+
+    async def _log_in(self) -> None:
+        configuration = await load_configuration(self._kubeconfig, self._scratch)
+        self._logged_in_at = time.monotonic()
+        if self._rest and not configuration.cert_file:
+            self._rest.configuration = configuration
+            return
+        try:
+            previous, self._rest = self._rest, RESTClientObject(configuration)
+        except OSError as error:
+            raise FatalError(f"cannot use the kubeconfig's certificates: {error}") from None
+        if previous:
+            await previous.close()
+
+    async def _log_in_again(self) -> None:
+        """A rotated token or certificate is on disk before the library would look for it."""
+        async with self._login_lock:
+            if time.monotonic() - self._logged_in_at > _SECONDS_BETWEEN_LOGINS:
+                try:
+                    async with asyncio.timeout(self.timeout):
+                        await self._log_in()
+                except (FatalError, TimeoutError) as error:
+                    self._outage.begin(f"cannot renew the credentials: {error}")
+                else:
+                    self._outage.begin(f"the API server at {self.server} refused the credentials; read anew")
+
+
+class _Outage:
+    """One line when trouble starts and one when it ends, however many requests meet it."""
+
+    def __init__(self) -> None:
+        self.reported = False  # trouble at start-up ends the program with a line of its own
+        self._open = False
+        self._next_line_at = 0.0
+
+    def begin(self, cause: str) -> None:
+        metrics.api_reachable.set(0)
+        if self.reported and not self._open and time.monotonic() >= self._next_line_at:
+            self._open = True
+            self._next_line_at = time.monotonic() + _SECONDS_BETWEEN_OUTAGE_LINES
+            log.error("Lost the API server; trying again", error=cause)
+
+    def end(self) -> None:
+        metrics.api_reachable.set(1)
+        if self._open:
+            self._open = False
+            log.info("The API server answers again")

@@ -1,0 +1,138 @@
+"""A list and watch of one kind, which holds only the objects that somebody needs."""
+
+import asyncio
+import math
+import random
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import NoReturn
+
+from ansible_operator.kube.client import KubeClient
+from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.objects import Entry, Key, Kind, Obj, version_of
+from ansible_operator.telemetry.logs import get_logger
+
+Listener = Callable[[Key, Entry | None, Entry | None], None]
+
+_PAGE_SIZE = 200
+_FIRST_PAUSE, _LONGEST_OUTAGE_PAUSE, _LONGEST_REFUSAL_PAUSE = 0.2, 5, 30
+
+log = get_logger("cache")
+
+
+class Informer:
+    """An object may also arrive in the answer to a request, ahead of the watch. The newer version wins."""
+
+    def __init__(
+        self,
+        client: KubeClient,
+        kind: Kind,
+        namespace: str,
+        wanted: Callable[[Key, Obj], bool],
+        changed: Listener,
+    ) -> None:
+        self.kind, self.namespace = kind, namespace
+        self.entries: dict[Key, Entry] = {}
+        # True while the watch keeps `entries` up to date.
+        self.live = False
+        self.listed = False
+        self.tried = asyncio.Event()
+        self.trouble = f"{kind.plural} have not been listed yet"
+        self.position = 0
+        self._client, self._wanted, self._changed = client, wanted, changed
+        # Of every object, held or not, by "namespace/name". It tells absent from merely not held.
+        self._versions: dict[str, int] = {}
+
+    def exists(self, key: Key) -> bool:
+        return _short(key) in self._versions
+
+    def observe(self, key: Key, obj: Obj) -> None:
+        """Take in the answer to a request, unless the watch has already told of something later."""
+        version = version_of(obj)
+        if version > self.position or version == self._versions.get(_short(key)):
+            self._update(key, obj)
+
+    async def run(self) -> NoReturn:
+        pause, must_list = _FIRST_PAUSE, True
+        while True:
+            try:
+                if must_list:
+                    await self._list()
+                    must_list = False
+                await self._follow()
+                pause = _FIRST_PAUSE
+                await asyncio.sleep(0.01)  # a server that ends each watch at once must not make this spin
+            except ApiError as error:
+                self.live = False
+                # The server no longer has the version, or does not have it yet: it was restored.
+                if error.status == HTTPStatus.GONE or "Too large resource version" in str(error):
+                    log.debug("The watch has expired; listing again", kind=self.kind.name)
+                    must_list = True
+                else:
+                    self._report(error)
+                self.tried.set()
+                await asyncio.sleep(pause * random.uniform(0.75, 1))
+                pause = min(
+                    pause * 2, _LONGEST_OUTAGE_PAUSE if error.is_transient else _LONGEST_REFUSAL_PAUSE
+                )
+
+    async def _list(self) -> None:
+        listed = set()
+        query: Obj = {"limit": _PAGE_SIZE}
+        while True:
+            page = await self._client.call("GET", self.kind.path(self.namespace), query=query)
+            if version_of(page) < self.position:  # etcd was restored, so later-looking versions are void
+                self._versions = dict.fromkeys(self._versions, 0)
+                self.position = 0
+            for item in page.get("items") or []:
+                key = self.kind.key_of(item)
+                listed.add(_short(key))
+                self._update(key, {"apiVersion": self.kind.api_version, "kind": self.kind.name} | item)
+            if not (token := page["metadata"].get("continue")):
+                break
+            query["continue"] = token
+        self.position = version_of(page)
+        for short in self._versions.keys() - listed:
+            self._remove(self.kind.key(*short.split("/", 1)), self.position)
+        self.listed = True
+
+    async def _follow(self) -> None:
+        self.live = True
+        self.tried.set()
+        seconds = math.ceil(self._client.timeout * random.uniform(1, 1.5))
+        async for event in self._client.watch(self.kind.path(self.namespace), self.position, seconds):
+            obj = event["object"]
+            self.position = version_of(obj)
+            if event["type"] == "DELETED":
+                self._remove(self.kind.key_of(obj), self.position)
+            elif event["type"] != "BOOKMARK":
+                self._update(self.kind.key_of(obj), obj)
+        self.trouble = ""
+
+    def _update(self, key: Key, obj: Obj) -> None:
+        version, old = version_of(obj), self.entries.get(key)
+        if version < self._versions.get(_short(key), 0) or (old and old.version == version):
+            return
+        self._versions[_short(key)] = version
+        if old or self._wanted(key, obj):
+            new = self.entries[key] = Entry.of(obj)
+            new.gone = bool(old and old.gone and old.uid == new.uid)
+            self._changed(key, old, new)
+
+    def _remove(self, key: Key, version: int) -> None:
+        if version >= self._versions.get(_short(key), 0):
+            self._versions.pop(_short(key), None)
+            if old := self.entries.pop(key, None):
+                self._changed(key, old, None)
+
+    def _report(self, error: ApiError) -> None:
+        """The client logs an outage, once for all watches."""
+        place = f"namespace {self.namespace}" if self.namespace else "all namespaces"
+        trouble = f"cannot watch {self.kind.plural} in {place}: {error}"
+        if trouble != self.trouble and not error.is_transient and error.status != HTTPStatus.UNAUTHORIZED:
+            log.error("Cannot watch a kind; trying again", kind=self.kind.name, error=trouble)
+        self.trouble = trouble
+
+
+def _short(key: Key) -> str:
+    return f"{key.namespace}/{key.name}"

@@ -1,0 +1,127 @@
+"""Names for kinds and objects, and the compact form in which the cache holds an object."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+Obj = dict[str, Any]
+
+ANNOTATION_PREFIX = "ansible.sdk.operatorframework.io/"
+OWNER_NAME_ANNOTATION = "operator-sdk/primary-resource"
+OWNER_TYPE_ANNOTATION = "operator-sdk/primary-resource-type"
+_BOOKKEEPING = ("resourceVersion", "managedFields", "finalizers")
+
+
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
+
+
+def api_root(api_version: str) -> str:
+    return f"/apis/{quote(api_version)}" if "/" in api_version else f"/api/{quote(api_version)}"
+
+
+def timestamp(precision: str = "seconds") -> str:
+    return datetime.now(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+class Kind(NamedTuple):
+    api_version: str
+    name: str
+    plural: str
+    namespaced: bool
+    watchable: bool
+    has_status: bool
+
+    def path(self, namespace: str = "") -> str:
+        scope = f"/namespaces/{quote(namespace, safe='')}" if namespace and self.namespaced else ""
+        return f"{api_root(self.api_version)}{scope}/{self.plural}"
+
+    def key(self, namespace: str, name: str) -> "Key":
+        return Key(self, namespace if self.namespaced else "", name)
+
+    def key_of(self, obj: Obj) -> "Key":
+        return Key(self, obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
+
+    @property
+    def is_secret(self) -> bool:
+        return (self.api_version, self.name) == ("v1", "Secret")
+
+
+class Key(NamedTuple):
+    kind: Kind
+    namespace: str
+    name: str
+
+    @property
+    def path(self) -> str:
+        return f"{self.kind.path(self.namespace)}/{quote(self.name, safe='')}"
+
+    def __str__(self) -> str:
+        return f"{self.kind.name} {self.name}"
+
+
+class Owner(NamedTuple):
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, key: Key) -> "Owner":
+        return cls(group_of(key.kind.api_version), key.kind.name, key.namespace, key.name)
+
+
+def owners_of(obj: Obj) -> tuple[Owner, ...]:
+    """An owner reference names no namespace, so a cluster-scoped owner comes with its dependent's."""
+    metadata = obj["metadata"]
+    owners = [
+        Owner(group_of(ref["apiVersion"]), ref["kind"], metadata.get("namespace", ""), ref["name"])
+        for ref in metadata.get("ownerReferences") or []
+    ]
+    annotations = metadata.get("annotations") or {}
+    if OWNER_NAME_ANNOTATION in annotations and OWNER_TYPE_ANNOTATION in annotations:
+        namespace, _, name = annotations[OWNER_NAME_ANNOTATION].rpartition("/")
+        kind, _, group = annotations[OWNER_TYPE_ANNOTATION].partition(".")
+        owners.append(Owner(group, kind, namespace, name))
+    return tuple(owners)
+
+
+def version_of(obj: Obj) -> int:
+    return int(obj["metadata"].get("resourceVersion") or 0)
+
+
+@dataclass(slots=True)
+class Entry:
+    """As JSON, an object takes a tenth of the memory that it takes as dictionaries."""
+
+    raw: bytes
+    version: int
+    uid: str
+    labels: dict[str, str]
+    owners: tuple[Owner, ...]
+    content_hash: int
+    status_hash: int
+    # Known to be deleted, though the watch has not said so yet.
+    gone: bool = False
+    # The digest of a manifest that is known to change nothing in this version.
+    settled: str = ""
+
+    @classmethod
+    def of(cls, obj: Obj) -> "Entry":
+        metadata = obj["metadata"]
+        content = obj | {"status": None, "metadata": metadata | dict.fromkeys(_BOOKKEEPING)}
+        return cls(
+            raw=json.dumps(obj, separators=(",", ":")).encode(),
+            version=version_of(obj),
+            uid=metadata.get("uid", ""),
+            labels=metadata.get("labels") or {},
+            owners=owners_of(obj),
+            content_hash=hash(json.dumps(content, sort_keys=True)),
+            status_hash=hash(json.dumps(obj.get("status"), sort_keys=True)),
+        )
+
+    def parsed(self) -> Obj:
+        obj: Obj = json.loads(self.raw)
+        return obj

@@ -1,0 +1,82 @@
+"""What a run saw of the cluster, so that a later difference can start the next run."""
+
+from typing import NamedTuple
+
+from ansible_operator.kube.cache import Cache, View
+from ansible_operator.kube.objects import Entry, Key
+
+
+class _Seen(NamedTuple):
+    """Both hashes are None for an absent object, and the second where status does not matter."""
+
+    content: int | None
+    status: int | None
+
+    @classmethod
+    def of(cls, entry: Entry | None, with_status: bool) -> "_Seen":
+        if entry is None:
+            return cls(None, None)
+        return cls(entry.content_hash, entry.status_hash if with_status else None)
+
+    def differs_from(self, entry: Entry | None) -> bool:
+        return self != _Seen.of(entry, with_status=self.status is not None)
+
+
+class Subscription:
+    """Compares states, not events, so the run's own writes and their echoes count for nothing."""
+
+    def __init__(self, cache: Cache, resource: Key) -> None:
+        self._cache, self._resource = cache, resource
+        self._held: set[Key | View] = set()
+        self._seen: dict[Key, _Seen] = {}
+        self._views: set[View] = set()
+        self._read: set[Key] = set()
+        self._overtaken: Key | None = None
+        self._closed = False
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self._seen
+
+    def hold(self, target: Key | View) -> None:
+        """Keep the target in the cache until `close`."""
+        if target not in self._held and not self._closed:
+            self._held.add(target)
+            self._cache.hold(target)
+
+    def saw(self, key: Key, entry: Entry | None, *, read: bool) -> None:
+        """A `read` depends on the status as well; a write does not."""
+        self.hold(key)
+        # The operator writes the resource's own status after the run.
+        if read and key != self._resource:
+            self._read.add(key)
+        if key in self._seen and self._seen[key].differs_from(entry):
+            self._overtaken = key  # earlier tasks acted on something else
+        self.wrote(key, entry)
+
+    def wrote(self, key: Key, entry: Entry | None) -> None:
+        self._seen[key] = _Seen.of(entry, with_status=key in self._read)
+
+    def saw_view(self, view: View, members: dict[Key, Entry]) -> None:
+        for key, entry in members.items():
+            if view in self._views and key not in self._seen:
+                self._overtaken = key
+            self.saw(key, entry, read=True)
+        self._views.add(view)
+
+    def is_changed_by(self, key: Key, entry: Entry | None) -> bool:
+        if seen := self._seen.get(key):
+            return seen.differs_from(entry)
+        return entry is not None and any(view.covers(key, entry.labels) for view in self._views)
+
+    def first_change(self) -> Key | None:
+        """An object that is no longer as the run saw it."""
+        if self._overtaken:
+            return self._overtaken
+        known = [key for key in self._seen if self._cache.peek(key) or self._cache.knows(key)]
+        members = [key for view in self._views for key in self._cache.members(view)]
+        return next((key for key in known + members if self.is_changed_by(key, self._cache.peek(key))), None)
+
+    def close(self) -> None:
+        self._closed = True
+        while self._held:
+            self._cache.release(self._held.pop())

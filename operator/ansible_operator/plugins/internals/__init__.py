@@ -1,0 +1,1 @@
+"""Every use of ansible-core's and ansible-runner's private parts."""

@@ -1,0 +1,133 @@
+"""A second copy of Ansible's Python modules, imported as a task's module would import them.
+
+The controller's copies know that they are the controller's, so a forked module cannot use those.
+"""
+
+import importlib
+import pkgutil
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ansible_operator.plugins.internals.seams import around
+
+_LOADER = "ansible.module_utils._internal._ansiballz._loader"
+_COMMON = ("ansible.module_utils.common.json", "ansible.module_utils.urls")
+_PACKAGES = ("ansible", "ansible_collections")
+
+
+class PayloadDiffers(BaseException):
+    """The task brings its own version of a file that is preloaded or installed."""
+
+
+class ModuleSide:
+    def __init__(self) -> None:
+        self._modules: dict[str, ModuleType] = {}
+        self._checksums: dict[str, int] = {}
+        self._set_aside: Any = None
+
+    def preload(self, collections: dict[str, Path]) -> None:
+        """Import Ansible's module_utils, and those of each collection, which is given with its folder."""
+        with self._as_a_module():
+            loader = importlib.import_module(_LOADER)
+            for name in _COMMON:
+                importlib.import_module(name)
+            _import_all("ansible.module_utils._internal._json._profiles", only="_module_")
+            for name, folder in collections.items():
+                _declare_package(f"ansible_collections.{name}", folder)
+                if (folder / "plugins/module_utils").is_dir():
+                    _import_folder(
+                        f"ansible_collections.{name}.plugins.module_utils", folder / "plugins/module_utils"
+                    )
+        for module in self._modules.values():
+            if file := getattr(module, "__file__", None):
+                self._checksums[file] = zlib.crc32(Path(file).read_bytes())
+
+        @around(loader, "run_module")
+        def check_then_run(original: Any, *, modlib_path: str, **arguments: Any) -> None:
+            self._admit(modlib_path)
+            original(modlib_path=modlib_path, **arguments)
+
+    def take_over(self) -> None:
+        """In the fork. The controller's copies are kept, since freeing them would touch all their pages."""
+        self._set_aside = _remove_ansible()
+        sys.modules.update(self._modules)
+
+    def _admit(self, payload: str) -> None:
+        """Installed files are compiled, so they go first. That is right only where they are the same."""
+        with zipfile.ZipFile(payload) as archive:
+            files = archive.infolist()
+        packages = set()
+        for file in files:
+            parts = file.filename.split("/")
+            depth = max((n for n in range(1, len(parts)) if ".".join(parts[:n]) in self._modules), default=0)
+            if depth:
+                package = ".".join(parts[:depth])
+                packages.add(package)
+                if parts[-1] != "__init__.py" and self._differs(package, parts[depth:], file.CRC):
+                    raise PayloadDiffers
+        for package in packages:
+            module = self._modules[package]
+            module.__path__ = [*module.__path__, f"{payload}/{package.replace('.', '/')}"]
+
+    def _differs(self, package: str, parts: list[str], checksum: int) -> bool:
+        for folder in self._modules[package].__path__:
+            twin = "/".join([folder, *parts])
+            if twin in self._checksums:
+                return self._checksums[twin] != checksum
+            if Path(folder, parts[0]).exists():
+                return not Path(twin).is_file() or zlib.crc32(Path(twin).read_bytes()) != checksum
+        return False
+
+    @contextmanager
+    def _as_a_module(self) -> Iterator[None]:
+        hooks = list(sys.meta_path), list(sys.path_hooks)
+        controller = _remove_ansible()
+        try:
+            yield
+        finally:
+            self._modules = _remove_ansible()
+            sys.modules.update(controller)
+            sys.meta_path[:], sys.path_hooks[:] = hooks
+
+
+def _remove_ansible() -> dict[str, ModuleType]:
+    names = [
+        name for name in sys.modules if name.startswith("ansible") and name.partition(".")[0] in _PACKAGES
+    ]
+    for hooks in (sys.meta_path, sys.path_hooks):
+        hooks[:] = [hook for hook in hooks if "AnsibleCollectionFinder" not in repr(hook)]  # type: ignore[misc]
+    for path, finder in list(sys.path_importer_cache.items()):
+        if type(finder).__module__.startswith("ansible."):
+            del sys.path_importer_cache[path]
+    return {name: sys.modules.pop(name) for name in names}
+
+
+def _declare_package(name: str, folder: Path | None) -> None:
+    """Above the collection's own folder nothing is searched, so other collections come from the payload."""
+    if name not in sys.modules:
+        parent, _, child = name.rpartition(".")
+        package = sys.modules[name] = ModuleType(name)
+        package.__path__ = [str(folder)] if folder else []
+        if parent:
+            _declare_package(parent, None)
+            setattr(sys.modules[parent], child, package)
+
+
+def _import_all(package: str, only: str) -> None:
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        if module.name.startswith(only):
+            importlib.import_module(f"{package}.{module.name}")
+
+
+def _import_folder(package: str, folder: Path) -> None:
+    for file in sorted(folder.rglob("*.py")):
+        with suppress(Exception):  # it lacks a library, and will say so to the task that needs it
+            importlib.import_module(
+                ".".join([package, *file.relative_to(folder).with_suffix("").parts]).removesuffix(".__init__")
+            )

@@ -1,0 +1,133 @@
+"""An ansible-playbook that has done all that it can before it knows the playbook."""
+
+import importlib
+import os
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import ansible.cli
+import ansible.utils.vars
+import ansible.vars.manager
+from ansible import constants
+from ansible.cli.playbook import PlaybookCLI
+from ansible.plugins import loader
+from ansible.template import trust_as_template
+from ansible.utils.collection_loader import AnsibleCollectionConfig
+
+from ansible_operator.plugins.internals import forking, worker_hooks
+from ansible_operator.plugins.internals.events import EventStream
+from ansible_operator.plugins.internals.module_side import ModuleSide
+from ansible_operator.plugins.internals.seams import around
+from ansible_operator.plugins.internals.supervisor import Supervisor
+from ansible_operator.plugins.order import Order
+
+_OWN_COLLECTIONS = ["ansible_operator.kube"]
+_KUBERNETES_COLLECTIONS = ["kubernetes.core", "operator_sdk.util"]
+# Loading a plugin parses its documentation, which is most of what a run would spend before its first task.
+_BUILT_IN_PLUGINS = {
+    "action": "assert command copy debug fail gather_facts include_vars normal set_fact shell template",
+    "cache": "memory",
+    "inventory": "auto host_list ini script toml yaml",
+    "lookup": "env file items template vars",
+    "strategy": "linear",
+}
+
+
+class WarmAnsible:
+    def __init__(self, preload: list[str], playbook_folders: list[str]) -> None:
+        loader.init_plugin_loader([])
+        around(ansible.cli, "init_plugin_loader")(lambda *_: None)
+        AnsibleCollectionConfig.playbook_paths = playbook_folders
+        _load_built_in_plugins()
+        collections = _load_collections(preload)
+        module_side = ModuleSide()
+        module_side.preload(collections)
+        forking.install(module_side)
+        worker_hooks.install()
+        # Last, since from here on whatever Ansible displays is encoded as an event.
+        self._events = EventStream()
+        list(loader.callback_loader.all(class_only=True))
+        self._events.install()
+        self._supervisor = Supervisor(self._events)
+        self._supervisor.install()
+        self._variables: dict[str, Any] = {}
+        around(ansible.vars.manager, "load_extra_vars")(lambda load, *a, **k: load(*a, **k) | self._variables)
+
+    def play(self, arguments: list[str], order: Order, folder: Path) -> int:
+        """In a fork. What Ansible decides at import and must differ between runs is set again here."""
+        os.environ.update(order.environment)
+        tempfile.tempdir = None
+        forking.follow_kubeconfig_variable()
+        ansible.utils.vars.random_int = os.urandom(4).hex()
+        constants.ANSIBLE_HOME = constants.DEFAULT_LOCAL_TMP = tempfile.mkdtemp(dir=folder)
+        constants.DEFAULT_ROLES_PATH = [*order.roles_paths, *constants.DEFAULT_ROLES_PATH]
+        Path(constants.DEFAULT_LOCAL_TMP, "ansiballz_cache").symlink_to(order.module_cache)
+        for layer, templated in order.variables:
+            self._variables |= _trusted(layer) if templated else layer
+        self._events.all_results = order.all_results
+        self._supervisor.begin(order)
+        sys.argv = ["ansible-playbook", *arguments]
+        try:
+            PlaybookCLI.cli_executor(sys.argv)
+        except SystemExit as stop:
+            return int(stop.code or 0)
+        return 0
+
+
+def _trusted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _trusted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_trusted(item) for item in value]
+    return trust_as_template(value) if isinstance(value, str) else value
+
+
+def _load_built_in_plugins() -> None:
+    for kind in ("filter", "test"):
+        list(getattr(loader, f"{kind}_loader").all())
+    for kind in ("connection", "shell", "become"):
+        list(getattr(loader, f"{kind}_loader").all(class_only=True))
+    for kind, names in _BUILT_IN_PLUGINS.items():
+        for name in names.split():
+            for spelling in (name, f"ansible.builtin.{name}"):
+                getattr(loader, f"{kind}_loader").get(spelling, class_only=True)
+
+
+def _load_collections(preload: list[str]) -> dict[str, Path]:
+    """Each name is a collection or a Python module. Returns the folder of each collection."""
+    names = [*_OWN_COLLECTIONS, *preload]
+    if "kubernetes.core" in names:
+        names += _KUBERNETES_COLLECTIONS
+        _load_kubernetes_client()
+    folders = {}
+    for name in dict.fromkeys(names):
+        if folder := _collection_folder(name):
+            folders[name] = folder
+            for kind in ("action", "lookup"):
+                for file in sorted(folder.glob(f"plugins/{kind}/[!_]*.py")):
+                    with suppress(Exception):  # the task that needs it will say what is wrong
+                        getattr(loader, f"{kind}_loader").get(f"{name}.{file.stem}", class_only=True)
+        elif name not in _KUBERNETES_COLLECTIONS:
+            try:
+                importlib.import_module(name)
+            except ImportError as error:
+                raise RuntimeError(f"preload: {name} is not a collection or Python module: {error}") from None
+    return folders
+
+
+def _collection_folder(name: str) -> Path | None:
+    if name.count(".") == 1:
+        with suppress(ImportError, ValueError):
+            return Path(importlib.import_module(f"ansible_collections.{name}").__path__[0])
+    return None
+
+
+def _load_kubernetes_client() -> None:
+    for name in ("kubernetes.dynamic", "kubernetes.config", "jsonpatch", "encodings.idna"):
+        importlib.import_module(name)
+    client = importlib.import_module("kubernetes.client")
+    for name in ("ApiClient", "Configuration", "VersionApi"):  # each is imported on first use
+        getattr(client, name)

@@ -1,0 +1,47 @@
+"""Whether a SIGKILL came from the kernel's OOM killer."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+_COUNT = re.compile(r"^oom_kill (\d+)$", re.MULTILINE)
+
+
+class OomWitness:
+    """Compares the kernel's count of OOM kills: the cgroup's if it has one, else the machine's."""
+
+    def __init__(self, root: Path = Path("/")) -> None:
+        self._files = [*_cgroup_files(root), root / "proc/vmstat"]
+        self._count = self._read()
+
+    def account(self) -> str:
+        """One sentence on the time since the last account."""
+        before, self._count = self._count, self._read()
+        if before is None or self._count is None:
+            return "The likely causes are the memory limit and security software on the node."
+        if self._count == before:
+            return "The kernel's OOM killer did not do it; look for security software on the node."
+        certainty = "probably did" if self._files[0].name == "vmstat" else "did"
+        return f"The kernel's OOM killer {certainty} it; raise the operator's memory limit."
+
+    def _read(self) -> int | None:
+        while self._files:
+            with suppress(OSError):
+                if match := _COUNT.search(self._files[0].read_text()):
+                    return int(match[1])
+            del self._files[0]
+        return None
+
+
+def _cgroup_files(root: Path) -> list[Path]:
+    mount, files = root / "sys/fs/cgroup", []
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            # A container may see its own cgroup at the top of the mount.
+            for inner in (path.lstrip("/"), ""):
+                if not controllers:
+                    files.append(mount / inner / "memory.events")
+                elif "memory" in controllers.split(","):
+                    files.append(mount / "memory" / inner / "memory.oom_control")
+    return files

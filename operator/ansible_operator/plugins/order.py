@@ -1,0 +1,63 @@
+"""What the operator tells a run, and the events that the run adds to Ansible's own."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+# The supervisor is alive. `excused` is the seconds that tasks have so far said they may wait.
+HEARTBEAT = "operator_on_heartbeat"
+# An attempt at a task has timed out or been killed. The data is an `Interruption`.
+INTERRUPTED = "operator_on_task_interrupted"
+HEARTBEAT_SECONDS = 2
+# In a failed result: the reason for the resource's conditions.
+REASON_KEY = "operator_reason"
+
+_ORDER_FILE = "order.json"
+KEEPER_FILE = "keeper.pid"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """It travels by a file that is removed on reading, since ansible-runner stores argv and environment."""
+
+    environment: dict[str, str]
+    # In layers, of which later ones win. Only those marked true may hold templates.
+    variables: list[tuple[dict[str, Any], bool]] = field(default_factory=list)
+    roles_paths: list[str]
+    # Runs with the same name share built module payloads.
+    module_cache: str
+    task_timeout: float = 0
+    task_retries: int = 0
+    all_results: bool
+
+    def write(self, folder: Path) -> None:
+        (folder / _ORDER_FILE).write_text(json.dumps(vars(self)))
+
+    @classmethod
+    def take(cls, folder: Path) -> Self:
+        order = cls(**json.loads((folder / _ORDER_FILE).read_bytes()))
+        (folder / _ORDER_FILE).unlink()
+        return order
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interruption:
+    task: str
+    task_path: str
+    timed_out: bool
+    # Such as "timed out after 1m" or "was killed by SIGKILL".
+    what: str
+    # Where it was stuck, or what is known of the kill.
+    detail: str
+    attempt: int
+    attempts: int
+    # False when the run cannot go on.
+    recoverable: bool = True
+
+    @property
+    def retried(self) -> bool:
+        return self.recoverable and self.attempt < self.attempts
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)

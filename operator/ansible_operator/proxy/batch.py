@@ -1,0 +1,209 @@
+"""The operator's side of the built-in actions. Each task makes one call, however many objects it has."""
+
+import asyncio
+import json
+from http import HTTPStatus
+from typing import Any
+
+from aiohttp import web
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+
+from ansible_operator.kube.cache import Cache, View
+from ansible_operator.kube.client import JSON, KubeClient
+from ansible_operator.kube.discovery import Discovery
+from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.objects import Key, Kind, Obj
+from ansible_operator.kube.selectors import Selector, is_label
+from ansible_operator.plugins.client import OperatorError
+from ansible_operator.proxy.apply import UNCHANGED, Change, Writer
+from ansible_operator.proxy.sessions import Finding, Session
+
+_LONGEST_TEXT = 2**20
+_NEXT_STEP = {"Forbidden": " Grant the operator that right.", None: "", "Rejected": ""}
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Reference(_Strict):
+    apiVersion: str
+    kind: str
+    namespace: str | None = None
+    name: str | None = None
+    labels: dict[str, str] | None = None
+
+    @field_validator("labels")
+    @classmethod
+    def _are_labels(cls, labels: dict[str, str] | None) -> dict[str, str] | None:
+        for key, value in (labels or {}).items():
+            if not is_label(key, value):
+                raise ValueError(f"{key!r}: {value!r} is not a label")
+        return labels
+
+    @model_validator(mode="after")
+    def _has_one_way(self) -> "Reference":
+        if bool(self.name) == (self.labels is not None):
+            raise ValueError("give either name or labels")
+        return self
+
+
+class _Read(_Strict):
+    objects: list[Reference]
+
+
+class _Apply(_Strict):
+    objects: list[Change]
+    dry_run: bool = False
+
+
+class _Findings(_Strict):
+    findings: list[Finding]
+
+
+class _Status(_Strict):
+    fields: Obj
+
+    @field_validator("fields")
+    @classmethod
+    def _leave_conditions(cls, fields: Obj) -> Obj:
+        if "conditions" in fields:
+            raise ValueError("conditions come from the run's outcome; see the wait action")
+        return fields
+
+
+class Batch:
+    def __init__(self, client: KubeClient, discovery: Discovery, cache: Cache) -> None:
+        self._client, self._discovery, self._cache = client, discovery, cache
+        self._operations = {
+            "apply": self._apply,
+            "groups": self._groups,
+            "read": self._read,
+            "resource": self._resource,
+            "status": self._status,
+            "text": self._text,
+            "wait": self._wait,
+        }
+
+    async def handle(self, operation: str, request: web.BaseRequest, session: Session) -> web.Response:
+        try:
+            if operation not in self._operations:
+                raise OperatorError(f"there is no operation {operation!r}")
+            answer = await self._operations[operation](session, json.loads(await request.read()))
+            body = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
+            return web.Response(body=body, content_type=JSON)
+        except ValidationError as error:
+            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+            message, reason = "; ".join(problems).replace("Value error, ", ""), None
+        except (ApiError, OperatorError) as error:
+            message, reason = str(error), error.reason
+        failure = {"message": session.redactor.text(message), "reason": reason}
+        return web.json_response(failure, status=HTTPStatus.UNPROCESSABLE_ENTITY)
+
+    async def _read(self, session: Session, request: Obj) -> bytes:
+        references = _Read.model_validate(request).objects
+        kinds = [await self._discovery.kind(reference.apiVersion, reference.kind) for reference in references]
+        targets = [kind and _target(session, kind, ref) for kind, ref in zip(kinds, references, strict=True)]
+        await self._follow(session, [target for target in targets if target])
+        found = [b",".join(await self._find(session, target) if target else []) for target in targets]
+        return b'{"found":[' + b",".join(b"[" + items + b"]" for items in found) + b"]}"
+
+    async def _find(self, session: Session, target: Key | View) -> list[bytes]:
+        try:
+            if isinstance(target, View):
+                members = await self._cache.list(target)
+                session.subscription.saw_view(target, members)
+            else:
+                entry = await self._cache.get(target)
+                session.subscription.saw(target, entry, read=True)
+                members = {target: entry} if entry else {}
+        except ApiError as error:
+            raise _explained(
+                f"read {target if isinstance(target, Key) else target.kind.plural}", error
+            ) from None
+        for member in members.values():
+            session.handled(target.kind, member)
+        return [member.raw for _, member in sorted(members.items())]
+
+    async def _apply(self, session: Session, request: Obj) -> Obj:
+        parsed = _Apply.model_validate(request)
+        keys = [await self._key_for(session, change) for change in parsed.objects]
+        await self._follow(session, [key for key in keys if key])
+        writer = Writer(self._client, self._cache, session, parsed.dry_run)
+        results = []
+        for key, change in zip(keys, parsed.objects, strict=True):
+            try:
+                action = await writer.make(key, change) if key else UNCHANGED
+            except ApiError as error:
+                raise _explained(f"{change.mode} {key}", error) from None
+            results.append(
+                {"kind": change.object["kind"], "name": change.object["metadata"]["name"], "action": action}
+            )
+        return {"objects": results, "changed": any(result["action"] != UNCHANGED for result in results)}
+
+    async def _key_for(self, session: Session, change: Change) -> Key | None:
+        api_version, name, metadata = (
+            change.object["apiVersion"],
+            change.object["kind"],
+            change.object["metadata"],
+        )
+        if not (kind := await self._discovery.kind(api_version, name)):
+            if change.mode in ("delete", "patch"):
+                return None
+            message = (
+                f"cannot {change.mode} {name} {metadata['name']}: the cluster has no {name} in {api_version}."
+            )
+            raise OperatorError(f"{message} Install its CRD.", "Rejected")
+        key = kind.key(metadata.get("namespace", session.key.namespace), metadata["name"])
+        if kind.namespaced and not key.namespace:
+            raise OperatorError(f"{key} needs metadata.namespace, since {session.key} has none")
+        return key
+
+    async def _follow(self, session: Session, targets: list[Key] | list[Key | View]) -> None:
+        """Hold the targets before their watches start, so that the first list brings them in."""
+        starting = set()
+        for target in targets:
+            session.subscription.hold(target)
+            informer = session.may_cache(target.kind) and self._cache.watch(target.kind, target.namespace)
+            if informer and not informer.tried.is_set():
+                starting.add(informer)
+        if starting:
+            await asyncio.gather(*(informer.tried.wait() for informer in starting))
+
+    async def _groups(self, _: Session, __: Obj) -> Obj:
+        return {"groups": await self._discovery.groups()}
+
+    async def _resource(self, session: Session, _: Obj) -> Obj:
+        return session.resource
+
+    async def _status(self, session: Session, request: Obj) -> Obj:
+        session.status_fields.update(_Status.model_validate(request).fields)
+        return {}
+
+    async def _text(self, session: Session, request: Obj) -> Obj:
+        path = str(request["path"])
+        if not path.startswith("/"):
+            raise OperatorError(f"path: {path!r} must begin with /")
+        text = b""
+        async with await self._client.send("GET", path) as response:
+            while chunk := await self._client.read(response, _LONGEST_TEXT - len(text)):
+                text += chunk
+        if response.status != HTTPStatus.OK:
+            raise ApiError.from_response(response.status, text)
+        return {"text": text.decode(errors="replace")}
+
+    async def _wait(self, session: Session, request: Obj) -> dict[str, Any]:
+        findings = _Findings.model_validate(request).findings
+        session.findings += findings
+        return {"ends_run": any(finding.severity != "warning" for finding in findings)}
+
+
+def _target(session: Session, kind: Kind, reference: Reference) -> Key | View:
+    key = kind.key(reference.namespace or session.key.namespace, reference.name or "")
+    return key if key.name else View(kind, key.namespace, Selector.of(reference.labels or {}))
+
+
+def _explained(attempt: str, error: ApiError) -> OperatorError:
+    return OperatorError(
+        f"cannot {attempt}: {str(error).rstrip('.')}.{_NEXT_STEP[error.reason]}", error.reason
+    )

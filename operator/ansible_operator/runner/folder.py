@@ -1,0 +1,54 @@
+"""The private folder of one run. Whatever its tasks leave there goes with it."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ansible_operator.workspace import remove
+
+TEMPORARY = "tmp"
+# kubernetes.core keeps API discovery here. It is the same for all runs, and slow to fetch.
+_DISCOVERY = "k8srcp-*.json"
+
+
+@contextmanager
+def run_folder(parent: Path, name: str) -> Iterator[Path]:
+    folder = parent / name
+    (folder / TEMPORARY).mkdir(parents=True)
+    try:
+        for file in parent.glob(_DISCOVERY):
+            shutil.copyfile(file, folder / TEMPORARY / file.name)
+        yield folder
+    finally:
+        with suppress(OSError):
+            files = sorted((folder / TEMPORARY).glob(_DISCOVERY))
+            if len(files) == 1:  # with more, a task has been to another cluster
+                for old in parent.glob(_DISCOVERY):
+                    old.unlink()
+                files[0].rename(parent / files[0].name)
+        remove(folder)
+
+
+def write_inventory(folder: Path) -> str:
+    localhost = {
+        "ansible_connection": "local",
+        "ansible_python_interpreter": sys.executable,
+        "ansible_remote_tmp": str(folder / TEMPORARY),
+        "ansible_async_dir": str(folder / "async"),
+    }
+    return _write(folder / "hosts.json", {"all": {"hosts": {"localhost": localhost}}})
+
+
+def write_play(folder: Path, role: Path, gathers_facts: bool) -> str:
+    in_collection = role.parent.name == "roles" and role.parts[-5:-4] == ("ansible_collections",)
+    name = ".".join([*role.parts[-4:-2], role.name]) if in_collection else role.name
+    play = {"hosts": "localhost", "roles": [name]} | ({} if gathers_facts else {"gather_facts": False})
+    return _write(folder / "play.json", [play])
+
+
+def _write(file: Path, content: object) -> str:
+    file.write_text(json.dumps(content))
+    return str(file)

@@ -1,0 +1,64 @@
+"""The extra variables of a run."""
+
+import re
+from typing import Any
+
+from ansible_operator.kube.objects import Obj
+from ansible_operator.watches import Content, Watch
+
+_DIGITS_BETWEEN_LETTERS = re.compile(r"([a-zA-Z])([0-9]+)([a-zA-Z][0-9]+)")
+_ACRONYMS = ("HTTP", "URL", "IP")
+_SEPARATORS = " _-"
+
+
+def variables_for(resource: Obj, watch: Watch, content: Content) -> list[tuple[Obj, bool]]:
+    """In layers, of which later ones win, each with whether its strings may be templates."""
+    spec = resource["spec"] if isinstance(resource.get("spec"), dict) else {}
+    name = re.sub(r"[.-]", "_", f"_{watch.group}_{watch.kind.lower()}")
+    metadata = resource["metadata"]
+    spread = (snake_keys(spec) if watch.snake_case_parameters else spec) if watch.spec_variables else {}
+    meta = {"name": metadata["name"], "namespace": metadata.get("namespace", "")}
+    return [
+        (spread | {name: resource, f"{name}_spec": spec}, not watch.mark_unsafe),
+        ({"ansible_operator_meta": meta}, False),
+        (watch.vars | content.vars, True),
+    ]
+
+
+def snake_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {snake_case(key): snake_keys(item) for key, item in value.items()}
+    return [snake_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def snake_case(key: str) -> str:
+    """With every oddity of the Go runtime, since roles depend on the names that it gives."""
+    text = _DIGITS_BETWEEN_LETTERS.sub(r"\1 \2 \3", key).strip(" ")
+    words = _words(_set_acronyms_apart(text))
+    marked = "A" <= text[:1] <= "Z" and words[0].upper() not in _ACRONYMS
+    return "_" * marked + "_".join(words)
+
+
+def _set_acronyms_apart(text: str) -> str:
+    for acronym in _ACRONYMS:
+        before, found, after = text.partition(acronym)
+        if found:
+            if after.startswith("s"):
+                found, after = f"{found}S", after[1:]
+            text = "_".join([*([before] if before or not after else []), found, *([after] if after else [])])
+    return text
+
+
+def _words(text: str) -> list[str]:
+    words = [""]
+    for letter, following in zip(text, f"{text[1:]} ", strict=False):
+        begun = bool(words[-1])
+        if letter in _SEPARATORS:
+            words.append("")
+        elif begun and "A" <= letter <= "Z" and "a" <= following <= "z":
+            words.append(letter)
+        elif begun and "a" <= letter <= "z" and "A" <= following <= "Z":
+            words[-1:] = [words[-1] + letter, ""]
+        else:
+            words[-1] += letter
+    return [word.lower() for word in words]

@@ -1,0 +1,119 @@
+"""Keeps a warm parent running, and replaces it when it dies, sticks or is out of date."""
+
+import asyncio
+import json
+import os
+import signal
+import socket
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from ansible_operator.errors import FatalError
+from ansible_operator.kube.cache import Spawn
+from ansible_operator.plugins import processes
+from ansible_operator.runner import shim, warm_parent
+from ansible_operator.telemetry import metrics
+from ansible_operator.telemetry.logs import get_logger
+from ansible_operator.watches import Watch
+
+_SECONDS_TO_START = 120
+_SECONDS_TO_STOP = 1
+
+log = get_logger("runner")
+
+
+class WarmStart:
+    """The operator owns the socket, so a run that begins while the parent is being replaced only waits."""
+
+    def __init__(
+        self, folder: Path, environment: Mapping[str, str], watches: Sequence[Watch], spawn: Spawn
+    ) -> None:
+        self.folder = folder
+        self.command = [sys.executable, "-IS", shim.__file__, str(folder)]
+        self.ready = asyncio.Event()
+        self._environment, self._spawn = environment, spawn
+        self._process: asyncio.subprocess.Process | None = None
+        self._listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        descriptor = os.open(folder, os.O_PATH)  # a socket's path may be no longer than 107 bytes
+        self._listener.bind(f"/proc/self/fd/{descriptor}/{shim.SOCKET_NAME}")
+        os.close(descriptor)
+        self._listener.listen(1024)
+        playbooks = [content.playbook for watch in watches for content in watch.contents if content.playbook]
+        self._settings = {
+            "listener": self._listener.fileno(),
+            "preload": [name for watch in watches for name in watch.preload],
+            "playbook_folders": [str(Path(playbook).parent) for playbook in playbooks],
+        }
+        self._tending: asyncio.Task[NoReturn] | None = None
+
+    async def start(self) -> None:
+        await self._launch()
+        self._tending = self._spawn(self._tend())
+
+    def suspect(self) -> None:
+        """A run never began. Runs under way do not need their parent, and go on."""
+        if self._process and self.ready.is_set():
+            self.ready.clear()
+            with suppress(ProcessLookupError):
+                self._process.kill()
+
+    async def stop(self) -> None:
+        if self._tending:
+            self._tending.cancel()
+        self._listener.close()
+        if (process := self._process) and process.returncode is None:
+            assert process.stdin
+            process.stdin.close()
+            processes.send(process.pid, signal.SIGCONT)
+            try:
+                await asyncio.wait_for(process.wait(), _SECONDS_TO_STOP)
+            except TimeoutError:
+                await asyncio.to_thread(processes.kill_below, process.pid)
+                process.kill()
+
+    async def _launch(self) -> None:
+        self._process = process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", warm_parent.__name__),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT,
+            cwd=self.folder,
+            env={**self._environment, "ANSIBLE_LOCAL_TEMP": str(self.folder), "TMPDIR": str(self.folder)},
+            pass_fds=[self._listener.fileno()],
+            start_new_session=True,  # Ctrl-C is for the operator, which ends runs in good order
+        )
+        assert process.stdin
+        assert process.stdout
+        process.stdin.write(json.dumps(self._settings).encode() + b"\n")
+        said: list[str] = []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SECONDS_TO_START):
+                async for raw in process.stdout:
+                    if (line := raw.decode(errors="replace").strip()) == warm_parent.READY:
+                        if said:
+                            log.warning("Ansible warned as it started", output="\n".join(said))
+                        self.ready.set()
+                        return
+                    said += [line] if line else []
+        with suppress(ProcessLookupError):
+            process.kill()
+        raise FatalError(f"cannot start Ansible: {said[-1] if said else 'it ended or stuck without a word'}")
+
+    async def _tend(self) -> NoReturn:
+        while True:
+            assert self._process
+            assert self._process.stdout
+            async for line in self._process.stdout:
+                log.warning("The warm parent printed a line", output=line.decode(errors="replace").rstrip())
+            self.ready.clear()
+            metrics.warm_restarts.inc()
+            log.error("The warm parent has died; starting another", exit_code=await self._process.wait())
+            while not self.ready.is_set():
+                try:
+                    await self._launch()
+                except (FatalError, OSError) as error:
+                    log.error("Cannot start a warm parent; trying again", error=str(error))
+                    await asyncio.sleep(5)
