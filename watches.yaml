@@ -8,7 +8,7 @@
   specVariables: false
   taskTimeout: 60s
   runTimeout: 10m
-  preload: [awx_operator.plugins.lookups]
+  preload: [awx_operator.plugins.lookups, awx_operator.plan]
 
 - group: awx.ansible.com
   version: v1alpha1
@@ -23,4 +23,4 @@
   specVariables: false
   taskTimeout: 60s
   runTimeout: 10m
-  preload: [awx_operator.plugins.lookups]
+  preload: [awx_operator.plugins.lookups, awx_operator.plan]

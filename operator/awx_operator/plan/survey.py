@@ -98,5 +98,7 @@ class Survey:
         for claim in (projects_claim(instance), metrics_claim(instance)):
             if claim:
                 yield "PersistentVolumeClaim", name_of(claim)
+        if spec.additional_labels:
+            yield "AWX", instance.name  # so that a change of its labels starts a run
         if spec.ingress_type == "Route":
             yield "Route", instance.name

@@ -19,7 +19,7 @@ MAX_DEPTH = 32
 # Every key that is not a string in an EnvVar, Volume, VolumeMount, Toleration or spread constraint.
 INTEGER_KEYS = frozenset(
     {"defaultMode", "mode", "expirationSeconds", "maxExpirationSeconds", "lun", "partition"}
-    | {"tolerationSeconds", "maxSkew", "minDomains"}
+    | {"defaultUser", "user", "tolerationSeconds", "maxSkew", "minDomains"}
 )
 BOOLEAN_KEYS = frozenset({"readOnly", "optional", "chapAuthDiscovery", "chapAuthSession", "sslEnabled"})
 # Under these the keys are the user's own, and every value is a string.
@@ -134,7 +134,14 @@ def _text_map(node: yaml.Node) -> dict[str, str]:
 
 
 def _object(node: yaml.Node) -> Object:
-    return {key: _value(key, value) for key, value in _entries(node).items() if value.tag != _NULL}
+    entries = {key: value for key, value in _entries(node).items() if value.tag != _NULL}
+    # `user` is a file's numeric owner, but a login name in Ceph and Quobyte volumes.
+    login = (
+        {"user": _text(entries.pop("user"))}
+        if "user" in entries and entries.keys() & {"monitors", "registry"}
+        else {}
+    )
+    return {key: _value(key, value) for key, value in entries.items()} | login
 
 
 def _value(key: str, node: yaml.Node) -> Any:
