@@ -1,0 +1,1 @@
+"""The operator at work in a sandbox cluster. Run from a checkout: `make demo`."""
