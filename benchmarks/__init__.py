@@ -1,0 +1,1 @@
+"""What a reconcile costs, beside plain Ansible in the same run. See docs/performance.md."""
