@@ -10,8 +10,8 @@ from pathlib import Path
 from ansible_operator.workspace import remove
 
 TEMPORARY = "tmp"
-# kubernetes.core keeps API discovery here. It is the same for all runs, and slow to fetch.
-_DISCOVERY = "k8srcp-*.json"
+# kubernetes.core and the Kubernetes client keep API discovery in these. It is slow to fetch.
+_DISCOVERY = ("k8srcp-*.json", "osrcp-*.json")
 
 
 @contextmanager
@@ -19,17 +19,22 @@ def run_folder(parent: Path, name: str) -> Iterator[Path]:
     folder = parent / name
     (folder / TEMPORARY).mkdir(parents=True)
     try:
-        for file in parent.glob(_DISCOVERY):
+        for file in (file for pattern in _DISCOVERY for file in parent.glob(pattern)):
             shutil.copyfile(file, folder / TEMPORARY / file.name)
         yield folder
     finally:
-        with suppress(OSError):
-            files = sorted((folder / TEMPORARY).glob(_DISCOVERY))
-            if len(files) == 1:  # with more, a task has been to another cluster
-                for old in parent.glob(_DISCOVERY):
-                    old.unlink()
-                files[0].rename(parent / files[0].name)
+        for pattern in _DISCOVERY:
+            with suppress(OSError):
+                _hand_on(list((folder / TEMPORARY).glob(pattern)), list(parent.glob(pattern)), parent)
         remove(folder)
+
+
+def _hand_on(files: list[Path], older: list[Path], parent: Path) -> None:
+    """With more than one, a task has been to another cluster, and there is no telling which is whose."""
+    if len(files) == 1:
+        for file in older:
+            file.unlink()
+        files[0].rename(parent / files[0].name)
 
 
 def write_inventory(folder: Path) -> str:

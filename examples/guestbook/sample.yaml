@@ -1,0 +1,8 @@
+---
+apiVersion: example.com/v1
+kind: Guestbook
+metadata:
+  name: lobby
+spec:
+  greeting: Welcome
+  replicaCount: 2
