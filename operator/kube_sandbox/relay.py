@@ -58,6 +58,7 @@ class _Failure:
 @dataclass
 class _Connection:
     stranded: bool = False
+    watching: bool = False
     writers: list[asyncio.StreamWriter] = field(default_factory=list)
 
 
@@ -108,12 +109,12 @@ class Relay:
         """Open and new connections get silence. `heal()` delivers what was held, as TCP would."""
         self._in_loop(self._passing.clear)
 
-    def strand_connections(self) -> None:
+    def strand_connections(self, *, watches_only: bool = False) -> None:
         """Open connections get silence for good, as when a firewall forgets them. New ones work."""
 
         def strand() -> None:
             for connection in self._connections.values():
-                connection.stranded = True
+                connection.stranded |= connection.watching or not watches_only
 
         self._in_loop(strand)
 
@@ -228,6 +229,7 @@ class Relay:
             failure = next((failure for failure in self._failures if failure.takes(request)), None)
             request.staged_status = failure.status if failure else None
             self.requests.append(request)
+            connection.watching = "watch=" in request.path
             if failure:
                 to_client.write(failure.response())
                 continue
