@@ -242,7 +242,7 @@ class SimulatedNode:
 
     def _admit_route(self, route: Object) -> None:
         name, namespace = route["metadata"]["name"], route["metadata"]["namespace"]
-        host = route.get("spec", {}).get("host") or f"{name}-{namespace}.apps.sandbox.test"
+        host = route.get("spec", {}).get("host") or f"{name}.apps.example.com"
         if [entry.get("host") for entry in route.get("status", {}).get("ingress") or []] == [host]:
             return
         admitted = {"type": "Admitted", "status": "True", "lastTransitionTime": now()}
