@@ -6,7 +6,7 @@ PYTEST := -m pytest --numprocesses=2 --dist=worksteal
 # Compiling the `ansible` bundle's 20,000 files would take minutes, and few of them are ever imported.
 INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt --editable
 
-.PHONY: help demo test test-newest lint bench clean
+.PHONY: help demo test test-newest lint generate bench clean
 
 help: ## List the targets
 	@grep --no-filename '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand --tabs=16
@@ -26,6 +26,9 @@ lint: $(BIN)/.installed ## Run ruff, mypy, import-linter and ansible-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	PATH="$(abspath $(BIN)):$$PATH" ansible-lint --offline
+
+generate: $(BIN)/.installed ## Write the CRDs and the field reference from the models
+	$(BIN)/python -m awx_operator.spec.generate .
 
 bench: $(BIN)/.installed ## Measure CPU, time, writes and memory
 	$(BIN)/python -m benchmarks $(BENCH)

@@ -60,8 +60,13 @@ class Installer:
         # A dry run cannot take upstream's fields over, so it would see them mixed with ours.
         if not self._may_change() or any(map(written_by_upstream, self._deployments().values())):
             return []
-        changes = [*self._storage.stateful_set(), *self._surroundings(), *self._workloads()]
+        changes = [*self._storage.stateful_set(), *self._network(), *self._surroundings(), *self._workloads()]
         return [change for change in changes if change["mode"] == "apply"]
+
+    def exposure(self) -> list[Object]:
+        """This comes first because a dry run does not try node ports: a refusal then leaves nothing half
+        done."""
+        return self._network() if self._may_change() else []
 
     def record(self) -> list[Object]:
         """The resource's own labels, the state so far, and the replica counts of a pause."""
@@ -196,10 +201,11 @@ class Installer:
         ]
 
     def _surroundings(self) -> list[Object]:
+        return [apply(configuration.service_account(self._instance)), *self._storage.claim_changes()]
+
+    def _network(self) -> list[Object]:
         instance, wanted = self._instance, self._instance.spec.ingress_type
         return [
-            apply(configuration.service_account(instance)),
-            *self._storage.claim_changes(),
             apply(network.service(instance)),
             apply_or_delete(
                 "Ingress", instance.names.ingress, network.ingress(instance) if wanted == "Ingress" else None

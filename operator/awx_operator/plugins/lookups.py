@@ -1,8 +1,9 @@
-"""Lookups that give a role's task one step of a plan: changes to apply, findings, or status fields."""
+"""Lookups that give a role's task its steps of a plan: changes to apply, findings, or status fields."""
 
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleError
@@ -40,13 +41,18 @@ class _PlanLookup(LookupBase):  # type: ignore[misc]
     plan: ClassVar[type]
 
     def run(self, terms: list[str], variables: object = None, **arguments: str) -> list[Any]:
-        step = str(terms[0])
+        return [item for term in terms for item in self._step(str(term), arguments)]
+
+    @cached_property
+    def _planner(self) -> object:
+        return self.plan(client.resource(), _OperatorCache(), Environment(os.environ))
+
+    def _step(self, step: str, arguments: Mapping[str, str]) -> list[Object]:
         if step.startswith("_") or not hasattr(self.plan, step):
             raise AnsibleError(f"{step} is not a step of this plan")
         reports = step.endswith("_findings")
         try:
-            plan = self.plan(client.resource(), _OperatorCache(), Environment(os.environ))
-            result = getattr(plan, step)(**{name: str(value) for name, value in arguments.items()})
+            result = getattr(self._planner, step)(**{name: str(value) for name, value in arguments.items()})
         except Stalled as problem:
             # A step that cannot be planned does nothing, and the next step with findings says why.
             result = [problem.finding] if reports else {} if step == "status" else []

@@ -1,5 +1,5 @@
 ---
-# Each query gives one step of awx_operator.plan.installer.Installer. A wait never sleeps: with a finding
+# Each query names steps of awx_operator.plan.installer.Installer. A wait never sleeps: with a finding
 # it ends the run, and a change in the cluster starts the next.
 - name: Check the spec and the Secrets that it names
   ansible_operator.kube.wait:
@@ -11,19 +11,19 @@
   check_mode: true
   changed_when: false
 
-- name: Label the resource, and pause or resume it
+- name: Expose AWX
   ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.installer', 'record') }}"
+    objects: "{{ query('awx_operator.plan.installer', 'exposure') }}"
 
-- name: Generate the Secrets that are absent
+- name: Record the instance, and generate the Secrets that are absent
   ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.installer', 'secrets') }}"
+    objects: "{{ query('awx_operator.plan.installer', 'record', 'secrets') }}"
 
 - name: Bring up the database
   ansible_operator.kube.apply:
     objects: "{{ query('awx_operator.plan.installer', 'database') }}"
 
-- name: Write the configuration, and expose AWX
+- name: Write the configuration
   ansible_operator.kube.apply:
     objects: "{{ query('awx_operator.plan.installer', 'configuration') }}"
 
