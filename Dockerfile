@@ -33,7 +33,8 @@ RUN python3 -m compileall -q -x '/(site-packages|test|lib2to3)/' "$(python3 -c '
  && install -d -o 1001 -g 0 -m 775 /opt/ansible /opt/ansible/.ansible /opt/ansible/.ansible/tmp \
  && mkdir -p /etc/ansible \
  && printf '[defaults]\nroles_path = /opt/ansible/roles\n' >/etc/ansible/ansible.cfg
-ENV HOME=/opt/ansible PATH=/opt/venv/bin:$PATH LANG=C.UTF-8
+ARG OPERATOR_COMMIT=
+ENV HOME=/opt/ansible PATH=/opt/venv/bin:$PATH LANG=C.UTF-8 OPERATOR_COMMIT=${OPERATOR_COMMIT}
 WORKDIR /opt/ansible
 USER 1001:0
 ENTRYPOINT ["/tini", "--", "/usr/local/bin/ansible-operator", "run", "--watches-file=./watches.yaml"]

@@ -21,7 +21,7 @@ leave_out = {"$$patch": "delete", "apiVersion": "v1", "kind": "Namespace", "meta
 .PHONY: docker-build docker-push deploy undeploy molecule test-node
 
 docker-build: ## Build the image IMG
-	$(CONTAINER_TOOL) build $(BUILD_ARGS) --tag $(IMG) .
+	$(CONTAINER_TOOL) build --build-arg OPERATOR_COMMIT=$$(git describe --always --dirty) $(BUILD_ARGS) --tag $(IMG) .
 
 docker-push: ## Push the image IMG
 	$(CONTAINER_TOOL) push $(IMG)

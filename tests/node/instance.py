@@ -1,0 +1,78 @@
+"""One AWX on the node, seen as its user sees it."""
+
+import base64
+import json
+
+from node.cluster import NODE_ADDRESS, is_ready
+from support.deployment import NAMESPACE
+from support.waiting import eventually
+
+KIND = ("awx.ansible.com/v1beta1", "AWX")
+
+
+class Instance:
+    def __init__(self, node, name="awx-demo", namespace=NAMESPACE):
+        self.node, self.name, self.namespace = node, name, namespace
+        self.database_pod = f"{name}-postgres-15-0"
+
+    def apply(self, **spec):
+        """With a node port, unless `spec` says otherwise."""
+        resource = {"apiVersion": KIND[0], "kind": KIND[1], "metadata": {"name": self.name}}
+        self.node.client.apply(resource | {"spec": {"service_type": "nodeport", **spec}}, self.namespace)
+        return self
+
+    def get(self):
+        return self.node.client.get(*KIND, self.name, self.namespace)
+
+    def kubectl(self, *words, stdin=""):
+        return self.node.kubectl(*words, stdin=stdin, namespace=self.namespace)
+
+    def wait_until_ready(self, timeout=420):
+        def ready():
+            resource = self.get()
+            assert is_ready(resource), resource.get("status")
+            # Upstream's CRD prunes this field.
+            generation = resource["metadata"]["generation"]
+            return resource["status"].get("observedGeneration", generation) == generation
+
+        eventually(ready, timeout=timeout, interval=0.5)
+        return self
+
+    def pods(self):
+        return self.node.pods(f"app.kubernetes.io/part-of={self.name}", self.namespace)
+
+    def secret(self, suffix):
+        secret = self.node.client.get("v1", "Secret", f"{self.name}-{suffix}", self.namespace)
+        return {key: base64.b64decode(value).decode() for key, value in secret["data"].items()}
+
+    def http(self, path, password=None, user="admin"):
+        """A GET through the node port."""
+        service = self.node.client.get("v1", "Service", f"{self.name}-service", self.namespace)
+        url = f"http://{NODE_ADDRESS}:{service['spec']['ports'][0]['nodePort']}{path}"
+        basic = base64.b64encode(f"{user}:{password}".encode()).decode()
+        return self.node.http(url, f"Basic {basic}" if password else "")
+
+    def as_admin(self, path):
+        """The JSON answer to a GET with the password in the Secret, once nginx and uwsgi are up."""
+        password = self.secret("admin-password")["password"]
+        return eventually(lambda: self.http(path, password).json(), timeout=60, interval=1)
+
+    def loaded_setting(self, name):
+        return self.as_admin(f"/api/standin/settings/{name}/")["value"]
+
+    def decrypts(self):
+        """Whether the value that the first migration encrypted can still be read."""
+        return self.as_admin("/api/standin/credentials/canary/")["value"] == "still singing"
+
+    def sql(self, statement):
+        """The rows, one a line, as the database's owner."""
+        psql = 'psql -Atq -v ON_ERROR_STOP=1 -U "$POSTGRESQL_USER" "$POSTGRESQL_DATABASE"'
+        return self.kubectl(
+            "exec", "-i", self.database_pod, "--", "sh", "-c", psql, stdin=statement
+        ).splitlines()
+
+    def manage_calls(self):
+        """The arguments of each awx-manage, from any pod, since the database's container started."""
+        lines = self.kubectl("logs", self.database_pod).splitlines()
+        calls = (line.partition(" LOG:  awx-manage call: ")[2] for line in lines)
+        return [json.loads(call)["argv"] for call in calls if call]
