@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from awx_operator.demo.trial import AWX, Trial, sample, wait_for, wait_until_idle
+from awx_operator.demo.trial import AWX, Trial, wait_for, wait_until_idle
 from benchmarks.meter import Cost, Meter, Result, repeat
 from benchmarks.reconcile import tasks_of_last_run, unchanged_reconcile
 from kube_sandbox import Sandbox
@@ -32,13 +32,14 @@ class AwxResults:
 
 
 class Instance:
-    def __init__(self, trial: Trial, operator: OperatorProcess, name: str) -> None:
+    def __init__(self, trial: Trial, operator: OperatorProcess, resource: Object, name: str) -> None:
         self._trial, self.operator, self._name = trial, operator, name
+        self._resource = resource | {"metadata": resource["metadata"] | {"name": name}}
         self.address = (*AWX, name, trial.namespace)
 
     def install(self, meter: Meter) -> Cost:
         def work() -> None:
-            self._trial.cluster.create(sample() | {"metadata": {"name": self._name}}, self._trial.namespace)
+            self._trial.cluster.create(self._resource, self._trial.namespace)
             wait_for(self.operator, "the AWX was Ready", lambda: self._trial.is_ready(self._name))
 
         return meter.measure(self.operator, work, self._settle)
@@ -83,15 +84,22 @@ class Instance:
         wait_until_idle(self.operator)
 
 
-def measure_awx(sandbox: Sandbox, repetitions: int, idle_seconds: float) -> AwxResults:
+def measure_awx(sandbox: Sandbox, inputs: list[Object], repetitions: int, idle_seconds: float) -> AwxResults:
+    """`inputs` is one AWX, and the objects that it refers to."""
     trial = Trial(sandbox)
+    for obj in inputs:
+        obj["metadata"]["namespace"] = trial.namespace
+        if obj["kind"] == "AWX":
+            resource = obj
+        else:
+            trial.cluster.apply(obj)
     # Secrets and claims outlive an AWX, so only a new name makes a first install.
     names = (f"awx-{number}" for number in itertools.count())
 
     @contextmanager
     def new_instance() -> Iterator[Instance]:
         with trial.start_operator() as operator:
-            instance = Instance(trial, operator.wait_until_ready(), next(names))
+            instance = Instance(trial, operator.wait_until_ready(), resource, next(names))
             yield instance
             trial.cluster.delete(*instance.address)
             wait_for(operator, "the node port was free", lambda: instance.service() is None)

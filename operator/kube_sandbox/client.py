@@ -209,7 +209,13 @@ def load_objects(sources: Path | str | Object | Iterable[Path | Object]) -> Iter
     elif (path := Path(sources)).is_dir():
         yield from load_objects(sorted(p for p in path.iterdir() if p.suffix in (".yaml", ".yml", ".json")))
     else:
-        yield from load_objects(filter(None, yaml.load_all(path.read_text(), Loader=yaml.CSafeLoader)))
+        try:
+            documents = list(filter(None, yaml.load_all(path.read_bytes(), Loader=yaml.CSafeLoader)))
+        except yaml.YAMLError as error:
+            raise SandboxError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        if not all(isinstance(document, dict) and "kind" in document for document in documents):
+            raise SandboxError(f"{path} holds something other than Kubernetes objects")
+        yield from load_objects(documents)
 
 
 def _established(crd: Object) -> bool:
