@@ -138,6 +138,8 @@ class Scene:
         for record in self._operator.logs[self._shown :]:
             self._display.log(record)
             self._shown += 1
+            if record["msg"] == "Run finished" and record["outcome"] not in ("succeeded", "waiting"):
+                raise SandboxError(f"A run ended as {record['outcome']}: {record.get('reason')}")
 
 
 def _start_with_hanging_task(trial: Trial, trap: Path) -> OperatorProcess:
