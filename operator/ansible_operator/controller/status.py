@@ -94,8 +94,8 @@ class ResourceWriter:
         status = written.get("status") or {}
         self._pruned_in_status |= {name for name, value in sent.items() if value is not None}
         self._pruned_in_status -= status.keys()
-        if asked := c.find(sent.get("conditions", []), c.RECONCILING):
-            kept = c.find(c.conditions_of(written), c.RECONCILING)
+        for type_ in (c.RUNNING, c.RECONCILING):
+            asked, kept = c.find(sent.get("conditions", []), type_), c.find(c.conditions_of(written), type_)
             self._pruned_in_conditions = (self._pruned_in_conditions | asked.keys()) - kept.keys()
 
     async def _update(

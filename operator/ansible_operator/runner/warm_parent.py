@@ -15,6 +15,7 @@ import signal
 import socket
 import sys
 import traceback
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -35,6 +36,7 @@ def main() -> None:
     gc.disable()
     settings = json.loads(sys.stdin.buffer.readline())
     _use_utf8()
+    warnings.filterwarnings("ignore", message="DSA is deprecated")  # Ansible's import, and nothing for a user
     try:
         from ansible_operator.plugins.internals.warm_ansible import WarmAnsible
 

@@ -14,10 +14,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ansible_operator.plugins.internals import shortcuts
 from ansible_operator.plugins.internals.seams import around
 
 _LOADER = "ansible.module_utils._internal._ansiballz._loader"
-_COMMON = ("ansible.module_utils.common.json", "ansible.module_utils.urls")
+# It imports all of the Kubernetes client's models, which would double the size of every fork.
+_TOO_HEAVY = "ansible_collections.kubernetes.core.plugins.module_utils.copy"
 _PACKAGES = ("ansible", "ansible_collections")
 
 
@@ -28,6 +30,7 @@ class PayloadDiffers(BaseException):
 class ModuleSide:
     def __init__(self) -> None:
         self._modules: dict[str, ModuleType] = {}
+        self._packages: set[str] = set()
         self._checksums: dict[str, int] = {}
         self._set_aside: Any = None
 
@@ -35,8 +38,7 @@ class ModuleSide:
         """Import Ansible's module_utils, and those of each collection, which is given with its folder."""
         with self._as_a_module():
             loader = importlib.import_module(_LOADER)
-            for name in _COMMON:
-                importlib.import_module(name)
+            shortcuts.walk_stacks_without_source(importlib.import_module(shortcuts.STACK_MODULE))
             _import_all("ansible.module_utils._internal._json._profiles", only="_module_")
             for name, folder in collections.items():
                 _declare_package(f"ansible_collections.{name}", folder)
@@ -44,6 +46,12 @@ class ModuleSide:
                     _import_folder(
                         f"ansible_collections.{name}.plugins.module_utils", folder / "plugins/module_utils"
                     )
+            # A namespace package would search for its folders again at each use.
+            for name, module in list(sys.modules.items()):
+                if name.startswith("ansible_collections.") and hasattr(module, "__path__"):
+                    module.__path__ = list(module.__path__)
+        # The bundled `distro` puts a plain module in the place of its package.
+        self._packages = {name for name, module in self._modules.items() if hasattr(module, "__path__")}
         for module in self._modules.values():
             if file := getattr(module, "__file__", None):
                 self._checksums[file] = zlib.crc32(Path(file).read_bytes())
@@ -65,7 +73,7 @@ class ModuleSide:
         packages = set()
         for file in files:
             parts = file.filename.split("/")
-            depth = max((n for n in range(1, len(parts)) if ".".join(parts[:n]) in self._modules), default=0)
+            depth = max((n for n in range(1, len(parts)) if ".".join(parts[:n]) in self._packages), default=0)
             if depth:
                 package = ".".join(parts[:depth])
                 packages.add(package)
@@ -127,7 +135,7 @@ def _import_all(package: str, only: str) -> None:
 
 def _import_folder(package: str, folder: Path) -> None:
     for file in sorted(folder.rglob("*.py")):
-        with suppress(Exception):  # it lacks a library, and will say so to the task that needs it
-            importlib.import_module(
-                ".".join([package, *file.relative_to(folder).with_suffix("").parts]).removesuffix(".__init__")
-            )
+        name = ".".join([package, *file.relative_to(folder).with_suffix("").parts]).removesuffix(".__init__")
+        if name != _TOO_HEAVY:
+            with suppress(Exception):  # it lacks a library, and will say so to the task that needs it
+                importlib.import_module(name)

@@ -17,7 +17,7 @@ from ansible.plugins import loader
 from ansible.template import trust_as_template
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
-from ansible_operator.plugins.internals import forking, worker_hooks
+from ansible_operator.plugins.internals import forking, shortcuts, worker_hooks
 from ansible_operator.plugins.internals.events import EventStream
 from ansible_operator.plugins.internals.module_side import ModuleSide
 from ansible_operator.plugins.internals.seams import around
@@ -41,6 +41,7 @@ class WarmAnsible:
         loader.init_plugin_loader([])
         around(ansible.cli, "init_plugin_loader")(lambda *_: None)
         AnsibleCollectionConfig.playbook_paths = playbook_folders
+        shortcuts.walk_stacks_without_source(importlib.import_module(shortcuts.STACK_MODULE))
         _load_built_in_plugins()
         collections = _load_collections(preload)
         module_side = ModuleSide()
@@ -128,6 +129,7 @@ def _collection_folder(name: str) -> Path | None:
 def _load_kubernetes_client() -> None:
     for name in ("kubernetes.dynamic", "kubernetes.config", "jsonpatch", "encodings.idna"):
         importlib.import_module(name)
+    shortcuts.parse_kubeconfigs_in_c(sys.modules["kubernetes.config.kube_config"])
     client = importlib.import_module("kubernetes.client")
     for name in ("ApiClient", "Configuration", "VersionApi"):  # each is imported on first use
         getattr(client, name)
