@@ -23,6 +23,11 @@ def web_image(awx):
     return container(awx.get("Deployment", "demo-web"), "demo-web")["image"]
 
 
+def is_running(awx, job):
+    pods = [pod for pod in awx.list("Pod") if pod["metadata"]["labels"].get("job-name") == job]
+    return any(pod["status"]["phase"] == "Running" for pod in pods)
+
+
 def jobs_made(sandbox, mark, awx):
     return [
         write.partition("/")[2]
@@ -125,13 +130,7 @@ def test_upgrades_migrate_first_one_at_a_time_and_a_downgrade_is_refused(sandbox
             awx.change(image_version="24.7.0").wait_for(
                 "Reconciling", "Migrating", "demo-migration-24.7.0 is migrating"
             )
-            eventually(
-                lambda: any(
-                    pod["status"]["phase"] == "Running"
-                    for pod in awx.list("Pod")
-                    if "24.7.0" in pod["metadata"]["name"]
-                )
-            )
+            eventually(lambda: is_running(awx, "demo-migration-24.7.0"), PATIENCE)
             awx.change(image_version="24.8.0").wait_for(
                 "Reconciling", "Migrating", "Waiting for Job demo-migration-24.7.0 to end"
             )
@@ -146,6 +145,29 @@ def test_upgrades_migrate_first_one_at_a_time_and_a_downgrade_is_refused(sandbox
     mark = sandbox.audit_mark()
     awx.change(image_version="24.6.1").wait_for("Stalled", "InvalidSpec", "older than AWX 24.8.0")
     assert writes(sandbox, mark, awx.namespace) == []
+
+
+def test_new_code_under_a_moving_tag_is_migrated(sandbox, awx):
+    awx.create(image=AWX_IMAGE, image_version="devel").wait_until_ready()
+    mark = sandbox.audit_mark()
+    (old,) = (name for name in awx.names("Pod") if name.startswith("demo-task"))
+    with sandbox.node.hold_unscheduled(awx.namespace, "demo-task-*"):
+        awx.delete("Pod", old)
+        awx.wait_for("Stalled", "Unschedulable", "demo-task")
+        (new,) = (name for name in awx.names("Pod") if name.startswith("demo-task") and name != old)
+        # As a kubelet reports a pod that pulled a newer build, and now waits for its schema.
+        waiting = {
+            "name": "init-database",
+            "state": {"running": {}},
+            "image": "i",
+            "imageID": "sha256:new",
+            "ready": False,
+            "restartCount": 0,
+        }
+        awx.patch("Pod", new, {"status": {"initContainerStatuses": [waiting]}}, subresource="status")
+        eventually(lambda: jobs_made(sandbox, mark, awx), PATIENCE)
+    awx.wait_until_ready()
+    assert jobs_made(sandbox, mark, awx) == ["demo-migration-devel-2"]
 
 
 def test_work_is_repeated_for_a_new_volume_and_not_for_a_lost_record(sandbox, awx):
@@ -170,10 +192,12 @@ def test_an_old_database_is_copied_before_anything_else_and_only_once(sandbox, a
     awx.put_secret("demo-old-postgres-configuration", EXTERNAL_DATABASE)
     with sandbox.node.hold_running(awx.namespace, "demo-copy-*"):
         awx.create().wait_for("Reconciling", "CopyingDatabase")
+        eventually(lambda: is_running(awx, "demo-copy-database"), PATIENCE)
         assert "cannot be decrypted" in awx.wait_for("Warnings", "SecretMissing")
         awx.delete("Secret", "demo-old-postgres-configuration")
-        awx.wait_for("Stalled", "SecretMissing", "is not finished")
+        awx.wait_for("Reconciling", "Migrating", "Waiting for Job demo-copy-database to end")
         awx.put_secret("demo-old-postgres-configuration", EXTERNAL_DATABASE)
+        awx.wait_for("Reconciling", "CopyingDatabase")
     awx.wait_until_ready()
     assert jobs_made(sandbox, mark, awx) == ["demo-copy-database", "demo-migration-24.6.1", "demo-initialise"]
     assert awx.status["migratedFromSecret"] == "demo-old-postgres-configuration"

@@ -1,6 +1,7 @@
 """Each Job's real command, against a recording stand-in for awx-manage."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from awx_operator.manifests import mesh
 from awx_operator.manifests.jobs import Jobs
+from awx_operator.manifests.parts import SCRIPTS
 from support.awx_containers import run_container, write_program
 from support.awx_offline import inputs, instance
 from support.paths import ROOT
@@ -71,6 +73,13 @@ def test_a_database_ahead_of_the_image_is_not_migrated(database):
         done.returncode == 65 and "database is at migration 0201, and this image ends at 0195" in done.stdout
     )
     assert [call[0] for call in database["calls"]] == ["shell"]
+
+
+def test_half_a_copy_is_not_migrated(database):
+    (mark,) = re.findall(r'^started="(.*)"', SCRIPTS["copy-database.sh"], re.MULTILINE)
+    database.reset(comment=mark)
+    done = database.run(jobs().migration())
+    assert (done.returncode, database["migration"]) == (65, None) and "is not finished" in done.stdout
 
 
 def test_every_job_fails_with_the_databases_error(database):

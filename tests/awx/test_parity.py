@@ -67,9 +67,23 @@ def install_and_compare(sandbox, role, cases):
                 client.create(item, namespace)
                 if handle := {"AWX": Awx, "AWXMeshIngress": MeshIngress}.get(item["kind"]):
                     resources.append(handle(client, namespace, name))
+        if cases == ON_OPENSHIFT:
+            check_hop_behind_a_route(resources[0])
         for resource in resources:
             resource.wait_until_ready()
         return {case: compare(case, namespace, sandbox.kubeconfig) for case, namespace in namespaces.items()}
+
+
+def check_hop_behind_a_route(awx):
+    """No case records one, and only here are Routes served."""
+    hop = MeshIngress(awx.client, awx.namespace, "hop").create(deployment_name=awx.name).wait_until_ready()
+    route = hop.get("Route", "hop")
+    assert (route["spec"]["tls"]["termination"], route["spec"]["port"]) == (
+        "passthrough",
+        {"targetPort": "ws"},
+    )
+    host = route["status"]["ingress"][0]["host"]
+    assert f"dnsname={host}" in str(hop.template("hop")) and host in str(hop.template("hop-register", "Job"))
 
 
 def grant(client, role, namespace):

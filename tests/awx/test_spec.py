@@ -158,6 +158,10 @@ def test_only_listed_variables_are_replaced():
             {"postgres_label_selector": "a=b"},
             "postgres_label_selector has no effect: the database is reached through its Service",
         ),
+        (
+            {"task_readiness_period": 10},
+            "The task readiness probe takes several seconds, so it cannot pass; raise task_readiness_timeout",
+        ),
         ({"web_replica": 2}, "web_replica is not a known field; did you mean web_replicas?"),
     ],
 )

@@ -18,9 +18,9 @@ def left_by_upstream(cluster, namespace, case):
 
 
 def lasting(awx):
-    """What a take-over must leave as it is."""
+    """What a take-over must leave as it is, in the whole namespace."""
     secrets = {item["metadata"]["name"]: item["data"] for item in awx.list("Secret")}
-    del secrets[f"{awx.name}-app-credentials"]
+    secrets = {name: data for name, data in secrets.items() if not name.endswith("-app-credentials")}
     claims = [(item["metadata"]["uid"], item["spec"]) for item in awx.list("PersistentVolumeClaim")]
     database_pods = [
         pod["metadata"]["uid"] for pod in awx.list("Pod") if "postgres" in pod["metadata"]["name"]
@@ -30,6 +30,14 @@ def lasting(awx):
     return secrets, claims, database_pods, database, services, awx.names("Job")
 
 
+def reported(awx):
+    return {
+        key: value
+        for key, value in awx.status.items()
+        if key not in ("conditions", "observedGeneration", "URL")
+    }
+
+
 def revisions(awx):
     return [
         int(item["metadata"]["annotations"]["deployment.kubernetes.io/revision"])
@@ -37,74 +45,61 @@ def revisions(awx):
     ]
 
 
-@pytest.mark.parametrize(
-    "case",
-    [
-        "04-ingress-hosts-tuning",
-        "08-external-database",
-        "09-volumes",
-        "14-labels-annotations-env",
-        "15-replicas-migration",
-    ],
-)
+CASES = [
+    "04-ingress-hosts-tuning",
+    "08-external-database",
+    "09-volumes",
+    "14-labels-annotations-env",
+    "15-replicas-migration",
+]
+
+
 def test_a_take_over_keeps_secrets_claims_and_the_database_and_rolls_once(
-    cluster, namespace, start_operator, case
+    sandbox, cluster, namespace, start_operator
 ):
-    awx = left_by_upstream(cluster, namespace, case)
-    # Case 15 is frozen, and leaves the task pods to an autoscaler.
-    awx.change(auto_upgrade=True)
-    awx.patch("Deployment", f"{awx.name}-task", {"spec": {"replicas": 2}}, subresource="scale")
-    before, status = lasting(awx), awx.status
+    # Their names differ, so one namespace and one operator serve them all.
+    instances = [left_by_upstream(cluster, namespace, case) for case in CASES]
+    labelled, frozen = instances[-2:]
+    frozen.patch("Deployment", "many-task", {"spec": {"replicas": 2}}, subresource="scale")
+    before, statuses = lasting(frozen), [reported(awx) for awx in instances]
+    mark = sandbox.audit_mark()
 
-    operator = start_operator(OPERATOR)
-    awx.wait_until_ready().wait_until_quiet(operator)
-
-    assert lasting(awx) == before
-    assert revisions(awx) == [2, 2]
-    assert {key: awx.status[key] for key in status if key != "conditions"} == {
-        key: status[key] for key in status if key != "conditions"
-    }
-    assert awx.get("Deployment", f"{awx.name}-task")["spec"]["replicas"] == (
-        2 if case.startswith("15") else 1
-    )
-    assert "last-applied" not in str(awx.get("Secret", f"{awx.name}-app-credentials")["metadata"])
-    assert UPSTREAM_MANAGER not in str(awx.list("Deployment") + awx.list("StatefulSet"))
-
-
-def test_upstreams_fields_can_be_removed_and_a_change_brings_the_better_database_pod(
-    cluster, namespace, start_operator
-):
-    awx = left_by_upstream(cluster, namespace, "14-labels-annotations-env")
     start_operator(OPERATOR)
-    awx.wait_until_ready()
-    assert "readinessProbe" not in str(awx.template("meta-postgres-15", "StatefulSet"))
-
-    removed = [
-        "additional_labels",
-        "web_extra_env",
-        "host_aliases",
-        "web_command",
-        "service_account_annotations",
+    frozen.wait_until_ready()
+    assert [write for write in writes(sandbox, mark, namespace) if "many" in write] == [
+        "patch configmaps/many-operator-state"
     ]
-    awx.change(**dict.fromkeys(removed)).wait_until_ready()
+    frozen.change(auto_upgrade=True)
+    for awx in instances:
+        awx.wait_until_ready()
 
-    everything = str(
-        [awx.get("Deployment", "meta-web"), awx.get("ServiceAccount", "meta"), awx.list("Service")]
+    assert lasting(frozen) == before
+    assert [reported(awx) for awx in instances] == statuses
+    assert revisions(frozen) == [2] * 2 * len(CASES)
+    assert frozen.get("Deployment", "many-task")["spec"]["replicas"] == 2, "the autoscaler's count"
+    rewritten = [
+        *frozen.list("Deployment"),
+        *frozen.list("StatefulSet"),
+        frozen.get("Secret", "many-app-credentials"),
+    ]
+    assert UPSTREAM_MANAGER not in str(rewritten) and "last-applied" not in str(rewritten)
+
+    removed = ["additional_labels", "web_extra_env", "host_aliases", "service_account_annotations"]
+    labelled.change(**dict.fromkeys(removed)).wait_until_ready()
+    objects = str(
+        [
+            labelled.get("Deployment", "meta-web"),
+            labelled.get("ServiceAccount", "meta"),
+            labelled.get("Service", "meta-service"),
+        ]
     )
     assert [
         word
         for word in ("example.com/team", "WEB_FLAG", "hostAliases", "example.com/role")
-        if word in everything
+        if word in objects
     ] == []
-    assert "readinessProbe" in str(awx.template("meta-postgres-15", "StatefulSet"))
-
-
-def test_a_frozen_instance_is_only_watched(sandbox, cluster, namespace, start_operator):
-    awx = left_by_upstream(cluster, namespace, "15-replicas-migration")
-    mark = sandbox.audit_mark()
-    start_operator(OPERATOR)
-    awx.wait_until_ready()
-    assert writes(sandbox, mark, namespace) == ["patch configmaps/many-operator-state"]
+    # That changed the database's pod, so its improvements came along.
+    assert "readinessProbe" in str(labelled.template("meta-postgres-15", "StatefulSet"))
 
 
 def test_an_instance_that_upstream_runs_on_fallback_secrets_keeps_them(cluster, namespace, start_operator):

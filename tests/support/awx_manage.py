@@ -79,12 +79,13 @@ def deprovision_instance(words):
 
 
 def shell(words):
-    """Runs the code against the two parts of Django that it may use."""
+    """Runs the code against the few parts of Django that it may use."""
     applied = [("main", DATABASE["migration"])] if "migration" in DATABASE else []
     loader = SimpleNamespace(
         applied_migrations=applied, disk_migrations=[("main", NEWEST_MIGRATION), ("sso", "0999_x")]
     )
-    sys.modules["django.db"] = SimpleNamespace(connection=None)
+    cursor = SimpleNamespace(execute=lambda *_: None, fetchone=lambda: [DATABASE.get("comment")])
+    sys.modules["django.db"] = SimpleNamespace(connection=SimpleNamespace(cursor=lambda: cursor))
     sys.modules["django.db.migrations.loader"] = SimpleNamespace(MigrationLoader=lambda _: loader)
     sys.modules["django.core.management"] = SimpleNamespace(
         call_command=lambda name, **named: globals()[name]([], **named)

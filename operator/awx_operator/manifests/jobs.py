@@ -37,7 +37,10 @@ class Jobs(PodParts):
             image_tag(self.instance.images.awx).lower(),
         )
         name = shortened(self.instance.name, f"-migration-{version[:30]}".rstrip(".-"))
-        return self._job(name, "migration", self.manage_container("migration-job", "migrate.sh"))
+        job = self._job(name, "migration", self.manage_container("migration-job", "migrate.sh"))
+        # Should upstream take the instance back, it fails on a Job of this name that is not its own.
+        job["spec"]["ttlSecondsAfterFinished"] = 3600
+        return job
 
     def initialisation(self, *, create_admin: bool) -> Object:
         spec, inputs = self.instance.spec, self.inputs

@@ -16,6 +16,10 @@ from awx_operator.plan.state import State
 from awx_operator.spec.base import Object
 
 
+def _is_initialisation(job: Object) -> bool:
+    return bool(job["metadata"]["labels"].get(PURPOSE_LABEL) == "initialise")
+
+
 @dataclass(frozen=True)
 class DatabaseWork:
     """A Job's success is recorded in the state, and the record is cleared before a Job starts."""
@@ -70,8 +74,8 @@ class DatabaseWork:
             old = self.awx.inputs.old_database
             assert old
             if not (copy := self._copy()).complete:
-                return [replace(state, copying=old.name).save(instance), *copy.changes()]
-            state = replace(state, copying="", copied=old.name)
+                return copy.changes()
+            state = replace(state, copied=old.name)
         migration = self._migration(state)
         if migration.complete:
             return [
@@ -121,13 +125,12 @@ class DatabaseWork:
         return Jobs(self.awx.instance, self.awx.inputs)
 
     def _series(self, wanted: Object, *goal: str) -> JobSeries:
-        awx, purpose = self.awx, wanted["metadata"]["labels"][PURPOSE_LABEL]
-        upstreams = awx.jobs_named("migration-") if purpose == "migration" else []
-        existing = [
-            job
-            for job in awx.jobs
-            if job["metadata"]["labels"].get(PURPOSE_LABEL) == purpose or job in upstreams
+        awx, initialising = self.awx, _is_initialisation(wanted)
+        # Copying and migrating share a series, so that they never overlap.
+        ours = [
+            job for job in awx.jobs if PURPOSE_LABEL in job["metadata"]["labels"] or job in awx.migration_jobs
         ]
+        existing = [job for job in ours if _is_initialisation(job) == initialising]
         place = (awx.resource["metadata"]["uid"], awx.state.database, awx.state.volume)
         return JobSeries(wanted, checksum(place, goal), existing, self.diagnosis)
 

@@ -134,11 +134,8 @@ class Installer:
         if not self._may_build():
             return []
         awx, (state, jobs) = self._awx, self._work.initialisation()
-        if (
-            self._work.is_migrated
-            and state.initialised
-            and all(map(is_rolled_out, self._deployments().values()))
-        ):
+        work_done = self._work.is_migrated and state.initialised == awx.initialisation_checksum(awx.inputs)
+        if work_done and all(map(is_rolled_out, self._deployments().values())):
             state = replace(state, settled=awx.spec_checksum)
         return [state.save(self._instance), *jobs]
 

@@ -14,13 +14,6 @@ def check(awx: Situation) -> None:
     _check_selectors(awx)
     _check_older_postgres(awx)
     _check_downgrade(awx)
-    if awx.state.copying and not awx.inputs.old_database:
-        raise Stalled(
-            "SecretMissing",
-            f"Secret {awx.state.copying} is gone, but the copy from its database is not finished; put "
-            "it back. "
-            "To start with an empty database instead, delete the AWX and its new database",
-        )
 
 
 def _check_selectors(awx: Situation) -> None:

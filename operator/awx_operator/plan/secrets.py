@@ -160,7 +160,7 @@ class Secrets:
         survey = self._survey
         name, product = survey.default_secret_name(_DATABASE), survey.spec.deployment_type.encode()
         if self._database_may_have_data() or survey.status.postgresConfigurationSecret == name:
-            raise self._lost(name, "the connection")
+            raise self._lost(_DATABASE, "the connection")
         data = {
             "host": survey.instance.names.database.encode(),
             "port": b"5432",
@@ -178,7 +178,7 @@ class Secrets:
             or self._survey.status.secretKeySecret
             or (external and self._was_installed())
         ):
-            raise self._lost(name, "the encryption key")
+            raise self._lost(_KEY, "the encryption key")
         if old:
             message = (
                 f"Secret {name} is generated, so credentials in the old database cannot be decrypted; "
@@ -187,7 +187,16 @@ class Secrets:
             self.warnings.append(warning("SecretMissing", message))
         return self._random(_KEY)
 
-    def _lost(self, name: str, what: str) -> Stalled:
+    def _lost(self, field: str, what: str) -> Stalled:
+        name, used = (
+            self._survey.default_secret_name(field),
+            getattr(self._survey.status, _STATUS_FIELDS[field]),
+        )
+        if used not in ("", name):
+            return Stalled(
+                "SecretMissing",
+                f"Secret {used} has {what} of the existing database; name it in {field} again",
+            )
         return Stalled(
             "SecretMissing",
             f"Secret {name} held {what} of an existing database, so it is not generated again; restore it. "

@@ -76,9 +76,10 @@ class Situation(Survey):
             and (split or self.live("Deployment", self.instance.name))
         )
 
-    def jobs_named(self, prefix: str) -> list[Object]:
-        """Upstream's Jobs carry nothing but their name to tell their purpose."""
-        return [job for job in self.jobs if name_of(job).startswith(f"{self.instance.name}-{prefix}")]
+    @cached_property
+    def migration_jobs(self) -> list[Object]:
+        """Upstream's carry nothing but their name to tell their purpose."""
+        return [job for job in self.jobs if name_of(job).startswith(f"{self.instance.name}-migration-")]
 
     def _state_from_status(self, inputs: Inputs) -> State:
         status, instance = self.status, self.instance
@@ -91,7 +92,7 @@ class Situation(Survey):
         # Upstream writes its status even when the migration has failed.
         unfinished = any(
             name_of(job).endswith(status.version) and not condition(job, "Complete")
-            for job in self.jobs_named("migration-")
+            for job in self.migration_jobs
         )
         credentials = self.secret(instance.names.credentials)
         registered = credentials.text("execution_environments.py") if credentials else ""

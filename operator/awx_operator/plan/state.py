@@ -17,8 +17,7 @@ from awx_operator.spec.base import Object
 class State:
     database: str = ""  # a checksum of where the database is
     volume: str = ""  # the uid of a managed database's claim
-    copying: str = ""  # the Secret of an old database whose copy has begun
-    copied: str = ""  # the same, once it is complete
+    copied: str = ""  # the Secret of the old database that was copied in
     migrated: str = ""  # the image whose schema the database has
     build: str = ""  # under a moving tag, the image id that last asked for a migration
     version: str = ""  # the version of AWX that last migrated

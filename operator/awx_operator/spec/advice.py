@@ -1,4 +1,4 @@
-"""Warnings for AWX fields that are set but do nothing without another one."""
+"""Warnings for AWX fields that are set, but do nothing or cannot work without another one."""
 
 from collections.abc import Iterator
 
@@ -58,3 +58,8 @@ def unused_fields(spec: AWXSpec, *, managed_database: bool, openshift: bool) -> 
         if not satisfied and (unused := sorted(fields & changed)):
             verb = "has" if len(unused) == 1 else "have"
             yield warning("FieldIgnored", f"{', '.join(unused)} {verb} no effect {when}")
+    if spec.task_readiness_period and spec.task_readiness_timeout <= 1:
+        message = (
+            "The task readiness probe takes several seconds, so it cannot pass; raise task_readiness_timeout"
+        )
+        yield warning("ProbeTooShort", message)

@@ -28,7 +28,7 @@ own_tables="pg_class where relkind in ('r', 'p') and pg_get_userbyid(relowner) =
   and relnamespace not in ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)"
 tables=$(sql NEW "select count(*) from $own_tables")
 if [[ $progress != "$started" && $tables != 0 ]]; then
-  echo "Copy refused: the new database already has tables. Remove the old database's Secret to keep them." >&2
+  echo "Copy refused: the new database already has tables. To keep them, remove the old database's Secret and any field that names it." >&2
   exit 65
 fi
 migrations=$(sql OLD "select count(*) from public.django_migrations")

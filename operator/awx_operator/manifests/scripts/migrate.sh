@@ -1,9 +1,14 @@
-# Django migrates a database that is ahead of its code without a word. Any other failure
-# of this check is left to `migrate`, which reports it better.
+# Django would migrate half a copy, or a database that is ahead of its code, without a word.
+# Any other failure of this check is left to `migrate`, which reports it better.
 awx-manage shell -c '
 import sys
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+cursor = connection.cursor()
+cursor.execute("select shobj_description(oid, %s) from pg_database where datname = current_database()", ["pg_database"])
+if cursor.fetchone()[0] == "awx-operator: copy started":
+    print("Migration refused: the copy of an old database is not finished; put back its Secret.")
+    sys.exit(65)
 loader = MigrationLoader(connection)
 applied = max([name[:4] for app, name in loader.applied_migrations if app == "main"], default="")
 known = max([name[:4] for app, name in loader.disk_migrations if app == "main"], default="")
