@@ -29,7 +29,8 @@ class Order:
     module_cache: str
     task_timeout: float = 0
     task_retries: int = 0
-    all_results: bool
+    # Whether the results of tasks that went well are wanted too.
+    all_results: bool = False
 
     def write(self, folder: Path) -> None:
         (folder / _ORDER_FILE).write_text(json.dumps(vars(self)))

@@ -71,6 +71,9 @@ class Launcher:
                 variables=variables_for(session.resource, session.watch, job.content),
                 task_timeout=options.task_timeout,
                 task_retries=options.task_retries,
+                all_results=options.streams_output
+                or self._settings.prints_whole_output
+                or self._settings.ansible_log_events == "everything",
             )
             process = await self._start(folder, job.content, order, options.verbosity, [], job.reader.read)
             try:
@@ -116,7 +119,6 @@ class Launcher:
                 for path in ([Path(content.role).parent] if content.role else []) + self._edition.roles_paths
             ],
             module_cache=str(module_cache),
-            all_results=self._settings.ansible_log_events == "everything",
         )
 
     async def _start(

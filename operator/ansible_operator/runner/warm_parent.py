@@ -23,6 +23,7 @@ from typing import NoReturn
 
 from ansible_operator.plugins import processes
 from ansible_operator.plugins.order import KEEPER_FILE, Order
+from ansible_operator.runner import heap
 
 READY = "warm parent: ready"
 _LONGEST_REQUEST = 2**17
@@ -44,8 +45,7 @@ def main() -> None:
     except Exception as error:
         sys.exit(" ".join(str(error).split()))
     processes.become_subreaper()
-    gc.collect()
-    gc.freeze()  # or each fork's first collection would copy every page
+    heap.settle()
     gc.enable()
     os.write(1, f"\n{READY}\n".encode())
     _serve(socket.socket(fileno=settings["listener"]), ansible.play)

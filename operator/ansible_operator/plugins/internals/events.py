@@ -85,6 +85,13 @@ class EventStream:
         def shape(original: Any, callback: Any, event: str, **data: Any) -> Any:
             return original(callback, event, **self._shaped(event, data))
 
+        @around(self._callback, "v2_runner_on_ok")
+        def leave_out_the_result(original: Any, callback: Any, result: Any) -> None:
+            """Converting and printing it costs as much as the rest of the task, and it may hold secrets."""
+            if not self.all_results and result.task.action.rpartition(".")[2] not in _RESULTS_NEEDED:
+                vars(result)["result"] = {"changed": result.is_changed()}
+            original(callback, result)
+
         @around(self._callback, "_dump_results")
         def dump_less(original: Any, callback: Any, result: Any, *args: Any, **kwargs: Any) -> Any:
             return original(callback, _Budget().plain(result), *args, **kwargs)

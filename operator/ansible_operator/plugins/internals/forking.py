@@ -5,6 +5,7 @@ a variable that Python reads at start, or a file that differs from the one that 
 """
 
 import atexit
+import gc
 import os
 import re
 import shlex
@@ -144,6 +145,7 @@ def _look_newly_started(environment: dict[str, str], cwd: str | bytes | None, ou
         signal.signal(number, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     atexit._clear()
+    gc.freeze()
     if cwd:
         os.chdir(cwd)
     os.environ.update(environment, PWD=os.getcwd())  # noqa: PTH109

@@ -42,6 +42,8 @@ class ModuleSide:
             _import_all("ansible.module_utils._internal._json._profiles", only="_module_")
             for name, folder in collections.items():
                 _declare_package(f"ansible_collections.{name}", folder)
+                with suppress(ImportError):
+                    importlib.import_module(f"ansible_collections.{name}.plugins.modules")
                 if (folder / "plugins/module_utils").is_dir():
                     _import_folder(
                         f"ansible_collections.{name}.plugins.module_utils", folder / "plugins/module_utils"
@@ -59,6 +61,7 @@ class ModuleSide:
         @around(loader, "run_module")
         def check_then_run(original: Any, *, modlib_path: str, **arguments: Any) -> None:
             self._admit(modlib_path)
+            sys.path.remove(modlib_path)  # its two packages are loaded, and each search would read it again
             original(modlib_path=modlib_path, **arguments)
 
     def take_over(self) -> None:

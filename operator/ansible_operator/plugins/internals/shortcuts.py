@@ -1,14 +1,21 @@
 """Cheaper ways to the same results, where a profile of stock tasks showed the cost."""
 
 import inspect
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from types import FrameType, SimpleNamespace
 from typing import Any
 
 import yaml
+from ansible.plugins.action import ActionBase
+
+from ansible_operator.plugins.internals.seams import around
 
 STACK_MODULE = "ansible.module_utils._internal._stack"
+_FOLDER_PREFIX = "ansible-tmp-operator-"  # Ansible removes only folders with "-tmp-" in their name
 
 
 def walk_stacks_without_source(stack_module: Any) -> None:
@@ -30,3 +37,28 @@ def parse_kubeconfigs_in_c(kube_config: Any) -> None:
         kube_config.yaml = SimpleNamespace(
             **vars(yaml) | {"safe_load": lambda text: yaml.load(text, yaml.CSafeLoader)}
         )
+
+
+def make_local_folders_without_a_shell() -> None:
+    """Ansible starts five programs to make and remove a task's temporary folder."""
+
+    def is_plainly_local(action: Any) -> bool:
+        return action._connection.transport == "local" and not action._connection.become
+
+    @around(ActionBase, "_make_tmp_path")
+    def make(original: Any, action: Any, *args: Any, **kwargs: Any) -> Any:
+        if not is_plainly_local(action):
+            return original(action, *args, **kwargs)
+        action._cleanup_remote_tmp = True
+        action._connection._shell.tmpdir = tempfile.mkdtemp(prefix=_FOLDER_PREFIX) + "/"
+        return action._connection._shell.tmpdir
+
+    @around(ActionBase, "_remove_tmp_path")
+    def remove(original: Any, action: Any, tmp_path: str | None, force: bool = False) -> None:
+        path = tmp_path or action._connection._shell.tmpdir
+        if path and is_plainly_local(action) and Path(path).name.startswith(_FOLDER_PREFIX):
+            if force or action._should_remove_tmp_path(path):
+                shutil.rmtree(path, ignore_errors=True)
+                action._connection._shell.tmpdir = None
+        else:
+            original(action, tmp_path, force)

@@ -14,7 +14,7 @@ import ansible.vars.manager
 from ansible import constants
 from ansible.cli.playbook import PlaybookCLI
 from ansible.plugins import loader
-from ansible.template import trust_as_template
+from ansible.template import Templar, trust_as_template
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
 from ansible_operator.plugins.internals import forking, shortcuts, worker_hooks
@@ -34,6 +34,15 @@ _BUILT_IN_PLUGINS = {
     "lookup": "env file items template vars",
     "strategy": "linear",
 }
+_IMPORTED_LATE = (
+    "ansible.module_utils._internal._json._profiles._module_legacy_c2m",
+    "ansible.module_utils._internal._json._profiles._module_legacy_m2c",
+    "ansible.playbook.handler_task_include",
+    "ansible.plugins.vars",
+    "encodings.cp437",
+    "multiprocessing.popen_fork",
+    "multiprocessing.synchronize",
+)
 
 
 class WarmAnsible:
@@ -43,11 +52,13 @@ class WarmAnsible:
         AnsibleCollectionConfig.playbook_paths = playbook_folders
         shortcuts.walk_stacks_without_source(importlib.import_module(shortcuts.STACK_MODULE))
         _load_built_in_plugins()
+        _load_what_is_left_for_first_use()
         collections = _load_collections(preload)
         module_side = ModuleSide()
         module_side.preload(collections)
         forking.install(module_side)
         worker_hooks.install()
+        shortcuts.make_local_folders_without_a_shell()
         # Last, since from here on whatever Ansible displays is encoded as an event.
         self._events = EventStream()
         list(loader.callback_loader.all(class_only=True))
@@ -95,6 +106,13 @@ def _load_built_in_plugins() -> None:
         for name in names.split():
             for spelling in (name, f"ansible.builtin.{name}"):
                 getattr(loader, f"{kind}_loader").get(spelling, class_only=True)
+
+
+def _load_what_is_left_for_first_use() -> None:
+    for name in _IMPORTED_LATE:
+        with suppress(ImportError):
+            importlib.import_module(name)
+    Templar(variables={"a": {}}).template(trust_as_template("{% if a %}{% endif %}{{ a.b | default('c') }}"))
 
 
 def _load_collections(preload: list[str]) -> dict[str, Path]:

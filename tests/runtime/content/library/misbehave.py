@@ -69,6 +69,8 @@ def main():
             daemonise(module.params["daemon"])
         if how == "fail":
             module.fail_json(msg=f"refused {module.params['secret']}", rc=3)
+        if how == "flood":
+            module.exit_json(said="0123456789" * 10**7)
         if how != "succeed":
             globals()[how]()
     module.exit_json(changed=False)

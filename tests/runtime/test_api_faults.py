@@ -1,0 +1,111 @@
+"""The real API server, with faults staged by a relay in front of it."""
+
+import pytest
+import yaml
+
+from kube_sandbox import Sandbox
+from support.waiting import eventually
+from support.widgets import workshop
+
+LOST, BACK = "Lost the API server; trying again", "The API server answers again"
+CHILD = """
+- ansible_operator.kube.apply:
+    objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ ansible_operator_meta.name }}"}}]
+"""
+
+
+def assert_nothing_is_lost(shop, begin, end):
+    """A resource is made, one edited and one deleted, and a child deleted, all during the fault."""
+    edited, robbed, deleted = (shop.widget(CHILD) for _ in range(3))
+    for widget in (edited, robbed, deleted):
+        widget.succeed()
+    eventually(lambda: edited.events() and robbed.events() and deleted.events())
+    begin()
+    edited.patch({"spec": {"size": 2}})
+    shop.cluster.delete("v1", "ConfigMap", robbed.name, shop.namespace)
+    deleted.delete()
+    created = shop.widget(CHILD)
+    end()
+    created.wait_for("Ready")
+    eventually(lambda: edited.get()["status"]["observedGeneration"] == 2, timeout=60)
+    eventually(lambda: shop.get("ConfigMap", robbed.name), timeout=60)
+    eventually(lambda: not shop.operator.metric("resource_created_at_seconds", name=deleted.name))
+    assert shop.operator.metric("ansible_operator_api_reachable") == 1
+
+
+@pytest.mark.parametrize("fault", ["black_hole", "refuse", 429, 503])
+def test_an_outage_is_logged_once_and_loses_no_event(open_shop, relay, fault):
+    shop = open_shop("--api-timeout=2s", kubeconfig=relay.kubeconfig)
+
+    def begin():
+        if isinstance(fault, int):
+            relay.fail(fault, retry_after=1)
+            relay.drop_connections()
+        else:
+            {"black_hole": relay.black_hole, "refuse": relay.refuse_connections}[fault]()
+        shop.operator.wait_for_log(LOST)
+        assert shop.operator.metric("ansible_operator_api_reachable") == 0
+        assert shop.operator.probe("/healthz") == 200
+
+    assert_nothing_is_lost(shop, begin, relay.heal)
+    assert (len(shop.operator.find_logs(LOST)), len(shop.operator.find_logs(BACK))) == (1, 1)
+
+
+def test_a_connection_that_goes_silent_is_replaced(open_shop, relay):
+    shop = open_shop("--api-timeout=2s", kubeconfig=relay.kubeconfig)
+    assert_nothing_is_lost(shop, relay.strand_connections, lambda: None)
+
+
+def test_an_expired_watch_is_followed_by_a_list_that_runs_only_what_changed(open_shop, relay, sandbox):
+    shop = open_shop(kubeconfig=relay.kubeconfig)
+    bystander = shop.widget(CHILD).succeed()
+
+    def end():
+        sandbox.compact()
+        relay.heal()
+
+    assert_nothing_is_lost(shop, relay.refuse_connections, end)
+    assert shop.operator.find_logs("The watch has expired; listing again")
+    assert len(bystander.logs("Run started")) == 1
+
+
+def test_a_restart_of_the_api_server_loses_no_event(tmp_path):
+    with Sandbox(node=False) as sandbox, workshop(sandbox, tmp_path) as shop:
+        assert_nothing_is_lost(shop, sandbox.restart_api_server, lambda: None)
+        assert len(shop.operator.find_logs(LOST)) == 1
+
+
+def test_a_busy_server_does_not_fail_a_run(open_shop, relay):
+    shop = open_shop(kubeconfig=relay.kubeconfig)
+    relay.fail(429, method="PATCH", times=2, retry_after=1)
+    assert shop.widget(CHILD).succeed().runs()[0]["duration"] >= 2
+
+
+def test_a_rotated_token_is_picked_up(open_shop, relay, sandbox, namespace, tmp_path):
+    def issue(account):
+        sandbox.kubectl("-n", namespace, "create", "serviceaccount", account)
+        subject = f"--serviceaccount={namespace}:{account}"
+        sandbox.kubectl(
+            "-n", namespace, "create", "rolebinding", account, "--clusterrole=cluster-admin", subject
+        )
+        (tmp_path / "token").write_text(sandbox.token_for(namespace, account))
+
+    config = yaml.safe_load(relay.kubeconfig.read_text())
+    config["users"][0]["user"] = {"tokenFile": str(tmp_path / "token")}
+    (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
+    issue("old")
+    shop = open_shop(kubeconfig=tmp_path / "kubeconfig", namespace=namespace)
+
+    def rotate():
+        issue("new")
+        sandbox.client.delete("v1", "ServiceAccount", "old", namespace)
+
+        def is_refused():  # the server remembers a good token for a few seconds
+            relay.drop_connections()
+            return shop.operator.find_logs(LOST)
+
+        eventually(is_refused, interval=1)
+
+    assert_nothing_is_lost(shop, rotate, lambda: None)
+    [line] = shop.operator.find_logs(LOST)
+    assert "refused the credentials" in line["error"]

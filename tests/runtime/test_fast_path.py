@@ -1,0 +1,135 @@
+"""Stock modules in a fork give what they give under plain ansible-playbook."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+
+from support.widgets import watch, write_role
+
+REPORT = """\
+#!/usr/bin/python
+import os, sys
+from ansible.module_utils.basic import AnsibleModule
+import json
+module = AnsibleModule({}, supports_check_mode=True)
+leaked = getattr(json, "leaked", False) or "LEAKED" in os.environ
+json.leaked, os.environ["LEAKED"] = True, "1"
+module.exit_json(
+    forked=open("/proc/self/cmdline").read().count("warm_parent") > 0,
+    same=dict(
+        leaked=leaked,
+        python=sys.executable,
+        word=os.environ.get("WORD"),
+        check=module.check_mode,
+        cwd=os.getcwd(),
+        stdin=sys.stdin.read(),
+        controller="ansible.executor" in sys.modules,
+    ),
+)
+"""
+OWN_UTILS = """\
+#!/usr/bin/python
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.%s import WORD
+AnsibleModule({}).exit_json(forked="warm_parent" in open("/proc/self/cmdline").read(), same=WORD)
+"""
+TASKS = """
+- {report: {}, register: plain}
+- {report: {}, register: env, environment: {WORD: "it's $HOME `x` \\"é\\"\\n"}}
+- {report: {}, register: after_env}
+- {report: {}, register: check, check_mode: true}
+- {report: {}, register: looped, loop: [1, 2]}
+- {report: {}, register: python_env, environment: {PYTHONHASHSEED: "1"}}
+- {report: {}, register: asynchronous, async: 30, poll: 1}
+- {own_utils: {}, register: own_utils}
+- {overriding: {}, register: overriding}
+- {crash: {}, register: crash, ignore_errors: true}
+- {shell: "echo out; echo err >&2; exit 3", register: shell, ignore_errors: true}
+- {template: {}, register: own_action}
+- {setup: {gather_subset: ['!all', '!min', platform]}, register: facts}
+- kubernetes.core.k8s: {kind: ConfigMap, name: never, namespace: "{{ space }}"}
+  check_mode: true
+  register: dry
+- set_fact:
+    looked_up: "{{ query('kubernetes.core.k8s', kind='Namespace', resource_name=space)[0].metadata.name }}"
+- copy:
+    dest: "{{ out }}"
+    content: "{{ {'same': same, 'forked': forked, 'random': 999999999 | random} | to_json }}"
+  vars:
+    single: "{{ [plain, env, after_env, check, python_env, asynchronous, own_utils, overriding] }}"
+    reports: "{{ single + looped.results }}"
+    forked: "{{ reports | map(attribute='forked') }}"
+    same:
+      - "{{ reports | map(attribute='same') }}"
+      - "{{ [crash.failed, crash.msg] }}"
+      - "{{ [shell.rc, shell.stdout, shell.stderr, own_action.mine] }}"
+      - "{{ [dry.changed, dry.result.kind, looked_up, facts.ansible_facts.ansible_system] }}"
+"""
+
+
+def test_results_are_those_of_plain_ansible(open_shop, sandbox, namespace, tmp_path):
+    files = {
+        "library/report.py": REPORT,
+        "library/own_utils.py": OWN_UTILS % "mine",
+        "library/overriding.py": OWN_UTILS % "urls",
+        "library/crash.py": "#!/usr/bin/python\nimport ansible.module_utils.basic\nraise KeyError('oops')\n",
+        "module_utils/mine.py": "WORD = 'own'\n",
+        "module_utils/urls.py": "WORD = 'overridden'\n",
+        "action_plugins/template.py": textwrap.dedent("""
+            from ansible.plugins.action import ActionBase
+            class ActionModule(ActionBase):
+                def run(self, tmp=None, task_vars=None):
+                    return {"mine": True}
+        """),
+        # Hidden, so that Ansible uses its bundled copy, as it does wherever ansible-lint is not installed.
+        "hidden/distro.py": "raise ImportError\n",
+        "play.yml": "- {hosts: localhost, gather_facts: false, roles: [compare]}",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    write_role(tmp_path / "roles/compare", TASKS)
+    variables = json.dumps({"space": namespace, "out": str(tmp_path / "plain.json")})
+    env = os.environ | {
+        "KUBECONFIG": str(sandbox.kubeconfig),
+        "ANSIBLE_ASYNC_DIR": str(tmp_path),
+        "ANSIBLE_PIPELINING": "1",
+    }
+    command = [sys.executable, "-m", "ansible", "playbook", "play.yml", "-e", variables]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+    ) as plain:
+        watches, hidden = [watch(playbook="play.yml")], {"PYTHONPATH": str(tmp_path / "hidden")}
+        shop = open_shop(folder=tmp_path, watches=watches, namespace=namespace, env=hidden)
+        widgets = [shop.widget(spec={"space": namespace, "out": "{{ here }}/ours.json"}) for _ in range(2)]
+        output = plain.communicate()[0]
+    assert plain.returncode == 0, output.decode()
+    expected = json.loads((tmp_path / "plain.json").read_text())
+    first, second = (json.loads(widget.succeed().read("ours.json")) for widget in widgets)
+    assert first["same"] == second["same"] == expected["same"]
+    assert first["forked"] == [True, True, True, True, False, False, True, False, True, True]
+    assert first["random"] != second["random"]
+    assert shop.get("ConfigMap", "never") is None
+
+
+def test_several_hosts_with_the_free_strategy_on_one_fork(open_shop, tmp_path):
+    """Neither host names an interpreter, and both hang while the other waits for the only worker."""
+    (tmp_path / "hosts").write_text("one ansible_connection=local\ntwo ansible_connection=local\n")
+    (tmp_path / "library").symlink_to(watch()["playbook"].rpartition("/")[0] + "/library")
+    (tmp_path / "play.yml").write_text("""
+- hosts: all
+  gather_facts: false
+  strategy: free
+  tasks:
+    - misbehave: {calls: "{{ here }}/{{ inventory_hostname }}"}
+    - copy: {dest: "{{ here }}/python", content: "{{ ansible_facts.discovered_interpreter_python }}"}
+""")
+    env = {"ANSIBLE_INVENTORY": "hosts"}
+    shop = open_shop(
+        "--ansible-args=--forks=1", folder=tmp_path, watches=[watch(playbook="play.yml")], env=env
+    )
+    widget = shop.widget(task_timeout="2s").succeed()
+    assert (len(widget.pids("one")), len(widget.pids("two"))) == (2, 2)
+    assert widget.read("python") == sys.executable
