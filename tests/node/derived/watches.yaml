@@ -1,0 +1,10 @@
+---
+- group: ""
+  version: v1
+  kind: ConfigMap
+  role: greeter
+  manageStatus: false
+  taskTimeout: 15s
+  selector:
+    matchLabels:
+      greet: me
