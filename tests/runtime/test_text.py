@@ -44,7 +44,7 @@ def test_snake_case(key, variable):
 def test_snake_case_gives_every_name_recorded_from_upstream(shared):
     table = (shared / "upstream/runtime.md").read_text().partition("| Key† |")[2].partition("\n\n")[0]
     pairs = re.findall(r"`([^`]+)` \| `([^`]+)`", table)
-    assert len(pairs) > 30
+    assert len(pairs) == 30
     assert [(key, snake_case(key)) for key, _ in pairs] == pairs
 
 

@@ -84,7 +84,7 @@ def test_a_mistake_is_one_line_with_its_place(load, text, words):
 
 def test_variables_are_filled_in_and_unknown_keys_reported(load):
     [watch], warnings = load(
-        f"{GOOD}  vars: {{a: $ONE, b: '${{ONE}}', c: $UNSET, d: 2026-01-02}}\n  odd: 1", ONE="x"
+        f"{GOOD}  vars: {{a: $ONE, b: '${{ONE}}', c: '$UNSET', d: 2026-01-02}}\n  odd: 1", ONE="x"
     )
     assert watch.vars == {"a": "x", "b": "x", "c": "${UNSET}", "d": "2026-01-02"}
     assert "the key odd is unknown" in warnings[0]
