@@ -59,6 +59,14 @@ def test_a_change_rolls_only_the_pods_that_read_it(spec, secrets, rolled):
     assert {name for name in before if before[name] != after[name]} == rolled
 
 
+def test_the_databases_init_container_follows_its_resources():
+    limits = {"limits": {"cpu": "2"}}
+    server = templates({"postgres_data_volume_init": True, "postgres_resource_requirements": limits})[
+        "postgres"
+    ]
+    assert server["spec"]["initContainers"][0]["resources"] == limits
+
+
 def test_a_components_field_replaces_the_shared_one():
     both = templates({"node_selector": "zone: a", "web_node_selector": "disk: b"})
     assert [both[name]["spec"].get("nodeSelector") for name in both] == [{"disk": "b"}, {"zone": "a"}, None]

@@ -471,7 +471,7 @@ spec:
                 description: 'The shell commands that prepare it. Default: give the data folder to user 26.'
               postgres_init_container_resource_requirements:
                 type: object
-                description: Requests and limits of the container that runs them.
+                description: 'Requests and limits of the container that runs them. Default: those of the database.'
                 properties:
                   requests:
                     type: object

@@ -134,7 +134,9 @@ def _upstream_template(instance: Instance, inputs: Inputs) -> Object:
             spec.postgres_init_container_commands
             or f"chown {POSTGRES_USER_ID}:0 {_DATA_PATH} && chmod 700 {_DATA_PATH}"
         ),
-        resources=spec.postgres_init_container_resource_requirements.manifest(),
+        resources=(
+            spec.postgres_init_container_resource_requirements or spec.postgres_resource_requirements
+        ).manifest(),
         securityContext={"runAsUser": 0},
         volumeMounts=mounts,
     )

@@ -70,8 +70,8 @@ class Database(Model):
     """Prepare the volume as root, for storage that ignores `fsGroup`. Not on OpenShift."""
     postgres_init_container_commands: str = ""
     """The shell commands that prepare it. Default: give the data folder to user 26."""
-    postgres_init_container_resource_requirements: Resources = requests("10m", "64Mi")
-    """Requests and limits of the container that runs them."""
+    postgres_init_container_resource_requirements: Resources | None = None
+    """Requests and limits of the container that runs them. Default: those of the database."""
     pg_dump_suffix: ShellWords = ""
     """More `pg_dump` options for the copy from an old database, quoted as in a shell."""
     postgres_label_selector: Annotated[str, Inert("the database is reached through its Service")] = ""
