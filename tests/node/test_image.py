@@ -15,10 +15,11 @@ from support.waiting import eventually
 pytestmark = pytest.mark.node
 
 NO_BYTECODE = """
-import importlib.util, os, sys
+import os, sys
+from importlib.util import cache_from_source
 import ansible.executor.task_executor, ansible_operator.cli, ansible_runner, awx_operator, kubernetes
 files = (getattr(module, "__file__", None) or "" for module in list(sys.modules.values()))
-print([file for file in files if file.endswith(".py") and not os.path.exists(importlib.util.cache_from_source(file))])
+print([file for file in files if file.endswith(".py") and not os.path.exists(cache_from_source(file))])
 """
 
 

@@ -1,9 +1,12 @@
 """From `kubectl apply` to a login, and back, with real pods."""
 
+import subprocess
+
 import pytest
 
 from node.cluster import NODE_ADDRESS, is_ready
 from node.instance import Instance
+from support.deployment import make
 from support.paths import ROOT
 from support.waiting import eventually
 
@@ -68,3 +71,27 @@ def test_all_namespaces_overlay_installs_elsewhere(node, operator):
     awx = Instance(node, "theirs", "team").apply().wait_until_ready()
     assert awx.decrypts()
     assert [request for request in node.audit_events(mark) if request.status == 403] == []
+
+
+def test_upgrade_migrates_and_restarts_with_new_settings(lab, operator, awx):
+    lab.add_awx_standin("24.5.0")
+    operator.install()
+    awx.apply(image="quay.io/ansible/awx", image_version="24.5.0").wait_until_ready()
+    assert awx.as_admin("/api/v2/ping/")["version"] == "24.5.0"
+    newest = "SELECT max(name) FROM django_migrations WHERE app = 'main'"
+    assert awx.sql(newest) == ["0001_initial"]
+
+    awx.apply(extra_settings=[{"setting": "MAX_PAGE_SIZE", "value": "321"}]).wait_until_ready()
+
+    eventually(lambda: awx.loaded_setting("MAX_PAGE_SIZE") == 321, interval=1)
+    assert awx.sql(newest) == ["0195_EE_permissions"]
+    assert awx.decrypts()
+
+
+def test_molecule_leaves_someone_elses_installation_alone(node, operator, capfd):
+    operator.install()
+    with pytest.raises(subprocess.CalledProcessError):
+        make("molecule", node.kubeconfig, SCENARIO="default")
+    assert "This cluster already has" in "".join(capfd.readouterr())
+    assert "awxs.awx.ansible.com" in node.kubectl("get", "crd")
+    assert is_ready(operator.leader())

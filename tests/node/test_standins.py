@@ -178,3 +178,10 @@ def test_commands_work_on_a_real_database(bench, shared):
     bench.expect_answer("/api/v2/ping/", 302)
     bench.configure("SECRET_KEY = 'another'")
     bench.expect(["shell", "-c", decrypt], 1, "InvalidToken")
+
+
+def test_web_container_ends_without_its_configuration_and_neighbours(bench):
+    status, output = bench.run("awx", "timeout", "120", "launch_awx_web.sh")
+    assert status != 124, "it was still running"
+    assert "nginx.conf" in output
+    assert "redis.sock" in output or "mesh-CA.crt" in output
