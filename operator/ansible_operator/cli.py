@@ -36,7 +36,11 @@ def add_version_command(commands: "Commands", program: str) -> None:
 
 def dispatch(parser: argparse.ArgumentParser) -> NoReturn:
     """Call the `command` default of the chosen subcommand, and exit with what it returns."""
-    flags = parser.parse_args()
+    words = sys.argv[1:]
+    while "--ansible-args" in words[:-1]:  # argparse would take a value such as -vvv for another flag
+        place = words.index("--ansible-args")
+        words[place : place + 2] = ["=".join(words[place : place + 2])]
+    flags = parser.parse_args(words)
     sys.exit(flags.command(flags))
 
 

@@ -1,11 +1,16 @@
-"""Durations as Go writes them: `90s`, `1h30m`, `1.5h`, `250ms`, `0`."""
+"""Times and durations as Go writes them: RFC 3339, and `90s`, `1h30m`, `1.5h`, `250ms`, `0`."""
 
 import re
+from datetime import UTC, datetime
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
 _PART = re.compile(rf"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_SECONDS)})")
 _WHOLE = re.compile(rf"\+?(?:0|(?:{_PART.pattern})+)")
 _LONGEST = 2**63 / 1e9  # Go counts nanoseconds in 64 bits
+
+
+def timestamp(precision: str = "seconds") -> str:
+    return datetime.now(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
 
 
 def parse_duration(text: str) -> float:

@@ -50,6 +50,7 @@ class _Failure:
         phrase = HTTPStatus(self.status).phrase
         status = {"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": self.status}
         body = json.dumps(status | {"reason": phrase.replace(" ", ""), "message": "staged by the relay"})
+        body += "\n"
         retry = "" if self.retry_after is None else f"Retry-After: {self.retry_after}\r\n"
         head = f"HTTP/1.1 {self.status} {phrase}\r\nContent-Type: application/json\r\n{retry}"
         return f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode()

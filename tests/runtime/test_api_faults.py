@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from kube_sandbox import Sandbox
-from support.waiting import eventually
+from support.waiting import consistently, eventually
 from support.widgets import workshop
 
 LOST, BACK = "Lost the API server; trying again", "The API server answers again"
@@ -109,3 +109,36 @@ def test_a_rotated_token_is_picked_up(open_shop, relay, sandbox, namespace, tmp_
     assert_nothing_is_lost(shop, rotate, lambda: None)
     [line] = shop.operator.find_logs(LOST)
     assert "refused the credentials" in line["error"]
+
+
+def test_a_stray_404_or_a_page_that_is_not_kubernetes_silences_nothing(open_shop, relay):
+    shop = open_shop(kubeconfig=relay.kubeconfig)
+    widget = shop.widget(CHILD).succeed()
+    relay.fail(404, path=f"/widgets/{widget.name}")
+    widget.patch({"spec": {"size": 2}})
+    assert widget.wait_for_runs(2)["outcome"] == "failed"
+    relay.heal()
+    relay.fail(200, path="watch=1", times=2)
+    relay.drop_connections()
+    shop.operator.wait_for_log("Cannot watch a kind; trying again")
+    widget.patch({"spec": {"size": 3}})
+    eventually(lambda: widget.get()["status"]["observedGeneration"] == 3)
+
+
+def test_a_kind_that_may_be_listed_but_not_watched_starts_no_loop(open_shop, relay):
+    shop = open_shop(kubeconfig=relay.kubeconfig)
+    relay.fail(403, path=r"configmaps\?watch=1")
+    metadata = {"name": "brief", "labels": {"a": "b"}}
+    shop.cluster.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}, shop.namespace)
+    read = "- ansible_operator.kube.read: {objects: [{apiVersion: v1, kind: ConfigMap, labels: {a: b}}]}"
+    widget = shop.widget(read).succeed()
+    shop.cluster.delete("v1", "ConfigMap", "brief", shop.namespace)
+    widget.run_again()
+    consistently(lambda: len(widget.logs("Run started")) <= 3, duration=3)
+
+
+def test_a_denied_look_up_is_said_and_ends_the_wait(open_shop, relay):
+    relay.fail(403, path="^/apis/test.example.com/v1$")
+    operator = open_shop("--cache-sync-timeout=1s", kubeconfig=relay.kubeconfig, wait=False).operator
+    assert operator.wait() == 1
+    assert "cannot look up Widget" in operator.logs[-1]["msg"]

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from support.waiting import eventually
+from support.widgets import crd, watch
 
 MARKED = "marked-7f3a9c51"
 
@@ -167,3 +168,15 @@ def test_huge_output_does_not_reach_the_operator(shop):
     eventually(
         lambda: sum(f.stat().st_size for f in shop.operator.scratch.rglob("*") if f.is_file()) < 20 * 2**20
     )
+
+
+def test_a_message_that_the_crd_refuses_fails_that_resource_alone(open_shop, cluster):
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    condition = anything | {"properties": {"message": {"type": "string", "maxLength": 200}}}
+    status = anything | {"properties": {"conditions": {"type": "array", "items": condition}}}
+    cluster.install_crds(crd("Terse", schema=anything | {"properties": {"status": status}}))
+    shop = open_shop(watches=[watch("Terse")])
+    wordy = shop.widget(f"- fail: {{msg: {'word ' * 100}}}", kind="Terse")
+    assert wordy.wait_for("Failure")["message"] == "See the resource's Events."
+    eventually(lambda: "word word" in "".join(event["message"] for event in wordy.events()))
+    shop.widget("- debug: {}", kind="Terse").wait_for("Ready")

@@ -63,6 +63,7 @@ TASKS = """
     forked: "{{ reports | map(attribute='forked') }}"
     same:
       - "{{ reports | map(attribute='same') }}"
+      - "{{ [lookup('env', 'HOME') | shout, 'a/b' | basename] }}"
       - "{{ [crash.failed, crash.msg] }}"
       - "{{ [shell.rc, shell.stdout, shell.stderr, own_action.mine] }}"
       - "{{ [dry.changed, dry.result.kind, looked_up, facts.ansible_facts.ansible_system] }}"
@@ -73,15 +74,26 @@ def test_results_are_those_of_plain_ansible(open_shop, sandbox, namespace, tmp_p
     files = {
         "library/report.py": REPORT,
         "library/own_utils.py": OWN_UTILS % "mine",
-        "library/overriding.py": OWN_UTILS % "urls",
+        "library/overriding.py": OWN_UTILS % "api",
         "library/crash.py": "#!/usr/bin/python\nimport ansible.module_utils.basic\nraise KeyError('oops')\n",
         "module_utils/mine.py": "WORD = 'own'\n",
-        "module_utils/urls.py": "WORD = 'overridden'\n",
+        "module_utils/api.py": "WORD = 'overridden'\n",
         "action_plugins/template.py": textwrap.dedent("""
             from ansible.plugins.action import ActionBase
             class ActionModule(ActionBase):
                 def run(self, tmp=None, task_vars=None):
                     return {"mine": True}
+        """),
+        "lookup_plugins/env.py": textwrap.dedent("""
+            from ansible.plugins.lookup import LookupBase
+            class LookupModule(LookupBase):
+                def run(self, terms, variables=None):
+                    return ["own lookup"]
+        """),
+        "roles/compare/filter_plugins/core.py": textwrap.dedent("""
+            class FilterModule:
+                def filters(self):
+                    return {"shout": str.upper, "basename": len}
         """),
         # Hidden, so that Ansible uses its bundled copy, as it does wherever ansible-lint is not installed.
         "hidden/distro.py": "raise ImportError\n",
@@ -133,3 +145,14 @@ def test_several_hosts_with_the_free_strategy_on_one_fork(open_shop, tmp_path):
     widget = shop.widget(task_timeout="2s").succeed()
     assert (len(widget.pids("one")), len(widget.pids("two"))) == (2, 2)
     assert widget.read("python") == sys.executable
+
+
+def test_two_roles_modules_of_one_name_are_kept_apart(shop):
+    for word in ("one", "two"):
+        role = write_role(shop.folder / f"roles/says-{word}", "- {who: {}, register: said}")
+        (role / "library").mkdir(exist_ok=True)
+        (role / "module_utils").mkdir(exist_ok=True)
+        (role / "library/who.py").write_text(OWN_UTILS % "word")
+        (role / "module_utils/word.py").write_text(f"WORD = {word!r}")
+        tasks = f"- include_role: {{name: {role}}}\n- fail: {{}}\n  when: said.same != '{word}'"
+        shop.widget(tasks).succeed()

@@ -5,7 +5,7 @@ import os
 import pytest
 import urllib3
 
-from support.waiting import eventually
+from support.waiting import consistently, eventually
 
 # A folder with ansible_collections/operator_sdk/util in it.
 REAL = os.environ.get("REAL_OPERATOR_SDK_UTIL")
@@ -43,6 +43,8 @@ TASKS = """
   failed_when: refused.status_code != 400
 - operator_sdk.util.requeue_after: {time: 2s}
   when: _test_example_com_widget.status.parts is undefined
+- operator_sdk.util.requeue_after: {time: 0s}
+  when: _test_example_com_widget.status.parts is defined
 - copy: {dest: "{{ here }}/went-on", content: x}
 """
 
@@ -62,6 +64,7 @@ def test_status_events_metrics_and_requeue(open_shop, collection):
     assert widget.read("went-on") == "x"
     assert widget.wait_for_runs(2)["outcome"] == "succeeded"
     assert widget.logs("Run started")[1]["cause"] == "its period is over"
+    consistently(lambda: len(widget.logs("Run started")) == 2)
     assert widget.get()["status"]["parts"] == ["a", "b"]
     assert widget.conditions()["Lit"]["reason"] == "Switched"
     assert widget.conditions()["Running"]["reason"] == "Successful"

@@ -219,7 +219,7 @@ def test_the_keys_of_a_watch(open_shop, kinds, tmp_path):
         "MAX_CONCURRENT_RECONCILES_PLAIN_TEST_EXAMPLE_COM": "3",
         "ANSIBLE_VERBOSITY_PLAIN_TEST_EXAMPLE_COM": "1",
     }
-    shop = open_shop("--ansible-args='-e given=yes'", folder=tmp_path, watches=watches, env=env)
+    shop = open_shop("--ansible-args", "-egiven=yes", folder=tmp_path, watches=watches, env=env)
 
     finalized = shop.widget("- debug: {}").succeed()
     assert finalized.get()["metadata"]["finalizers"] == ["example.com/tidy"]

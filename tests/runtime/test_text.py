@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
@@ -61,7 +62,7 @@ def test_a_secret_is_hidden_however_it_is_quoted(value):
     encoded = base64.b64encode(value.encode()).decode()
     redactor = Redactor()
     redactor.learn_secret({"data": {"password": encoded}})
-    for quoted in (value, encoded, json.dumps(value)[1:-1], repr(value)[1:-1]):
+    for quoted in (value, encoded, json.dumps(value)[1:-1], repr(value)[1:-1], quote(value)):
         assert redactor.text(f"\u2039{quoted}\u203a") == f"\u2039{MASK}\u203a"
 
 

@@ -118,16 +118,18 @@ class Controller:
     async def _discover(self) -> Kind:
         watch = self.watch
         while True:
-            with suppress(ApiError):  # the client has logged it
+            try:
                 if kind := await self._services.discovery.kind(watch.api_version, watch.kind):
                     return kind
-                if not self.looked_up.is_set():
-                    self._missing = (
-                        f"the cluster does not serve {watch.kind} in {watch.api_version}; install its CRD"
-                    )
-                    (log.debug if watch.optional else log.error)("Waiting for a kind", error=self._missing)
-                self.looked_up.set()
-            await asyncio.sleep(_SECONDS_BETWEEN_DISCOVERIES * (10 if watch.optional else 1))
+                missing = f"the cluster does not serve {watch.kind} in {watch.api_version}; install its CRD"
+                expected = watch.optional
+            except ApiError as error:
+                missing, expected = f"cannot look up {watch.kind}: {error}", False
+            if missing != self._missing:
+                (log.debug if expected else log.error)("Waiting for a kind", error=missing)
+            self._missing = missing
+            self.looked_up.set()
+            await asyncio.sleep(_SECONDS_BETWEEN_DISCOVERIES * (10 if expected else 1))
 
     def _changed(self, key: Key, old: Entry | None, new: Entry | None) -> None:
         if key.kind == self._kind:
@@ -174,7 +176,8 @@ class Controller:
 
     def _dependent_changed(self, key: Key, old: Entry, cause: Cause) -> None:
         watch = self.watch
-        if not self._kind or not self._services.settings.inject_owner_ref:
+        # A role that repeats an Event raises its count, and would start its own next run for ever.
+        if not self._kind or not self._services.settings.inject_owner_ref or key.kind.name == "Event":
             return
         if not key.kind.namespaced and not watch.watch_cluster_scoped_resources:
             return

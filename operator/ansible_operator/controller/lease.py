@@ -9,13 +9,13 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import NoReturn
 
-from ansible_operator.durations import format_duration
+from ansible_operator.durations import format_duration, timestamp
 from ansible_operator.errors import FatalError
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.credentials import POD_NAMESPACE_FILE
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.events import Recorder
-from ansible_operator.kube.objects import Kind, Obj, timestamp
+from ansible_operator.kube.objects import Kind, Obj
 from ansible_operator.settings import Settings
 from ansible_operator.telemetry import metrics
 from ansible_operator.telemetry.logs import get_logger

@@ -102,19 +102,30 @@ class Reconciler:
             log.exception("The operator has a bug; please report this line")
             outcome = _could_not("run reconciliation", type(error).__name__)
         try:
-            if key.kind.has_status:
-                await self._writer.mark_end(key, resource, outcome, watch.manage_status)
-            self._generations[key] = resource["metadata"].get("generation")
             if is_being_deleted(resource) and watch.finalizer and outcome.state == "succeeded":
                 await self._writer.set_finalizer(
                     key, resource["metadata"]["uid"], watch.finalizer.name, False
                 )
         except ApiError as error:
-            if outcome.state != "failed":
-                outcome = _could_not("record the run on the resource", error)
-                if error.reason == "Rejected":  # perhaps only the role's fields were
-                    with suppress(ApiError):
-                        await self._writer.mark_end(key, resource, outcome, watch.manage_status)
+            outcome = _could_not("remove the finalizer", error)
+        return await self._record(request, outcome, log) if key.kind.has_status else outcome
+
+    async def _record(self, request: Request, outcome: Outcome, log: Logger) -> Outcome:
+        key, resource, manage_status = request.key, request.resource, request.watch.manage_status
+        try:
+            await self._writer.mark_end(key, resource, outcome, manage_status)
+        except ApiError as error:
+            unwritten = _could_not("write the status", error)
+            if outcome.state == "failed" and not error.is_transient:
+                log.error("Cannot write the status", error=str(error))
+            outcome = outcome if outcome.state == "failed" else unwritten
+            if error.reason == "Rejected":  # the CRD may refuse only a field of the role's, or a long message
+                with suppress(ApiError):
+                    brief = replace(
+                        outcome, message="See the resource's Events.", status_fields={}, warnings=[]
+                    )
+                    await self._writer.mark_end(key, resource, brief, manage_status)
+        self._generations[key] = resource["metadata"].get("generation")
         return outcome
 
     async def _attempt(self, request: Request, fields: Obj, log: Logger) -> Outcome:

@@ -1,19 +1,22 @@
 """Writes to the resource itself: its status and its finalizer. Neither is written when it is already so."""
 
+import re
 from collections.abc import Callable
 from http import HTTPStatus
 
 from ansible_operator.controller import conditions as c
 from ansible_operator.controller.outcome import Outcome
+from ansible_operator.durations import timestamp
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import MERGE_PATCH, KubeClient
 from ansible_operator.kube.errors import ApiError
-from ansible_operator.kube.objects import Key, Obj, timestamp
+from ansible_operator.kube.objects import Key, Obj
 from ansible_operator.proxy.field_ownership import FIELD_MANAGER
 from ansible_operator.proxy.manifests import is_patched
 from ansible_operator.telemetry.logs import get_logger
 
 _ATTEMPTS_ON_CONFLICT = 8
+_REFUSED_TYPE = re.compile(rf'conditions\[\d+\]\.type: [^"]*"({"|".join([*c.HEALTH_TYPES, c.WARNING])})"')
 
 log = get_logger("reconciler")
 
@@ -71,7 +74,7 @@ class ResourceWriter:
         try:
             written = await self._update(key, uid, "/status", patch_for)
         except ApiError as error:
-            refused = error.status == HTTPStatus.UNPROCESSABLE_ENTITY and "status.conditions" in str(error)
+            refused = error.reason == "Rejected" and _REFUSED_TYPE.search(str(error))
             if self._upstream_conditions_only or not refused:
                 raise
             log.warning("The CRD refuses Ready, Reconciling or Stalled; leaving them out", error=str(error))

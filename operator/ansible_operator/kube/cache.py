@@ -3,9 +3,11 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
+from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from ansible_operator.kube.client import KubeClient
+from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.informer import Informer, Listener
 from ansible_operator.kube.objects import Entry, Key, Kind, Obj, owners_of
 from ansible_operator.kube.selectors import Selector
@@ -92,6 +94,11 @@ class Cache:
             if not entry.gone and view.covers(key, entry.labels)
         }
 
+    def follows(self, target: Key | View) -> bool:
+        """Whether changes to it arrive, if not at once then when the API server is back."""
+        informer = self.informer(target.kind, target.namespace)
+        return bool(informer and informer.listed and not informer.refused)
+
     def knows(self, target: Key | View) -> bool:
         """Whether `peek` or `members` is as good as asking the API server."""
         informer = self.informer(target.kind, target.namespace)
@@ -106,8 +113,11 @@ class Cache:
 
     async def refresh(self, key: Key) -> Entry | None:
         before = self.peek(key)
-        if obj := await self._client.find(key.path):
-            return self.observe(key.kind, obj)
+        try:
+            return self.observe(key.kind, await self._client.call("GET", key.path))
+        except ApiError as error:
+            if error.status != HTTPStatus.NOT_FOUND or (before and not error.name):
+                raise
         if before and (now := self.peek(key)) and now.uid == before.uid:
             now.gone = True
         return None

@@ -98,13 +98,17 @@ class KubeClient:
                 raise
             return None
 
-    async def watch(self, path: str, version: int, seconds: int) -> AsyncIterator[Obj]:
-        """The server ends the stream after `seconds`, so a longer silence is a lost connection."""
+    async def watch(self, path: str, version: int, seconds: int) -> AsyncIterator[Obj | None]:
+        """None comes first, once the server has accepted.
+
+        The server ends the stream after `seconds`, so a longer silence is a lost connection.
+        """
         query = {"watch": 1, "allowWatchBookmarks": 1, "resourceVersion": version, "timeoutSeconds": seconds}
         silence = seconds + min(self.timeout, 10)
         async with await self.send("GET", f"{path}?{urlencode(query)}", silence=silence) as response:
             if response.status != HTTPStatus.OK:
                 raise ApiError.from_response(response.status, await self.read(response))
+            yield None
             while True:
                 with self._transport_errors(silence, report_drops=False):
                     line = await response.content.readline(max_line_length=_LONGEST_EVENT)

@@ -10,17 +10,19 @@ _BAD_MANIFEST = "failed to create typed patch object"
 class ApiError(Exception):
     """`status` is 0 when no answer came."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, name: str | None = None) -> None:
         super().__init__(message)
         self.status = status
+        # Of the object. A 404 without it may come from a load balancer, or for a kind that is not served.
+        self.name = name
 
     @classmethod
     def from_response(cls, status: int, body: bytes) -> "ApiError":
         try:
-            message = str(json.loads(body)["message"])
-        except (ValueError, KeyError, TypeError):
-            message = body[:300].decode(errors="replace").strip()
-        return cls(status, message or f"HTTP {status}")
+            answer = json.loads(body)
+            return cls(status, str(answer["message"]), (answer.get("details") or {}).get("name"))
+        except (ValueError, KeyError, TypeError, AttributeError):
+            return cls(status, body[:300].decode(errors="replace").strip() or f"HTTP {status}")
 
     @property
     def is_transient(self) -> bool:

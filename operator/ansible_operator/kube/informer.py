@@ -15,6 +15,7 @@ from ansible_operator.telemetry.logs import get_logger
 Listener = Callable[[Key, Entry | None, Entry | None], None]
 
 _PAGE_SIZE = 200
+_ODD_ANSWER = (ValueError, KeyError, TypeError, AttributeError)
 _FIRST_PAUSE, _LONGEST_OUTAGE_PAUSE, _LONGEST_REFUSAL_PAUSE = 0.2, 5, 30
 
 log = get_logger("cache")
@@ -36,6 +37,8 @@ class Informer:
         # True while the watch keeps `entries` up to date.
         self.live = False
         self.listed = False
+        # The server refuses the list or the watch, so changes are seen late or never.
+        self.refused = False
         self.tried = asyncio.Event()
         self.trouble = f"{kind.plural} have not been listed yet"
         self.position = 0
@@ -62,13 +65,19 @@ class Informer:
                 await self._follow()
                 pause = _FIRST_PAUSE
                 await asyncio.sleep(0.01)  # a server that ends each watch at once must not make this spin
-            except ApiError as error:
+            except (ApiError, *_ODD_ANSWER) as caught:
                 self.live = False
+                odd = ApiError(
+                    HTTPStatus.OK, f"its answer is not that of a Kubernetes API ({type(caught).__name__})"
+                )
+                error = caught if isinstance(caught, ApiError) else odd
                 # The server no longer has the version, or does not have it yet: it was restored.
                 if error.status == HTTPStatus.GONE or "Too large resource version" in str(error):
                     log.debug("The watch has expired; listing again", kind=self.kind.name)
                     must_list = True
                 else:
+                    self.refused = not error.is_transient and error.status != HTTPStatus.UNAUTHORIZED
+                    must_list = must_list or self.refused
                     self._report(error)
                 self.tried.set()
                 await asyncio.sleep(pause * random.uniform(0.75, 1))
@@ -97,27 +106,28 @@ class Informer:
         self.listed = True
 
     async def _follow(self) -> None:
-        self.live = True
-        self.tried.set()
         seconds = math.ceil(self._client.timeout * random.uniform(1, 1.5))
         async for event in self._client.watch(self.kind.path(self.namespace), self.position, seconds):
+            if event is None:
+                self.live, self.refused, self.trouble = True, False, ""
+                self.tried.set()
+                continue
             obj = event["object"]
             self.position = version_of(obj)
             if event["type"] == "DELETED":
                 self._remove(self.kind.key_of(obj), self.position)
             elif event["type"] != "BOOKMARK":
                 self._update(self.kind.key_of(obj), obj)
-        self.trouble = ""
+        self.live = False
 
     def _update(self, key: Key, obj: Obj) -> None:
         version, old = version_of(obj), self.entries.get(key)
-        if version < self._versions.get(_short(key), 0) or (old and old.version == version):
+        if version < self._versions.get(_short(key), 0) or (old and old.version == version and not old.gone):
             return
         self._versions[_short(key)] = version
         if old or self._wanted(key, obj):
             new = self.entries[key] = Entry.of(obj)
-            new.gone = bool(old and old.gone and old.uid == new.uid)
-            self._changed(key, old, new)
+            self._changed(key, None if old and old.gone else old, new)
 
     def _remove(self, key: Key, version: int) -> None:
         if version >= self._versions.get(_short(key), 0):
@@ -129,7 +139,7 @@ class Informer:
         """The client logs an outage, once for all watches."""
         place = f"namespace {self.namespace}" if self.namespace else "all namespaces"
         trouble = f"cannot watch {self.kind.plural} in {place}: {error}"
-        if trouble != self.trouble and not error.is_transient and error.status != HTTPStatus.UNAUTHORIZED:
+        if trouble != self.trouble and self.refused:
             log.error("Cannot watch a kind; trying again", kind=self.kind.name, error=trouble)
         self.trouble = trouble
 

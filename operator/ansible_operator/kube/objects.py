@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -20,10 +19,6 @@ def group_of(api_version: str) -> str:
 
 def api_root(api_version: str) -> str:
     return f"/apis/{quote(api_version)}" if "/" in api_version else f"/api/{quote(api_version)}"
-
-
-def timestamp(precision: str = "seconds") -> str:
-    return datetime.now(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
 
 
 class Kind(NamedTuple):
@@ -89,7 +84,9 @@ def owners_of(obj: Obj) -> tuple[Owner, ...]:
 
 
 def version_of(obj: Obj) -> int:
-    return int(obj["metadata"].get("resourceVersion") or 0)
+    """0 where an aggregated API gives none, or not a number."""
+    text = obj["metadata"].get("resourceVersion") or ""
+    return int(text) if text.isdecimal() else 0
 
 
 @dataclass(slots=True)

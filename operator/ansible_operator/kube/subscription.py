@@ -72,8 +72,10 @@ class Subscription:
         """An object that is no longer as the run saw it."""
         if self._overtaken:
             return self._overtaken
-        known = [key for key in self._seen if self._cache.peek(key) or self._cache.knows(key)]
-        members = [key for view in self._views for key in self._cache.members(view)]
+        known = [key for key in self._seen if self._cache.follows(key)]
+        members = [
+            key for view in filter(self._cache.follows, self._views) for key in self._cache.members(view)
+        ]
         return next((key for key in known + members if self.is_changed_by(key, self._cache.peek(key))), None)
 
     def close(self) -> None:

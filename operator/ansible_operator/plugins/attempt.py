@@ -40,7 +40,7 @@ class Attempt:
     def __init__(self) -> None:
         self.progress = Progress.from_buffer(mmap.mmap(-1, ctypes.sizeof(Progress)))
         self.progress.since = time.monotonic()
-        self._stacks = os.memfd_create("stacks")
+        self._stacks = processes.memory_file()
 
     def enter(self) -> None:
         """Called in the worker."""

@@ -25,8 +25,6 @@ class Order:
     # In layers, of which later ones win. Only those marked true may hold templates.
     variables: list[tuple[dict[str, Any], bool]] = field(default_factory=list)
     roles_paths: list[str]
-    # Runs with the same name share built module payloads.
-    module_cache: str
     task_timeout: float = 0
     task_retries: int = 0
     # Whether the results of tasks that went well are wanted too.

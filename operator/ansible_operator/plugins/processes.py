@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 _PR_SET_CHILD_SUBREAPER = 36
-_prctl = ctypes.CDLL(None).prctl
+_MFD_CLOEXEC = 1
+_libc = ctypes.CDLL(None, use_errno=True)
+# A shell, and the keeper, report death by signal N as this plus N.
+SIGNAL_BASE = 128
 # A process in uninterruptible sleep cannot be killed. It dies when it wakes.
 _SECONDS_TO_DIE = 5
 _STATES = {"R": "running", "S": "sleeping", "D": "in uninterruptible sleep", "T": "stopped", "t": "traced"}
@@ -41,7 +44,14 @@ class Process(NamedTuple):
 
 def become_subreaper() -> None:
     """Orphans below this process become its children, so none escapes by daemonising."""
-    _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def memory_file() -> int:
+    """Some builds of Python lack `os.memfd_create`."""
+    if (descriptor := int(_libc.memfd_create(b"ansible-operator", _MFD_CLOEXEC))) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def find(pid: int) -> Process | None:

@@ -91,7 +91,7 @@ def reassigned(live: Obj, take_over: Collection[str], hand_over: Collection[str]
             _merge(ours["fieldsV1"], entry.get("fieldsV1") or {})
         if _LAST_APPLIED in (live["metadata"].get("annotations") or {}):
             _merge(ours["fieldsV1"], {"f:metadata": {"f:annotations": {f"f:{_LAST_APPLIED}": {}}}})
-    for path in hand_over if ours else ():
+    for path in hand_over:
         *parents, last = (f"f:{name}" for name in path.split("."))
         fields = ours["fieldsV1"] if ours else {}
         for parent in parents:

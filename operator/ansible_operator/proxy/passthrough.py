@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
+from http.client import responses
 from typing import Any
 
 import aiohttp
@@ -39,7 +40,7 @@ log = get_logger("proxy")
 
 
 def status_response(code: int, message: str) -> web.Response:
-    reason = HTTPStatus(code).phrase.replace(" ", "")
+    reason = responses.get(code, "Unknown").replace(" ", "")
     status = {"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": code}
     return web.json_response(status | {"reason": reason, "message": message}, status=code)
 

@@ -73,7 +73,9 @@ class EventReader:
         self._routine = self._log.debug if reporting.quiet or reporting.level == "nothing" else self._log.info
         self._output: deque[str] = deque()
         self._output_size = 0
+        # By host, for the task under way.
         self._interruptions: dict[str, Failure] = {}
+        self._first_failed_items: dict[str, Obj] = {}
 
     @property
     def output(self) -> str:
@@ -97,6 +99,8 @@ class EventReader:
             self._task_started(kind, data)
         elif kind in _TASK_ENDS:
             self._task_ended(kind, data)
+        elif kind == "runner_item_on_failed" and "res" in data:
+            self._first_failed_items.setdefault(data["host"], data["res"])
         elif kind == "runner_item_on_ok":
             self._note_result(kind, data)
         elif kind == "playbook_on_stats":
@@ -133,6 +137,7 @@ class EventReader:
         elif kind == "runner_on_ok":
             self._note_result(kind, data)
         self._interruptions.pop(data["host"], None)
+        self._first_failed_items.pop(data["host"], None)
         metrics.task_duration.labels(self._session.watch.gvk, metrics.task_label(task)).observe(duration)
         self._routine(
             TASK_END, event_type=kind, **{"EventData.Task": task}, result=result, duration=round(duration, 3)
@@ -140,6 +145,7 @@ class EventReader:
 
     def _task_failed(self, kind: str, data: Obj, task: str) -> str:
         path = data.get("task_path") or ""
+        data = data | {"res": self._first_failed_items.get(data["host"], data.get("res"))}
         ended = data["ended_at"]
         refusal = self._session.refusal_between(ended - (data.get("duration") or 0), ended)
         failure = self._interruptions.get(data["host"])
@@ -160,7 +166,7 @@ class EventReader:
         action, result = data.get("task_action", "").rpartition(".")[2], data.get("res") or {}
         if action == "requeue_after" and "period" in result:
             try:
-                self.record.requeue_after = parse_duration(str(result["period"]))
+                self.record.requeue_after = parse_duration(str(result["period"])) or None
             except ValueError as error:
                 self.record.failures.append(
                     Failure(failures.TASK_FAILED, f"{self.record.task} failed: {error}")

@@ -51,7 +51,6 @@ def of_task(data: Obj, path: str, refusal: Exchange | None) -> Failure:
     if data.get("no_log"):
         return Failure(reason, f"{task} failed{kind}; no_log hides the rest.")
     result = data.get("res") or {}
-    result = next(iter(result["results"]), result) if isinstance(result.get("results"), list) else result
     # The server's own words are more to the point than a module's dump of the response.
     cause = (
         str(error)

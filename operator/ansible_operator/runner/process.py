@@ -88,7 +88,9 @@ class PlaybookProcess:
                 self.ended.set_exception, OSError(f"ansible-runner failed: {str(error).splitlines()[:1]}")
             )
         else:
-            self._call(self.ended.set_result, 128 + signal.SIGKILL if code is None else code)
+            self._call(
+                self.ended.set_result, processes.SIGNAL_BASE + signal.SIGKILL if code is None else code
+            )
 
     def _call(self, function: Callable[[Any], None], argument: Any) -> None:
         with suppress(RuntimeError):  # the operator is exiting

@@ -1,7 +1,6 @@
 """One run of a playbook or role for one resource, under the run watchdog."""
 
 import asyncio
-import hashlib
 import re
 import signal
 from collections.abc import Callable, Iterable
@@ -12,7 +11,7 @@ from ansible_operator.content import Edition
 from ansible_operator.kube.objects import Obj
 from ansible_operator.plugins.oom import OomWitness
 from ansible_operator.plugins.order import Order
-from ansible_operator.plugins.processes import signal_name
+from ansible_operator.plugins.processes import SIGNAL_BASE, signal_name
 from ansible_operator.proxy.server import Proxy
 from ansible_operator.proxy.sessions import Session
 from ansible_operator.runner.environment import ambient_credentials
@@ -30,7 +29,7 @@ from ansible_operator.telemetry import metrics
 from ansible_operator.watches import Content
 
 _SECONDS_TO_CHECK = 60
-_SIGNAL_BASE = 128
+_SECONDS_FOR_A_WARM_PARENT = 60
 _SOURCE_EXCERPT = re.compile(r"^ *(\d+( .*)?|\^.*)$", re.MULTILINE)
 
 
@@ -82,7 +81,7 @@ class Launcher:
                 if (
                     not process.ended.done()
                     or process.ended.exception()
-                    or process.ended.result() > _SIGNAL_BASE
+                    or process.ended.result() > SIGNAL_BASE
                 ):
                     await process.kill()
         if failure:
@@ -110,15 +109,12 @@ class Launcher:
         return _one_line(errors) if process.ended.result() else None
 
     def _order(self, folder: Path, content: Content, environment: dict[str, str]) -> Order:
-        name = hashlib.sha256(f"{content.playbook}:{content.role}".encode()).hexdigest()[:16]
-        (module_cache := self._warm.folder / "modules" / name).mkdir(parents=True, exist_ok=True)
         return Order(
             environment=environment | self._environment | {"TMPDIR": str(folder / TEMPORARY)},
             roles_paths=[
                 str(path)
                 for path in ([Path(content.role).parent] if content.role else []) + self._edition.roles_paths
             ],
-            module_cache=str(module_cache),
         )
 
     async def _start(
@@ -130,7 +126,10 @@ class Launcher:
         arguments: list[str],
         on_event: Callable[[Obj], None],
     ) -> PlaybookProcess:
-        await self._warm.ready.wait()
+        try:
+            await asyncio.wait_for(self._warm.ready.wait(), _SECONDS_FOR_A_WARM_PARENT)
+        except TimeoutError:
+            raise OSError("Ansible cannot be started; the operator's log says why") from None
         order.write(folder)
         return PlaybookProcess(
             shim=self._warm.command,
@@ -145,8 +144,8 @@ class Launcher:
 
 def _explain(code: int, record: RunRecord, oom: OomWitness) -> Failure:
     """For a run that ended badly with no failed task to show for it."""
-    if _SIGNAL_BASE < code < _SIGNAL_BASE + signal.NSIG:
-        number = code - _SIGNAL_BASE
+    if SIGNAL_BASE < code < SIGNAL_BASE + signal.NSIG:
+        number = code - SIGNAL_BASE
         account = f" {oom.account()}" if number == signal.SIGKILL else ""
         return Failure(
             "RunKilled", f"ansible-playbook was killed by {signal_name(number)} {record.place}.{account}"

@@ -151,7 +151,7 @@ def _keep(connection: socket.socket, play: Play) -> int:
         code = processes.reap()[0].get(playbook)
     _clear_out()
     with suppress(OSError):
-        connection.send(bytes([128 - code if code and code < 0 else code or 0]))
+        connection.send(bytes([processes.SIGNAL_BASE - code if code and code < 0 else code or 0]))
     return 0
 
 

@@ -6,11 +6,12 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Any
 
 import structlog
 from structlog.typing import EventDict, FilteringBoundLogger
+
+from ansible_operator.durations import timestamp
 
 Logger = FilteringBoundLogger
 
@@ -21,9 +22,9 @@ _TIME_ENCODINGS: dict[str, Callable[[], Any]] = {
     "epoch": time.time,
     "millis": lambda: time.time() * 1000,
     "nano": time.time_ns,
-    "iso8601": lambda: _now("milliseconds"),
-    "rfc3339": lambda: _now("seconds"),
-    "rfc3339nano": lambda: _now("microseconds"),
+    "iso8601": lambda: timestamp("milliseconds"),
+    "rfc3339": lambda: timestamp("seconds"),
+    "rfc3339nano": lambda: timestamp("microseconds"),
 }
 _COLOURS = {"debug": "2", "info": "32", "warn": "33", "error": "31"}
 _HIDDEN_FROM_PEOPLE = ("logger", "gvk", "job", "event_type", "EventData.TaskArgs")
@@ -35,7 +36,7 @@ def get_logger(name: str) -> Logger:
 
 
 def configure(*, level: str, console: bool, time_encoding: str, stack_traces: bool) -> None:
-    timestamp = _TIME_ENCODINGS[time_encoding]
+    now = _TIME_ENCODINGS[time_encoding]
 
     def shape(_: Any, method: str, fields: EventDict) -> EventDict:
         if fields.pop("exc_info", None) and (error := sys.exception()):
@@ -44,7 +45,7 @@ def configure(*, level: str, console: bool, time_encoding: str, stack_traces: bo
                 fields["stacktrace"] = "".join(traceback.format_tb(error.__traceback__))
         line = {
             "level": {"warning": "warn", "exception": "error"}.get(method, method),
-            "ts": timestamp(),
+            "ts": now(),
             "logger": fields.pop("_logger", ""),
             "msg": fields.pop("event", ""),
         }
@@ -66,10 +67,6 @@ class _Libraries(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = repr(record.exc_info[1]) if record.exc_info else None
         get_logger(record.name).log(min(record.levelno, logging.ERROR), record.getMessage(), error=error)
-
-
-def _now(precision: str) -> str:
-    return datetime.now(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
 
 
 def _as_text(_: Any, __: str, fields: EventDict) -> str:

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 MASK = "[redacted]"
 # These keys say where and how to connect. Hiding them would make errors unreadable.
@@ -28,7 +29,9 @@ class Redactor:
         for text in texts:
             if len(text) >= _SHORTEST:
                 as_json = (json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (True, False))
-                self._values.update((text, repr(text)[1:-1], *as_json))
+                raw = text.encode(errors="replace")
+                in_urls = quote(raw), quote(raw, safe=""), quote_plus(raw)
+                self._values.update((text, repr(text)[1:-1], *as_json, *in_urls))
 
     def learn_secret(self, secret: Mapping[str, Any]) -> None:
         for key, value in _items(secret.get("stringData")):

@@ -4,7 +4,6 @@ import sys
 import time
 import uuid
 from collections.abc import Iterable, Mapping
-from itertools import islice
 from typing import Any
 
 from ansible.plugins.loader import callback_loader
@@ -119,8 +118,10 @@ class EventStream:
         if self._hiding:
             shaped["no_log"] = True
             shaped.pop("diff", None)
-        elif result is not None and (failed or self.all_results or action in _RESULTS_NEEDED):
-            shaped["res"] = _Budget().plain(_failures_first(result) if failed else result)
+        elif result is not None and (
+            "failed" in event or failed or self.all_results or action in _RESULTS_NEEDED
+        ):
+            shaped["res"] = _Budget().plain(result)
             if action == "debug":
                 shaped["arguments"] = _Budget().plain(task.args)
         if result is not None:
@@ -132,11 +133,3 @@ class EventStream:
             if progress := self.progress.get(data["host"]):
                 shaped |= {"exit_code": progress.exit_code, "http_status": progress.http_status}
         return shaped
-
-
-def _failures_first(result: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Of a loop's items, keep the first few that failed."""
-    if not isinstance(items := result.get("results"), list):
-        return result
-    failures = (item for item in items if isinstance(item, Mapping) and item.get("failed"))
-    return {**result, "results": list(islice(failures, 3))}

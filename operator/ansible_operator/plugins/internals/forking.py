@@ -25,12 +25,12 @@ from ansible_operator.plugins import processes
 from ansible_operator.plugins.attempt import Attempt
 from ansible_operator.plugins.internals.module_side import ModuleSide, PayloadDiffers
 from ansible_operator.plugins.internals.seams import around
+from ansible_operator.plugins.processes import SIGNAL_BASE
 
 _READ_AT_START = re.compile(r"PYTHON|LD_|LC_|LANG|TZ$|HOME$|OPENSSL|GLIBC|MALLOC|_?ANSIBLE")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL | re.ASCII)
 _KUBECONFIG_VARIABLES = ("KUBECONFIG", "K8S_AUTH_KUBECONFIG")
 _DECLINED = b"\0the payload differs from what is preloaded"
-_SIGNAL_BASE = 128
 
 
 def install(module_side: ModuleSide) -> None:
@@ -44,7 +44,7 @@ def install(module_side: ModuleSide) -> None:
             outcome = _run_forked(module_side, in_data, environment, connection.cwd)
         code, out, err = outcome or original(connection, cmd, in_data=in_data, sudoable=sudoable)
         if (is_payload or "/AnsiballZ_" in cmd) and not out.rstrip().endswith(b"}"):
-            _report_a_kill(code if outcome or code <= _SIGNAL_BASE else _SIGNAL_BASE - code)
+            _report_a_kill(code if outcome or code <= SIGNAL_BASE else SIGNAL_BASE - code)
         return code, out, err
 
     @around(ShellBase, "env_prefix")
@@ -86,7 +86,7 @@ def _report_a_kill(code: int) -> None:
 def _run_forked(
     module_side: ModuleSide, payload: bytes, environment: dict[str, str], cwd: str | bytes | None
 ) -> tuple[int, bytes, bytes] | None:
-    with os.fdopen(os.memfd_create("stdout"), "rb") as out, os.fdopen(os.memfd_create("stderr"), "rb") as err:
+    with os.fdopen(processes.memory_file(), "rb") as out, os.fdopen(processes.memory_file(), "rb") as err:
         if (pid := os.fork()) == 0:
             _be_the_module(module_side, payload, environment, cwd, out.fileno(), err.fileno())
         try:

@@ -1,5 +1,6 @@
 """Cheaper ways to the same results, where a profile of stock tasks showed the cost."""
 
+import hashlib
 import inspect
 import shutil
 import sys
@@ -10,7 +11,11 @@ from types import FrameType, SimpleNamespace
 from typing import Any
 
 import yaml
+from ansible import constants
+from ansible.executor import module_common
 from ansible.plugins.action import ActionBase
+from ansible.plugins.loader import module_utils_loader
+from ansible.utils.collection_loader import AnsibleCollectionConfig
 
 from ansible_operator.plugins.internals.seams import around
 
@@ -37,6 +42,20 @@ def parse_kubeconfigs_in_c(kube_config: Any) -> None:
         kube_config.yaml = SimpleNamespace(
             **vars(yaml) | {"safe_load": lambda text: yaml.load(text, yaml.CSafeLoader)}
         )
+
+
+def share_module_payloads(folder: Path) -> None:
+    """Ansible caches a built payload by its module's name, which between runs may mean another file."""
+
+    @around(module_common, "_find_module_utils")
+    def build(original: Any, *, b_module_data: bytes, **arguments: Any) -> Any:
+        sources = [module_utils_loader._extra_dirs, AnsibleCollectionConfig.collection_paths]
+        name = hashlib.sha256(b_module_data + repr(sources).encode()).hexdigest()[:32]
+        own, constants.DEFAULT_LOCAL_TMP = constants.DEFAULT_LOCAL_TMP, str(folder / name)
+        try:
+            return original(b_module_data=b_module_data, **arguments)
+        finally:
+            constants.DEFAULT_LOCAL_TMP = own
 
 
 def make_local_folders_without_a_shell() -> None:

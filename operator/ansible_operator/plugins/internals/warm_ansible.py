@@ -54,10 +54,12 @@ class WarmAnsible:
         _load_built_in_plugins()
         _load_what_is_left_for_first_use()
         collections = _load_collections(preload)
+        _give_way_to_namesakes()
         module_side = ModuleSide()
         module_side.preload(collections)
         forking.install(module_side)
         worker_hooks.install()
+        shortcuts.share_module_payloads(Path(constants.DEFAULT_LOCAL_TMP))
         shortcuts.make_local_folders_without_a_shell()
         # Last, since from here on whatever Ansible displays is encoded as an event.
         self._events = EventStream()
@@ -76,7 +78,6 @@ class WarmAnsible:
         ansible.utils.vars.random_int = os.urandom(4).hex()
         constants.ANSIBLE_HOME = constants.DEFAULT_LOCAL_TMP = tempfile.mkdtemp(dir=folder)
         constants.DEFAULT_ROLES_PATH = [*order.roles_paths, *constants.DEFAULT_ROLES_PATH]
-        Path(constants.DEFAULT_LOCAL_TMP, "ansiballz_cache").symlink_to(order.module_cache)
         for layer, templated in order.variables:
             self._variables |= _trusted(layer) if templated else layer
         self._events.all_results = order.all_results
@@ -106,6 +107,20 @@ def _load_built_in_plugins() -> None:
         for name in names.split():
             for spelling in (name, f"ansible.builtin.{name}"):
                 getattr(loader, f"{kind}_loader").get(spelling, class_only=True)
+
+
+def _give_way_to_namesakes() -> None:
+    """The loader would hand out a preloaded plugin in place of a playbook's or role's own of that name."""
+    preloaded = set(sys.modules)
+
+    @around(loader.PluginLoader, "add_directory")
+    def unload_namesakes(original: Any, plugins: Any, *args: Any, **kwargs: Any) -> None:
+        original(plugins, *args, **kwargs)
+        for file in Path(plugins._extra_dirs[-1]).glob("*.py") if plugins.class_name else ():
+            if (name := f"{plugins.package}.{file.stem}") in preloaded:
+                preloaded.remove(name)
+                del sys.modules[name]
+                constants.config._plugins.get(plugins.type, {}).pop(file.stem, None)
 
 
 def _load_what_is_left_for_first_use() -> None:
