@@ -100,7 +100,7 @@ def test_results_are_those_of_plain_ansible(open_shop, sandbox, namespace, tmp_p
         "play.yml": "- {hosts: localhost, gather_facts: false, roles: [compare]}",
     }
     for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     write_role(tmp_path / "roles/compare", TASKS)
     variables = json.dumps({"space": namespace, "out": str(tmp_path / "plain.json")})
