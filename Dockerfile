@@ -20,7 +20,8 @@ RUN pip install --quiet --constraint constraints.txt --no-deps --no-compile --ta
  && python3 -m compileall -q "$collections"
 
 COPY . .
-RUN pip install --quiet --no-deps . && pip check
+# A checkout made under a strict umask must still be readable by any uid.
+RUN chmod -R a+rX . && pip install --quiet --no-deps . && pip check
 
 # The runtime without AWX's watches and roles: the base for another operator.
 FROM ${BASE_IMAGE} AS ansible-operator
@@ -43,9 +44,9 @@ CMD []
 FROM ansible-operator AS awx-operator
 LABEL org.opencontainers.image.title="awx-operator" \
       org.opencontainers.image.description="A Kubernetes operator for AWX"
-COPY watches.yaml ./
-COPY roles roles
-COPY playbooks playbooks
+COPY --from=build /src/watches.yaml ./
+COPY --from=build /src/roles roles
+COPY --from=build /src/playbooks playbooks
 # Empty means the defaults that are built in.
 ARG DEFAULT_AWX_VERSION=
 ARG OPERATOR_VERSION=

@@ -67,7 +67,9 @@ tests:
       - eval_time: 40m
         expr: ALERTS{alertstate="firing"}
         exp_samples:
-          - labels: ALERTS{alertname="AWXResourceStalled", alertstate="firing", severity="warning", GVK="AWX", namespace="a", name="demo", reason="SecretMissing"}
+          - labels: >-
+              ALERTS{alertname="AWXResourceStalled", alertstate="firing", severity="warning",
+              GVK="AWX", namespace="a", name="demo", reason="SecretMissing"}
             value: 1
       - eval_time: 50m
         expr: ALERTS{alertstate="firing"}

@@ -99,7 +99,7 @@ def test_derived_operator_runs_stock_modules_as_any_uid_with_no_volume(lab, node
     node.client.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}, NAMESPACE)
 
     greeting = eventually(lambda: node.client.get("v1", "Secret", "greeting", NAMESPACE), timeout=120)
-    assert base64.b64decode(greeting["data"]["text"]) == b"54321"
+    assert base64.b64decode(greeting["data"]["text"]) == b"hello 54321"
     (timeout,) = operator.logs("Task timed out")
     assert "Stop this module" in timeout["EventData.Task"]
     assert not {"stopped", "zombie"} & set(process_states(operator).split())

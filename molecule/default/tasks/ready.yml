@@ -5,15 +5,13 @@
     --timeout={{ ready_seconds }}s
   changed_when: false
 
-- name: Read the pods that should be running
+- name: Expect four ready pods, for the operator, the database, web and task
   kubernetes.core.k8s_info:
     kind: Pod
     label_selectors: ["!batch.kubernetes.io/job-name"]
   register: pods
-
-- name: Expect the operator, the database, web and task, all ready
-  vars:
-    conditions: "{{ pods.resources | map(attribute='status.conditions') | flatten }}"
-  ansible.builtin.assert:
-    that: conditions | selectattr('type', 'eq', 'Ready') | map(attribute='status') == ['True'] * 4
-    quiet: true
+  until: >-
+    pods.resources | map(attribute='status.conditions', default=[]) | flatten
+    | selectattr('type', 'eq', 'Ready') | map(attribute='status') | list == ['True'] * 4
+  retries: 20
+  delay: 3

@@ -13,4 +13,4 @@
         name: greeting
         namespace: "{{ ansible_operator_meta.namespace }}"
       stringData:
-        text: "{{ lookup('ansible.builtin.pipe', 'id -u') }}"
+        text: "{{ lookup('ansible.builtin.pipe', 'id -u') | example.words.greet }}"
