@@ -1,6 +1,7 @@
 """The real API server, with faults staged by a relay in front of it."""
 
 import pytest
+import urllib3
 import yaml
 
 from kube_sandbox import Sandbox
@@ -96,15 +97,17 @@ def test_a_rotated_token_is_picked_up(open_shop, relay, sandbox, namespace, tmp_
     issue("old")
     shop = open_shop(kubeconfig=tmp_path / "kubeconfig", namespace=namespace)
 
+    old_token = {"Authorization": f"Bearer {(tmp_path / 'token').read_text()}"}
+    pool = urllib3.PoolManager(ca_certs=sandbox.credentials.certificate)
+
     def rotate():
         issue("new")
         sandbox.client.delete("v1", "ServiceAccount", "old", namespace)
 
         def is_refused():  # the server remembers a good token for a few seconds
-            relay.drop_connections()
-            return shop.operator.find_logs(LOST)
+            return pool.request("GET", f"{sandbox.server}/api", headers=old_token).status == 401
 
-        eventually(is_refused, interval=1)
+        eventually(is_refused, interval=0.5)
 
     assert_nothing_is_lost(shop, rotate, lambda: None)
     [line] = shop.operator.find_logs(LOST)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import subprocess
 
 import psutil
 import pytest
@@ -152,7 +153,7 @@ def test_huge_output_does_not_reach_the_operator(shop):
     before, said = memory().rss, len(shop.operator.output)
     widget = shop.widget(
         """
-- misbehave: {calls: "{{ here }}/calls", how: flood}
+- misbehave: {calls: "{{ here }}/calls", how: flood, times: 99}
   register: flood
 - debug: {msg: "{{ flood.said }}"}
 - fail: {msg: "{{ flood.said | length }} bytes {{ flood.said[:5000000] }}"}
@@ -165,9 +166,9 @@ def test_huge_output_does_not_reach_the_operator(shop):
     assert len(message) < 2100
     assert memory().rss - before < 10 * 2**20
     assert len(shop.operator.output) - said < 2**20
-    eventually(
-        lambda: sum(f.stat().st_size for f in shop.operator.scratch.rglob("*") if f.is_file()) < 20 * 2**20
-    )
+    eventually(lambda: not shop.run_processes())
+    du = subprocess.run(["du", "--summarize", "--block-size=1M", shop.operator.scratch], capture_output=True)
+    assert int(du.stdout.split()[0]) < 20
 
 
 def test_a_message_that_the_crd_refuses_fails_that_resource_alone(open_shop, cluster):

@@ -211,18 +211,19 @@ HONEST_WAITS = {
     "pause": "- pause: {seconds: '{{ 2 + 2 }}'}",
     "timeout": "- {command: sleep 4, timeout: 30}",
     "wait_for": "- wait_for: {timeout: 4}",
-    "loop": "- {command: sleep 0.5, loop: [1, 2, 3, 4, 5, 6, 7]}",
+    "loop": "- {debug: {msg: \"{{ lookup('pipe', 'sleep 0.5') }}\"}, loop: [1, 2, 3, 4, 5, 6, 7, 8]}",
 }
 
 
 def test_an_honest_wait_is_not_cut_short(shop):
-    limits = dict.fromkeys(HONEST_WAITS, "4s") | {"loop": "1m", "wait_timeout": "6s", "wait_for": "6s"}
-    widgets = [
-        shop.widget(HONEST_WAITS[name], task_timeout=DEADLINE, run_timeout=limits[name]) for name in limits
-    ]
+    widgets = [shop.widget(tasks, task_timeout="3s") for tasks in HONEST_WAITS.values()]
     for widget in widgets:
-        assert widget.succeed().runs()[0]["duration"] > 3
+        assert widget.succeed().runs()[0]["duration"] >= 4
         assert not widget.logs("Task timed out")
+
+
+def test_an_honest_wait_stretches_the_run_s_deadline_too(shop):
+    shop.widget("- {command: sleep 5, timeout: 60}", run_timeout="4s").succeed()
 
 
 def test_a_task_s_own_timeout_leaves_no_process(shop):

@@ -142,7 +142,7 @@ class Widget:
             condition = self.conditions().get(type_, {})
             return condition.get("status") == "True" and reason in (None, condition["reason"]) and condition
 
-        return eventually(holds, timeout)
+        return eventually(holds, timeout, interval=0.15)
 
     def logs(self, msg, **fields):
         return self.shop.operator.find_logs(msg, name=self.name, **fields)

@@ -259,11 +259,12 @@ class _Outage:
         metrics.api_reachable.set(0)
         if self.reported and not self._open and time.monotonic() >= self._next_line_at:
             self._open = True
-            self._next_line_at = time.monotonic() + _SECONDS_BETWEEN_OUTAGE_LINES
             log.error("Lost the API server; trying again", error=cause)
 
     def end(self) -> None:
         metrics.api_reachable.set(1)
         if self._open:
             self._open = False
+            # A server that is starting answers some requests and fails others.
+            self._next_line_at = time.monotonic() + _SECONDS_BETWEEN_OUTAGE_LINES
             log.info("The API server answers again")
