@@ -106,7 +106,9 @@ def test_invalid_input_changes_nothing_and_clears_by_itself(sandbox, awx):
 
     awx.change(task_tolerations="- {key: a, operator: Sometimes}")
     assert "Sometimes" in awx.wait_for("Stalled", "Rejected", "demo-task")
-    awx.change(task_tolerations=None, service_type="NodePort", nodeport_port=80)
+    awx.change(task_tolerations=None, extra_settings=[{"setting": "X", "value": repr("x" * 1_100_000)}])
+    awx.wait_for("Stalled", "Rejected", "demo-awx-configmap")
+    awx.change(extra_settings=None, service_type="NodePort", nodeport_port=80)
     awx.wait_for("Stalled", "Rejected", "demo-service")
     assert writes(sandbox, mark, awx.namespace) == []
 

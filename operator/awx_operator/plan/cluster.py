@@ -57,6 +57,10 @@ def condition(item: Object, kind: str, status: str = "True") -> Object | None:
     return next((entry for entry in conditions if (entry["type"], entry["status"]) == (kind, status)), None)
 
 
+def has_succeeded(job: Object) -> bool:
+    return bool(job.get("status", {}).get("succeeded") or condition(job, "Complete"))
+
+
 def apply(wanted: Object, **options: Any) -> Object:
     return {"object": wanted, "mode": "apply", "take_over": [_UPSTREAM_MANAGER], **options}
 

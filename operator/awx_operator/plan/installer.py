@@ -60,7 +60,13 @@ class Installer:
         # A dry run cannot take upstream's fields over, so it would see them mixed with ours.
         if not self._may_change() or any(map(written_by_upstream, self._deployments().values())):
             return []
-        changes = [*self._storage.stateful_set(), *self._network(), *self._surroundings(), *self._workloads()]
+        changes = [
+            *self._storage.stateful_set(),
+            *self._config_maps(),
+            *self._network(),
+            *self._surroundings(),
+            *self._workloads(),
+        ]
         return [change for change in changes if change["mode"] == "apply"]
 
     def exposure(self) -> list[Object]:
@@ -97,10 +103,7 @@ class Installer:
             return []
         instance = self._instance
         return [
-            *(
-                apply_or_delete("ConfigMap", name, wanted)
-                for name, wanted in configuration.config_maps(instance).items()
-            ),
+            *self._config_maps(),
             apply(configuration.credentials(instance, self._awx.inputs)),
             *map(apply, configuration.permissions(instance)),
             *self._surroundings(),
@@ -196,6 +199,10 @@ class Installer:
                 "auto_upgrade is false",
             )
         ]
+
+    def _config_maps(self) -> list[Object]:
+        wanted = configuration.config_maps(self._instance)
+        return [apply_or_delete("ConfigMap", name, config_map) for name, config_map in wanted.items()]
 
     def _surroundings(self) -> list[Object]:
         return [apply(configuration.service_account(self._instance)), *self._storage.claim_changes()]

@@ -10,7 +10,7 @@ from functools import cached_property
 from awx_operator.findings import Finding, waiting
 from awx_operator.manifests.jobs import INPUTS_ANNOTATION
 from awx_operator.manifests.parts import shortened
-from awx_operator.plan.cluster import condition, create, is_terminating, name_of, patch
+from awx_operator.plan.cluster import condition, create, has_succeeded, is_terminating, name_of, patch
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.spec.base import Object
 
@@ -19,7 +19,7 @@ RETRY_SECONDS = 30
 
 
 def _is_finished(job: Object) -> bool:
-    return bool(condition(job, "Complete") or condition(job, "Failed"))
+    return bool(has_succeeded(job) or condition(job, "Failed"))
 
 
 def _is_retired(job: Object) -> bool:
@@ -45,13 +45,13 @@ class JobSeries:
                 same_inputs = _annotation(job, INPUTS_ANNOTATION) == _annotation(
                     self.wanted, INPUTS_ANNOTATION
                 )
-                if same_inputs or condition(job, "Complete") or self._is_working(job):
+                if same_inputs or has_succeeded(job) or self._is_working(job):
                     return job
         return None
 
     @property
     def complete(self) -> bool:
-        return bool(self.current and condition(self.current, "Complete"))
+        return bool(self.current and has_succeeded(self.current))
 
     def changes(self) -> list[Object]:
         others = [job for job in self.existing if job is not self.current]

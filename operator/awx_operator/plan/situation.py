@@ -5,7 +5,7 @@ from functools import cached_property
 
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.parts import checksum
-from awx_operator.plan.cluster import Cluster, condition, name_of
+from awx_operator.plan.cluster import Cluster, has_succeeded, name_of
 from awx_operator.plan.secrets import Secrets
 from awx_operator.plan.state import State, pairs_text
 from awx_operator.plan.survey import Survey
@@ -91,8 +91,7 @@ class Situation(Survey):
             return State(settled=settled)
         # Upstream writes its status even when the migration has failed.
         unfinished = any(
-            name_of(job).endswith(status.version) and not condition(job, "Complete")
-            for job in self.migration_jobs
+            name_of(job).endswith(status.version) and not has_succeeded(job) for job in self.migration_jobs
         )
         credentials = self.secret(instance.names.credentials)
         registered = credentials.text("execution_environments.py") if credentials else ""
