@@ -67,6 +67,25 @@ def test_the_databases_init_container_follows_its_resources():
     assert server["spec"]["initContainers"][0]["resources"] == limits
 
 
+def test_jobs_wait_for_no_other_pod_ask_for_little_and_never_run_twice_at_once():
+    affinity = {"nodeAffinity": {"a": 1}, "podAffinity": {"b": 2}, "podAntiAffinity": {"c": 3}}
+    resources = {"requests": {"cpu": "50m"}, "limits": {"cpu": "4", "memory": "8Gi"}}
+    awx = instance(task_affinity=affinity, task_resource_requirements=resources, annotations="inject: no")
+    job = Jobs(awx, inputs()).migration()
+    assert pod(job)["affinity"] == {"nodeAffinity": {"a": 1}}
+    assert container(job, "migration-job")["resources"] == resources | {
+        "requests": {"cpu": "50m", "memory": "128Mi"}
+    }
+    assert job["spec"]["template"]["metadata"]["annotations"] == {"inject": "no"}
+    assert job["spec"]["podReplacementPolicy"] == "Failed"
+
+
+@pytest.mark.parametrize(("host", "port"), [("pooler", 5432), ("demo-postgres-15.team.svc", 6432)])
+def test_the_database_is_probed_where_it_listens(host, port):
+    server = templates({}, database=MANAGED | {"host": host, "port": "6432"})["postgres"]
+    assert server["spec"]["containers"][0]["readinessProbe"]["tcpSocket"] == {"port": port}
+
+
 def test_a_components_field_replaces_the_shared_one():
     both = templates({"node_selector": "zone: a", "web_node_selector": "disk: b"})
     assert [both[name]["spec"].get("nodeSelector") for name in both] == [{"disk": "b"}, {"zone": "a"}, None]

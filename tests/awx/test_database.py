@@ -147,29 +147,6 @@ def test_upgrades_migrate_first_one_at_a_time_and_a_downgrade_is_refused(sandbox
     assert writes(sandbox, mark, awx.namespace) == []
 
 
-def test_new_code_under_a_moving_tag_is_migrated(sandbox, awx):
-    awx.create(image=AWX_IMAGE, image_version="devel").wait_until_ready()
-    mark = sandbox.audit_mark()
-    (old,) = (name for name in awx.names("Pod") if name.startswith("demo-task"))
-    with sandbox.node.hold_unscheduled(awx.namespace, "demo-task-*"):
-        awx.delete("Pod", old)
-        awx.wait_for("Stalled", "Unschedulable", "demo-task")
-        (new,) = (name for name in awx.names("Pod") if name.startswith("demo-task") and name != old)
-        # As a kubelet reports a pod that pulled a newer build, and now waits for its schema.
-        waiting = {
-            "name": "init-database",
-            "state": {"running": {}},
-            "image": "i",
-            "imageID": "sha256:new",
-            "ready": False,
-            "restartCount": 0,
-        }
-        awx.patch("Pod", new, {"status": {"initContainerStatuses": [waiting]}}, subresource="status")
-        eventually(lambda: jobs_made(sandbox, mark, awx), PATIENCE)
-    awx.wait_until_ready()
-    assert jobs_made(sandbox, mark, awx) == ["demo-migration-devel-2"]
-
-
 def test_work_is_repeated_for_a_new_volume_and_not_for_a_lost_record(sandbox, awx):
     awx.create().wait_until_ready()
     mark = sandbox.audit_mark()

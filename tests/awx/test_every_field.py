@@ -18,6 +18,7 @@ from awx_operator.spec.crd import field_schemas
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
 from support.awx import EXTERNAL_DATABASE
+from support.awx_offline import Observed
 
 SECRET_KEYS = [
     "secret_key",
@@ -80,31 +81,6 @@ CONTEXTS = {
     },
     "image_version": {"image": "a", "image_version": "b"},
 }
-
-
-class Observed:
-    def __init__(self, objects, groups):
-        self._objects, self._groups = objects, groups
-
-    def read(self, references):
-        return [
-            [item for item in self._objects if self._matches(item, reference)] for reference in references
-        ]
-
-    @staticmethod
-    def _matches(item, reference):
-        labelled = reference.get("labels", {}).items() <= item["metadata"].get("labels", {}).items()
-        return (
-            item["kind"] == reference["kind"]
-            and reference.get("name") in (None, item["metadata"]["name"])
-            and labelled
-        )
-
-    def api_groups(self):
-        return self._groups
-
-    def text(self, path):
-        return ""
 
 
 def sample(name, schema, default):

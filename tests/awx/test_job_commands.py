@@ -82,6 +82,14 @@ def test_half_a_copy_is_not_migrated(database):
     assert (done.returncode, database["migration"]) == (65, None) and "is not finished" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("content", "code"), [({}, 0), (MIGRATED, 0), (MIGRATED | {"users": {"admin": []}}, 65)]
+)
+def test_a_generated_key_is_not_put_over_a_used_database(database, content, code):
+    database.reset(**content)
+    assert database.run(jobs().migration(needs_unused_database=True)).returncode == code
+
+
 def test_every_job_fails_with_the_databases_error(database):
     database.reset(unreachable=True)
     for job in (

@@ -70,7 +70,7 @@ def install_and_compare(sandbox, role, cases):
         if cases == ON_OPENSHIFT:
             check_hop_behind_a_route(resources[0])
         for resource in resources:
-            resource.wait_until_ready()
+            resource.wait_for("Ready", timeout=600)  # they all install at once
         return {case: compare(case, namespace, sandbox.kubeconfig) for case, namespace in namespaces.items()}
 
 

@@ -84,7 +84,7 @@ class Resource:
         ]
         return found[0] if found and current else {}
 
-    def wait_for(self, kind, reason=None, saying=""):
+    def wait_for(self, kind, reason=None, saying="", timeout=PATIENCE):
         """The condition's message."""
 
         def reached():
@@ -94,7 +94,7 @@ class Resource:
             )
             return found
 
-        return eventually(reached, PATIENCE, interval=0.1).get("message", "")
+        return eventually(reached, timeout, interval=0.1).get("message", "")
 
     def wait_until_ready(self):
         self.wait_for("Ready")

@@ -84,7 +84,12 @@ def shell(words):
     loader = SimpleNamespace(
         applied_migrations=applied, disk_migrations=[("main", NEWEST_MIGRATION), ("sso", "0999_x")]
     )
-    cursor = SimpleNamespace(execute=lambda *_: None, fetchone=lambda: [DATABASE.get("comment")])
+    rows = []
+
+    def execute(query, *_):
+        rows.append([len(DATABASE.get("users", {})) if "auth_user" in query else DATABASE.get("comment")])
+
+    cursor = SimpleNamespace(execute=execute, fetchone=rows.pop)
     sys.modules["django.db"] = SimpleNamespace(connection=SimpleNamespace(cursor=lambda: cursor))
     sys.modules["django.db.migrations.loader"] = SimpleNamespace(MigrationLoader=lambda _: loader)
     sys.modules["django.core.management"] = SimpleNamespace(

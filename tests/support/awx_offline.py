@@ -45,3 +45,30 @@ def inputs(**given):
 def container(workload, name):
     pod = workload["spec"]["template"]["spec"]
     return next(item for item in pod["containers"] + pod.get("initContainers", []) if item["name"] == name)
+
+
+class Observed:
+    """A fixed list of objects, as the input of a plan."""
+
+    def __init__(self, objects, groups=frozenset()):
+        self._objects, self._groups = objects, groups
+
+    def read(self, references):
+        return [
+            [item for item in self._objects if self._matches(item, reference)] for reference in references
+        ]
+
+    @staticmethod
+    def _matches(item, reference):
+        labelled = reference.get("labels", {}).items() <= item["metadata"].get("labels", {}).items()
+        return (
+            item["kind"] == reference["kind"]
+            and reference.get("name") in (None, item["metadata"]["name"])
+            and labelled
+        )
+
+    def api_groups(self):
+        return self._groups
+
+    def text(self, path):
+        return ""

@@ -772,8 +772,8 @@ spec:
                 description: Replaces `replicas` for task pods.
               task_resource_requirements:
                 type: object
-                description: Requests and limits of the task container and of Jobs. AWX derives its capacity from
-                  the limits.
+                description: Requests and limits of the task container. AWX derives its capacity from the limits;
+                  Jobs get them too.
                 properties:
                   requests:
                     type: object

@@ -39,3 +39,10 @@ def metrics_claim(instance: Instance) -> Object | None:
     storage_class = spec.metrics_utility_pvc_claim_storage_class or None
     body = _claim_spec("ReadWriteOnce", spec.metrics_utility_pvc_claim_size, storage_class)
     return manifest("PersistentVolumeClaim", metrics_claim_name(instance), instance.labels, spec=body)
+
+
+def claim_specs(instance: Instance) -> dict[str, Object]:
+    """Of every claim that the spec sizes, by name."""
+    others = filter(None, [projects_claim(instance), metrics_claim(instance)])
+    specs = {claim["metadata"]["name"]: claim["spec"] for claim in others}
+    return specs | {instance.names.database_claim: database_claim_spec(instance)}

@@ -11,6 +11,7 @@ from awx_operator.manifests.parts import (
     SCRIPTS,
     checksum,
     manifest,
+    present,
     shell,
     shortened,
     unexpanded,
@@ -20,6 +21,7 @@ from awx_operator.manifests.parts import (
 from awx_operator.manifests.pods import CREDENTIAL_FILES, PodParts
 from awx_operator.manifests.settings import connection_options, credential_files, settings_file
 from awx_operator.spec.base import Object
+from awx_operator.spec.values import Resources, amount
 
 PURPOSE_LABEL = "awx.ansible.com/job"
 INPUTS_ANNOTATION = "awx.ansible.com/inputs"
@@ -30,14 +32,15 @@ _CONNECTION_KEYS = ("host", "port", "database", "username", "password")
 
 @dataclass(frozen=True)
 class Jobs(PodParts):
-    def migration(self) -> Object:
+    def migration(self, *, needs_unused_database: bool = False) -> Object:
         version = re.sub(
             r"[^a-z0-9]+",
             lambda gap: "." if gap[0] == "." else "-",
             image_tag(self.instance.images.awx).lower(),
         )
         name = shortened(self.instance.name, f"-migration-{version[:30]}".rstrip(".-"))
-        job = self._job(name, "migration", self.manage_container("migration-job", "migrate.sh"))
+        env = variables(NEW_KEY_SECRET=self.inputs.secret_key.name) if needs_unused_database else []
+        job = self._job(name, "migration", self.manage_container("migration-job", "migrate.sh", env))
         # Should upstream take the instance back, it fails on a Job of this name that is not its own.
         job["spec"]["ttlSecondsAfterFinished"] = 3600
         return job
@@ -92,7 +95,7 @@ class Jobs(PodParts):
         return self.container(
             name,
             image or self.instance.images.awx,
-            spec.task_resource_requirements,
+            _modest(spec.task_resource_requirements),
             command=shell(SCRIPTS[script]),
             env=[*variables(PGCONNECT_TIMEOUT="30"), *spec.task_extra_env, *env],
             envFrom=self.proxy_sources,
@@ -117,6 +120,7 @@ class Jobs(PodParts):
         pod = self.pod(
             "task",
             restartPolicy="Never",
+            affinity=self.node_affinity,
             initContainers=self.trust_containers,
             containers=[container | {"terminationMessagePolicy": "FallbackToLogsOnError"}],
             volumes=[
@@ -129,10 +133,25 @@ class Jobs(PodParts):
         secrets = [item.data for item in (inputs.old_database, inputs.registry, inputs.ca_bundle) if item]
         read = checksum(
             pod,
+            self.own_or_shared("task", "annotations"),
             settings_file(instance.spec),
             credential_files(instance, inputs),
             inputs.settings_files,
             secrets,
         )
-        body = {"backoffLimit": 1, "template": {"metadata": {"labels": labels}, "spec": pod}}
+        metadata = present(labels=labels, annotations=self.own_or_shared("task", "annotations"))
+        # By default a drain would start a second pod while the first is still at work.
+        body = {
+            "backoffLimit": 1,
+            "podReplacementPolicy": "Failed",
+            "template": {"metadata": metadata, "spec": pod},
+        }
         return manifest("Job", name, labels, {INPUTS_ANNOTATION: read}, spec=body)
+
+
+def _modest(task: Resources) -> Resources:
+    """A Job runs beside the task pod, on a node or under a quota that may fit only one of that size."""
+    ceilings = {"cpu": "100m", "memory": "128Mi"}
+    asked = task.limits | task.requests
+    requests = {key: min(size, ceilings.get(key, size), key=amount) for key, size in asked.items()}
+    return Resources(requests=requests, limits=task.limits)

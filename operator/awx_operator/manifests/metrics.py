@@ -61,6 +61,7 @@ class CronJobs(PodParts):
             "task",
             serviceAccountName=None,
             restartPolicy="OnFailure",
+            affinity=self.node_affinity,
             initContainers=self.trust_containers,
             containers=[container],
             volumes=volumes,

@@ -88,6 +88,11 @@ class PodParts:
         )
         return present(**common | more)
 
+    @property
+    def node_affinity(self) -> Object:
+        """For Jobs. Rules about other pods could wait for web or task pods, which wait for the Job."""
+        return present(nodeAffinity=self.own_or_shared("task", "affinity").get("nodeAffinity"))
+
     def _host_aliases(self) -> list[Object]:
         # The API keys this list by address, so entries for one address are joined.
         names: dict[str, list[str]] = {}

@@ -93,9 +93,11 @@ def _improved(upstream: Object, instance: Instance, inputs: Inputs, credentials:
     template = copy.deepcopy(upstream)
     # The image sets the role's password at each start, so a new password needs a restart.
     template["metadata"].setdefault("annotations", {})[_CHECKSUM] = credentials
+    # The Secret's port is the server's only if its host is too, and not a pooler.
+    direct = inputs.database.word("host").partition(".")[0] == instance.names.database
     # The server that initialises a new volume does not listen on TCP.
     template["spec"]["containers"][0]["readinessProbe"] = {
-        "tcpSocket": {"port": _port(inputs)},
+        "tcpSocket": {"port": _port(inputs) if direct else 5432},
         "periodSeconds": 3,
     }
     if not instance.openshift:  # which assigns a group itself

@@ -1,6 +1,7 @@
 """The work done inside the database, in its order: copy an old one, migrate, initialise."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -53,23 +54,23 @@ class DatabaseWork:
             and not restore.get("status", {}).get("restoreComplete")
         ]
 
-    def warnings(self) -> list[Finding]:
+    def warnings(self) -> Iterator[Finding]:
         old, state = self.awx.inputs.old_database, self.awx.state
-        if not old or state.copied or self._wants_copy(state):
-            return []
-        return [
-            warning(
-                "CopySkipped",
-                f"The database of Secret {old.name} is not copied, since this instance has data of its own",
+        if (state.copied or self._wants_copy(state)) and self.awx.secrets.key_is_new:
+            name = self.awx.inputs.secret_key.name
+            problem = f"Secret {name} is generated, so credentials in the old database cannot be decrypted"
+            yield warning("SecretMissing", f"{problem}; put the old key in it")
+        if old and not state.copied and not self._wants_copy(state):
+            message = (
+                f"The database of Secret {old.name} is not copied, since this instance has data of its own"
             )
-        ]
+            yield warning("CopySkipped", message)
 
     def migration_changes(self) -> list[Object]:
-        state, instance = self.awx.state, self.awx.instance
-        if (build := self._waiting_build()) not in ("", state.build):
-            state = replace(state, migrated="", build=build)
-        if state.migrated == instance.images.awx or not self._is_reachable:
-            return []
+        instance, state = self.awx.instance, self._state_for_build()
+        image = instance.images.awx
+        if state.migrated == image or not self._is_reachable:
+            return [state.save(instance)] if state != self.awx.state else []
         if self._wants_copy(state):
             old = self.awx.inputs.old_database
             assert old
@@ -78,9 +79,8 @@ class DatabaseWork:
             state = replace(state, copied=old.name)
         migration = self._migration(state)
         if migration.complete:
-            return [
-                replace(state, migrated=instance.images.awx, version=self._version(migration)).save(instance)
-            ]
+            done = replace(state, migrated=image, version=self._version(migration))
+            return [done.save(instance), migration.close()]
         return [replace(state, migrated="").save(instance), *migration.changes()]
 
     def migration_findings(self) -> list[Finding]:
@@ -102,7 +102,7 @@ class DatabaseWork:
         series = self._initialisation()
         if series.complete:
             done = self.awx.initialisation_checksum(self.awx.inputs)
-            return replace(state, initialised=done, admin=self.awx.spec.admin_user), []
+            return replace(state, initialised=done, admin=self.awx.spec.admin_user), [series.close()]
         return replace(state, initialised=""), series.changes()
 
     def initialisation_findings(self) -> list[Finding]:
@@ -139,7 +139,9 @@ class DatabaseWork:
         return self._series(self._jobs.copy(self.awx.inputs.old_database))
 
     def _migration(self, state: State) -> JobSeries:
-        return self._series(self._jobs.migration(), self.awx.instance.images.awx, state.build)
+        never_used = not (self.awx.status.image or state.version or state.copied)
+        job = self._jobs.migration(needs_unused_database=never_used and self.awx.secrets.key_is_new)
+        return self._series(job, self.awx.instance.images.awx, state.build)
 
     def _initialisation(self) -> JobSeries:
         job = self._jobs.initialisation(create_admin=self.awx.state.admin != self.awx.spec.admin_user)
@@ -154,14 +156,23 @@ class DatabaseWork:
                     return str(said)
         return image_tag(self.awx.instance.images.awx)
 
-    def _waiting_build(self) -> str:
-        """A tag such as `latest` can bring new code under an old name. Its task pod then waits for a
-        schema."""
-        image, task = self.awx.instance.images.awx, self.awx.live("Deployment", self.awx.instance.names.task)
-        if "@" in image or release(image_tag(image)) or task is None or is_rolled_out(task):
-            return ""
-        for pod in self.diagnosis.pods(task)[:1]:
-            for status in pod.get("status", {}).get("initContainerStatuses", []):
-                if status["name"] == "init-database" and "running" in status.get("state", {}):
-                    return str(status.get("imageID", ""))
-        return ""
+    def _state_for_build(self) -> State:
+        """A tag such as `latest` can bring new code under an old name, which then waits for its schema."""
+        state, image = self.awx.state, self.awx.instance.images.awx
+        task = self.awx.live("Deployment", self.awx.instance.names.task)
+        if state.migrated not in ("", image):
+            return replace(state, build="")
+        if "@" in image or release(image_tag(image)) or task is None or (state.build and is_rolled_out(task)):
+            return state
+        builds = [
+            status
+            for pod in self.diagnosis.pods(task)
+            if any(container["image"] == image for container in pod["spec"]["containers"])
+            for status in pod.get("status", {}).get("initContainerStatuses", [])
+            if status["name"] == "init-database" and status.get("imageID")
+        ]
+        if builds and not state.build:
+            return replace(state, build=builds[-1]["imageID"])
+        if builds and "running" in builds[0].get("state", {}) and builds[0]["imageID"] != state.build:
+            return replace(state, migrated="", build=builds[0]["imageID"])
+        return state

@@ -45,6 +45,16 @@ def is_rolled_out(workload: Object | None) -> bool:
     return bool(updated >= max(wanted, status.get("replicas", 0)))
 
 
+def exit_behind_sidecar(job: Object, pod: Object) -> Object | None:
+    """How the Job's own container ended, in a pod that an injected sidecar keeps alive."""
+    own = job["spec"]["template"]["spec"]["containers"][0]["name"]
+    states = {
+        item["name"]: item.get("state", {}) for item in pod.get("status", {}).get("containerStatuses", [])
+    }
+    lingering = any("running" in state for name, state in states.items() if name != own)
+    return states.get(own, {}).get("terminated") if lingering else None
+
+
 def telling_line(output: str) -> str:
     lines = output.splitlines()[::-1]
     found = (line.strip() for pattern in _TELLING for line in lines if pattern.search(line))
@@ -70,7 +80,11 @@ class Diagnosis:
 
     def job(self, job: Object, progress: Finding) -> list[Finding]:
         pods = self.pods(job)
-        if not (failure := condition(job, "Failed")):
+        exits = (exit_behind_sidecar(job, pod) for pod in pods)
+        failure = condition(job, "Failed") or next(
+            (ended for ended in exits if ended and ended["exitCode"]), None
+        )
+        if not failure:
             return [*self._troubles(job, pods), progress]
         words = next((line for pod in pods for line in self._last_words(pod) if line), "")
         words = words or failure.get("message") or failure.get("reason", "no cause was given")

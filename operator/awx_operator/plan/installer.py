@@ -49,6 +49,7 @@ class Installer:
         )
         return [
             *awx.secrets.warnings,
+            *preflight.warnings(awx),
             *self._work.warnings(),
             *self._storage.warnings(),
             *awx.spec_warnings,
@@ -70,8 +71,7 @@ class Installer:
         return [change for change in changes if change["mode"] == "apply"]
 
     def exposure(self) -> list[Object]:
-        """This comes first because a dry run does not try node ports: a refusal then leaves nothing half
-        done."""
+        """First, since a dry run does not try node ports: a refusal then leaves nothing half done."""
         return self._network() if self._may_change() else []
 
     def record(self) -> list[Object]:

@@ -1,10 +1,15 @@
 """Reasons to change nothing, beyond the spec's own shape and the Secrets."""
 
-from awx_operator.findings import InvalidSpec, Stalled
-from awx_operator.manifests.instance import image_tag, release
+from collections.abc import Iterator
+
+from awx_operator.findings import Finding, InvalidSpec, Stalled, warning
+from awx_operator.manifests.instance import LABEL, image_tag, release
 from awx_operator.plan.cluster import name_of
 from awx_operator.plan.situation import Situation
 from awx_operator.plan.survey import OLDER_POSTGRES
+from awx_operator.spec.base import Object
+
+_MANAGED_BY = f"{LABEL}managed-by"
 
 
 def check(awx: Situation) -> None:
@@ -24,24 +29,37 @@ def _check_selectors(awx: Situation) -> None:
             raise Stalled(
                 "Conflict",
                 f"Deployment {name} has another selector, which cannot change; if deployment_type was "
-                "changed, "
-                "change it back, and otherwise delete that Deployment",
+                "changed, change it back, and otherwise delete that Deployment",
             )
 
 
+def warnings(awx: Situation) -> Iterator[Finding]:
+    for prefix in OLDER_POSTGRES if awx.inputs.managed_database else ():
+        server = awx.live(*awx.older_database(prefix)[0])
+        if server and _is_operators(awx, server):
+            problem = f"StatefulSet {name_of(server)} is an older PostgreSQL that AWX no longer uses"
+            yield warning("OlderDatabaseLeft", f"{problem}; check that its data was moved, then delete it")
+
+
+def _is_operators(awx: Situation, server: Object) -> bool:
+    return bool(
+        server["metadata"].get("labels", {}).get(_MANAGED_BY) == awx.instance.member_labels[_MANAGED_BY]
+    )
+
+
 def _check_older_postgres(awx: Situation) -> None:
-    if not awx.inputs.managed_database:
-        return
-    for prefix in OLDER_POSTGRES:
+    for prefix in OLDER_POSTGRES if awx.inputs.managed_database else ():
         server, claim = (awx.live(*key) for key in awx.older_database(prefix))
+        if server and awx.database and awx.status.image:
+            still_serves = server["spec"]["replicas"] and _is_operators(awx, server)
+            server = server if still_serves else None
         # A finished upgrade removes the old server and leaves its claim.
         unfinished = server if not awx.status.upgradedPostgresVersion else None
         if evidence := unfinished or (None if awx.database or awx.database_claim else claim):
             raise Stalled(
                 "DatabaseUpgradeNeeded",
-                f"{evidence['kind']} {name_of(evidence)} belongs to a PostgreSQL older than 15, which "
-                "this operator does not "
-                "upgrade; let awx-operator 2.19.1 finish the upgrade first",
+                f"{evidence['kind']} {name_of(evidence)} belongs to a PostgreSQL older than 15, which this "
+                "operator does not upgrade; start that server, and let awx-operator 2.19.1 do it first",
             )
 
 
@@ -53,6 +71,5 @@ def _check_downgrade(awx: Situation) -> None:
         raise InvalidSpec(
             "image_version",
             f"{image} is older than AWX {awx.state.version}, which migrated the database, and a "
-            "downgrade is refused; "
-            f"use {awx.state.version} or later, or restore a backup of the older version",
+            f"downgrade is refused; use {awx.state.version} or later, or restore an older backup",
         )

@@ -7,7 +7,7 @@ from awx_operator.findings import Finding, Stalled, warning
 from awx_operator.manifests import keys, receptor
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL
-from awx_operator.manifests.parts import secret
+from awx_operator.manifests.parts import checksum, secret
 from awx_operator.plan.cluster import create, owned_by, patch
 from awx_operator.plan.state import State, pairs
 from awx_operator.plan.survey import Survey
@@ -28,6 +28,7 @@ _STATUS_FIELDS = {
     _ADMIN: "adminPasswordSecret",
     _WEBSOCKET: "broadcastWebsocketSecret",
 }
+_GENERATED_ANNOTATION = "awx.ansible.com/generated"
 _OPTIONAL_TEXT = ("type", "sslmode", "target_session_attrs", "ssl_verify", "ca.crt")
 _SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
 
@@ -48,7 +49,7 @@ class Secrets:
         self.inputs = Inputs(
             database=database,
             old_database=old_database,
-            secret_key=self._chosen(_KEY) or self._new_key(database, old_database),
+            secret_key=self._chosen(_KEY) or self._new_key(database),
             admin=self._chosen(_ADMIN) or self._random(_ADMIN),
             websocket=self._chosen(_WEBSOCKET) or self._random(_WEBSOCKET),
             receptor_ca=self._receptor_authority(),
@@ -72,6 +73,42 @@ class Secrets:
     def all_present(self) -> bool:
         return not self._absent
 
+    @property
+    def key_is_new(self) -> bool:
+        """Generated for this very resource, so no data from before it can be under this key."""
+        key = self.inputs.secret_key
+        live = self._survey.live("Secret", key.name)
+        mark = live and live["metadata"].get("annotations", {}).get(_GENERATED_ANNOTATION)
+        return not live or mark == self._generation_mark(key.data)
+
+    def _generation_mark(self, data: Mapping[str, bytes]) -> str:
+        return checksum(self._survey.resource["metadata"]["uid"], data["secret_key"])
+
+    def key_record(self, state: State) -> str:
+        """What State.key should hold. Raises Stalled rather than mount another key over existing data."""
+        key = self.inputs.secret_key
+        digest = checksum(key.data["secret_key"].strip()) if key.data else ""
+        name, _, recorded = state.key.partition("=")
+        if not state.version or recorded in ("", digest):
+            return f"{key.name}={digest}" if digest else ""
+        rotation = (
+            "After `awx-manage regenerate_secret_key`, clear `key` in ConfigMap "
+            f"{self._survey.instance.names.state}"
+        )
+        if name != key.name:
+            raise Stalled(
+                "SecretInvalid",
+                f"Secret {key.name} has another key than {name}, which encrypted the database; change "
+                f"{_KEY} back. {rotation}",
+            )
+        # Any new pod mounts the edited Secret, so holding the others back would only split them.
+        message = (
+            f"The key in Secret {name} has changed, so stored credentials cannot be decrypted; put "
+            f"the old one back. {rotation}"
+        )
+        self.warnings.append(warning("SecretInvalid", message))
+        return state.key
+
     def status(self) -> dict[str, str]:
         inputs = self.inputs
         used = {
@@ -87,7 +124,10 @@ class Secrets:
         collect, changes = survey.spec.garbage_collect_secrets, []
         for name, generate in self._absent.items():
             kind = "kubernetes.io/tls" if name == names.receptor_ca else "Opaque"
-            changes.append(create(secret(name, survey.instance.labels, generate(), kind), owned=collect))
+            made = secret(name, survey.instance.labels, data := generate(), kind)
+            if name == self.inputs.secret_key.name:
+                made["metadata"]["annotations"] = {_GENERATED_ANNOTATION: self._generation_mark(data)}
+            changes.append(create(made, owned=collect))
         generated = [*map(survey.default_secret_name, _REQUIRED_KEYS), names.receptor_ca, names.work_signing]
         for name in [] if collect else generated:
             if (live := survey.live("Secret", name)) and owned_by(live, survey.resource):
@@ -101,6 +141,9 @@ class Secrets:
         """The named Secret, else the default one; None when that is absent."""
         survey, required = self._survey, _REQUIRED_KEYS[field]
         name, default = getattr(survey.spec, field), survey.secret(survey.default_secret_name(field))
+        fell_back = name and self._stored and pairs(self._stored.fallbacks).get(field) == name
+        if fell_back and not default and field in (_KEY, _DATABASE):
+            raise self._lost(field, "the values")
         if name and not (default and self._keeps_fallback(field, name, default)):
             return self._named(field, *required)
         if name and default:
@@ -171,20 +214,14 @@ class Secrets:
         self._absent[name] = lambda: data | {"password": keys.password()}
         return Secret(name, data | {"password": b""})
 
-    def _new_key(self, database: Secret, old: Secret | None) -> Secret:
-        name, external = self._survey.default_secret_name(_KEY), database.word("type") != "managed"
+    def _new_key(self, database: Secret) -> Secret:
+        external = database.word("type") != "managed"
         if (
             self._database_may_have_data()
             or self._survey.status.secretKeySecret
             or (external and self._was_installed())
         ):
             raise self._lost(_KEY, "the encryption key")
-        if old:
-            message = (
-                f"Secret {name} is generated, so credentials in the old database cannot be decrypted; "
-                "put the old key in it"
-            )
-            self.warnings.append(warning("SecretMissing", message))
         return self._random(_KEY)
 
     def _lost(self, field: str, what: str) -> Stalled:

@@ -3,7 +3,9 @@
 from dataclasses import astuple, replace
 from functools import cached_property
 
+from awx_operator.manifests.claims import claim_specs
 from awx_operator.manifests.inputs import Inputs
+from awx_operator.manifests.instance import image_tag, release
 from awx_operator.manifests.parts import checksum
 from awx_operator.plan.cluster import Cluster, has_succeeded, name_of
 from awx_operator.plan.secrets import Secrets
@@ -43,7 +45,7 @@ class Situation(Survey):
         )
         if state.admin == self.spec.admin_user:
             secrets.leave_admin_absent()
-        return secrets, replace(state, fallbacks=pairs_text(secrets.fallbacks))
+        return secrets, replace(state, fallbacks=pairs_text(secrets.fallbacks), key=secrets.key_record(state))
 
     @cached_property
     def spec_checksum(self) -> str:
@@ -87,10 +89,16 @@ class Situation(Survey):
             return State()
         same_database = status.postgresConfigurationSecret in ("", inputs.database.name)
         settled = self.spec_checksum if status.image == instance.images.awx else status.image
-        if not same_database:
-            return State(settled=settled)
-        # Upstream writes its status even when the migration has failed.
-        unfinished = any(
+        sizes = {
+            name: spec["resources"]["requests"]["storage"] for name, spec in claim_specs(instance).items()
+        }
+        known = State(copied=status.migratedFromSecret, settled=settled, sizes=pairs_text(sizes))
+        # Without a web pod upstream neither migrates nor initialises, and leaves the version as it was.
+        if not same_database or not status.version:
+            return known
+        tagged = release(image_tag(status.image))
+        # It also writes its status when the migration has failed.
+        unfinished = tagged not in (None, release(status.version)) or any(
             name_of(job).endswith(status.version) and not has_succeeded(job) for job in self.migration_jobs
         )
         credentials = self.secret(instance.names.credentials)
@@ -101,11 +109,10 @@ class Situation(Survey):
             and status.adminUser == self.spec.admin_user
             and all(image in registered for image in wanted)
         )
-        return State(
-            copied=status.migratedFromSecret,
+        return replace(
+            known,
             migrated="" if unfinished else status.image,
             version=status.version,
             admin=status.adminUser,
             initialised=self.initialisation_checksum(inputs) if initialised else "",
-            settled=settled,
         )

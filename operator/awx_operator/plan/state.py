@@ -19,10 +19,12 @@ class State:
     volume: str = ""  # the uid of a managed database's claim
     copied: str = ""  # the Secret of the old database that was copied in
     migrated: str = ""  # the image whose schema the database has
-    build: str = ""  # under a moving tag, the image id that last asked for a migration
+    build: str = ""  # under a moving tag, the id of the image that the schema is for
     version: str = ""  # the version of AWX that last migrated
     admin: str = ""  # the superuser that was created
     initialised: str = ""  # a checksum of the inputs of the last initialisation
+    key: str = ""  # NAME=CHECKSUM of the Secret whose key encrypts the database's credentials
+    sizes: str = ""  # CLAIM=SIZE as the spec had it at the take-over, which upstream never applied
     settled: str = ""  # a checksum of the spec, while the instance is up to date with it
     fallbacks: str = ""  # FIELD=NAME of each Secret in whose place upstream used a generated one
     paused: str = ""  # KIND/NAME=REPLICAS of each workload that is scaled to zero
@@ -38,10 +40,14 @@ class State:
         )
 
     def on(self, database: str, volume: str) -> "State":
-        """Another database, or another volume under the same one, has had nothing done to it."""
+        """Another database, or another volume under the same one, is migrated and initialised anew.
+
+        An old database is not copied again: its data is stale by now.
+        """
         if self.database in ("", database) and self.volume in ("", volume):
             return replace(self, database=database, volume=volume)
-        return State(database, volume, settled=self.settled, fallbacks=self.fallbacks, paused=self.paused)
+        blank = dict.fromkeys(["migrated", "build", "version", "admin", "initialised", "key"], "")
+        return replace(self, database=database, volume=volume, **blank)
 
 
 def pairs(text: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 from awx_operator.findings import Finding, warning
@@ -18,6 +19,7 @@ from awx_operator.plan.cluster import (
 )
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
 from awx_operator.plan.situation import Situation
+from awx_operator.plan.state import pairs
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.base import Object
 from awx_operator.spec.values import amount
@@ -33,6 +35,11 @@ def _is_bound(claim: Object) -> bool:
     return (
         bool(claim["spec"].get("volumeName")) or claim.get("status", {}).get("phase", "Pending") != "Pending"
     )
+
+
+def _is_blank(claim: Object) -> bool:
+    """One that waits for a snapshot, a clone or a chosen volume has data on its way."""
+    return not _is_bound(claim) and not claim["spec"].keys() & {"dataSource", "dataSourceRef", "selector"}
 
 
 def _is_other_kind(wanted: Object, live: Object) -> bool:
@@ -95,7 +102,7 @@ class Storage:
                 yield apply(wanted)
             elif not owned_by(live, self.awx.resource) or is_terminating(live):
                 continue  # Adopting someone else's claim would delete it with this resource.
-            elif not _is_bound(live) and _differs(wanted["spec"], live["spec"]):
+            elif _is_blank(live) and _differs(wanted["spec"], live["spec"]):
                 yield delete(_CLAIM, name_of(wanted))
             else:
                 yield apply(wanted | {"spec": _as_it_is(live["spec"])})
@@ -104,23 +111,36 @@ class Storage:
         return [
             patch(_CLAIM, claim.name, spec={"resources": {"requests": {"storage": _size(claim.wanted)}}})
             for claim in self._bound_claims()
-            if amount(_size(claim.wanted)) > amount(_size(claim.live))
+            if self._shortfall(claim) > 0 and not self._is_inherited(claim)
         ]
 
     def warnings(self) -> Iterator[Finding]:
         for claim in self._bound_claims():
-            # A claim that was grown by hand is not at odds with a size that nobody wrote.
-            asked = getattr(self.awx.spec, claim.size_field) != AWXSpec.model_fields[claim.size_field].default
-            if asked and amount(_size(claim.wanted)) < amount(_size(claim.live)):
-                problem = (
-                    f"claim {claim.name} holds {_size(claim.live)} and cannot shrink; ask for at least that"
+            holds = f"{claim.size_field}: claim {claim.name} holds {_size(claim.live)}"
+            if self._shortfall(claim) < 0:
+                yield warning("VolumeUnchanged", f"{holds} and cannot shrink; ask for at least that")
+            elif self._shortfall(claim) > 0 and self._is_inherited(claim):
+                yield warning(
+                    "VolumeUnchanged", f"{holds}, as before the take-over; change the size to grow it"
                 )
-                yield warning("VolumeUnchanged", f"{claim.size_field}: {problem}")
             if _is_other_kind(claim.wanted, claim.live):
                 problem = f"Claim {claim.name} has data, so it keeps its storage class and access mode"
                 yield warning(
                     "VolumeUnchanged", f"{problem}; put the spec back, or move the data by backup and restore"
                 )
+
+    def _shortfall(self, claim: _BoundClaim) -> Decimal:
+        """A claim that was made or grown by hand is not at odds with a size that nobody wrote."""
+        difference = amount(_size(claim.wanted)) - amount(_size(claim.live))
+        is_default = (
+            getattr(self.awx.spec, claim.size_field) == AWXSpec.model_fields[claim.size_field].default
+        )
+        # The CRD writes the other defaults into the spec, where they cannot be told from a wish.
+        unasked = is_default and (difference < 0 or claim.name == self.awx.instance.names.database_claim)
+        return Decimal(0) if unasked else difference
+
+    def _is_inherited(self, claim: _BoundClaim) -> bool:
+        return pairs(self.awx.state.sizes).get(claim.name) == _size(claim.wanted)
 
     def _own_claims(self) -> list[tuple[str, Object]]:
         wanted = {
@@ -149,7 +169,7 @@ class Storage:
         """Made by the StatefulSet, and never given a volume."""
         claim = self.awx.database_claim
         labels = postgres.selector(self.awx.instance).items()
-        return bool(claim and not _is_bound(claim) and labels <= claim["metadata"].get("labels", {}).items())
+        return bool(claim and _is_blank(claim) and labels <= claim["metadata"].get("labels", {}).items())
 
     @cached_property
     def _replaces_database(self) -> bool:
@@ -159,7 +179,7 @@ class Storage:
             self._live_template,
             self.awx.database_claim,
         )
-        if self.awx.state.version or (claim and not self._is_empty_claim):
+        if self.awx.status.image or self.awx.state.version or (claim and not self._is_empty_claim):
             return False
         if template is None:
             return bool(claim and not is_terminating(claim) and _differs(wanted, claim["spec"]))

@@ -117,7 +117,8 @@ class Pods(Model):
     web_resource_requirements: Resources = requests("100m", "128Mi")
     """Requests and limits of the web container."""
     task_resource_requirements: Resources = requests("100m", "128Mi")
-    """Requests and limits of the task container and of Jobs. AWX derives its capacity from the limits."""
+    """Requests and limits of the task container. AWX derives its capacity from the limits; Jobs get them
+    too."""
     ee_resource_requirements: Resources = requests("100m", "64Mi")
     """Requests and limits of the receptor container."""
     rsyslog_resource_requirements: Resources = requests("100m", "128Mi")

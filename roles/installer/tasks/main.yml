@@ -29,7 +29,10 @@
 
 - name: Grow the volumes
   ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.installer', 'growth') }}"
+    objects: ["{{ item }}"]
+  loop: "{{ query('awx_operator.plan.installer', 'growth') }}"
+  loop_control:
+    label: "{{ item.object.metadata.name }}"
   register: installer_growth
   # A storage class that cannot grow is only a warning, given by the next wait.
   failed_when: false
@@ -42,7 +45,7 @@
   ansible_operator.kube.wait:
     findings: >-
       {{ query('awx_operator.plan.installer', 'migration_findings',
-               refused_growth=installer_growth.msg | default('')) }}
+               refused_growth=installer_growth.results | map(attribute='msg', default='') | select | join(' ')) }}
 
 - name: Deploy web and task
   ansible_operator.kube.apply:
