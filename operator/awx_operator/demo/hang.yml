@@ -9,4 +9,4 @@
       changed_when: false
 
 - name: Run the real installer
-  ansible.builtin.import_playbook: "{{ lookup('env', 'DEMO_INSTALLER') }}"
+  ansible.builtin.import_playbook: "{{ lookup('env', 'DEMO_INSTALLER', default='../../../playbooks/awx.yml') }}"

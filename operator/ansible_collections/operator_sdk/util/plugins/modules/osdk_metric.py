@@ -21,7 +21,8 @@ import os
 import urllib3
 from ansible.module_utils.basic import AnsibleModule
 
-_SWITCH, _NUMBER = {"type": "bool"}, {"type": "float"}
+_SWITCH = {"type": "bool"}
+_NUMBER = {"type": "float"}
 _FIELDS = {
     "counter": {"increment": _SWITCH, "add": _NUMBER},
     "gauge": dict.fromkeys(["increment", "decrement", "set_to_current_time"], _SWITCH)
