@@ -33,7 +33,8 @@ RUN python3 -m compileall -q -x '/(site-packages|test|lib2to3)/' "$(python3 -c '
  && echo 'ansible:x:1001:0:ansible-operator:/opt/ansible:/usr/sbin/nologin' >>/etc/passwd \
  && install -d -o 1001 -g 0 -m 775 /opt/ansible /opt/ansible/.ansible /opt/ansible/.ansible/tmp \
  && mkdir -p /etc/ansible \
- && printf '[defaults]\nroles_path = /opt/ansible/roles\nlocal_tmp = /tmp\n' >/etc/ansible/ansible.cfg
+ && printf '%s\n' '[defaults]' 'roles_path = /opt/ansible/roles' 'local_tmp = /tmp' \
+      '[galaxy]' 'cache_dir = /dev/shm/galaxy_cache' >/etc/ansible/ansible.cfg
 ARG OPERATOR_COMMIT=
 ENV HOME=/opt/ansible PATH=/opt/venv/bin:$PATH LANG=C.UTF-8 OPERATOR_COMMIT=${OPERATOR_COMMIT}
 WORKDIR /opt/ansible
