@@ -6,9 +6,6 @@
 - object: AWX/*
   path: status.conditions[*].message
   reason: This project's CRD keeps the sentence that says why; upstream's prunes it.
-- object: AWX*/*
-  path: status.conditions[*].observedGeneration
-  reason: As for status.observedGeneration.
 - object: AWX/*
   path: status.URL
   reason: "`kubectl get awx` shows the address of an Ingress too, not only of a Route."

@@ -160,7 +160,7 @@ def test_every_field_has_an_effect_or_is_marked_as_inert(installed):
         try:
             return early, planned(Installer, steps, changed, installed)
         except Stalled:
-            assert "deployment_type" in spec
+            assert spec.keys() & {"deployment_type", "secret_key_secret"}, "only these cannot change"
             return early
 
     def awx_context(name):
