@@ -181,7 +181,8 @@ def test_commands_work_on_a_real_database(bench, shared):
 
 
 def test_web_container_ends_without_its_configuration_and_neighbours(bench):
-    status, output = bench.run("awx", "timeout", "120", "launch_awx_web.sh")
+    bench.configure("BROADCAST_WEBSOCKET_SECRET = 'shared'")
+    status, output = bench.run("awx", "env", "MY_POD_IP=127.0.0.1", "timeout", "120", "launch_awx_web.sh")
     assert status != 124, "it was still running"
     assert "nginx.conf" in output
     assert "redis.sock" in output or "mesh-CA.crt" in output
