@@ -10,7 +10,6 @@ from pathlib import Path
 import psycopg
 import redis
 import yaml
-from awx import __version__
 from awx.main.models import Instance
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
@@ -18,6 +17,8 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.utils import timezone
+
+from awx import __version__
 
 RECEPTOR = Path("/etc/receptor")
 PAUSE_SECONDS = 10
