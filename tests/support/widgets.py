@@ -170,7 +170,8 @@ class Widget:
 
     def events(self, reason=None):
         events = self.shop.cluster.list("v1", "Event", self.namespace or "default")
-        return [e for e in events if e["involvedObject"]["name"] == self.name and reason in (None, e["reason"])]
+        own = (event for event in events if event["involvedObject"]["name"] == self.name)
+        return [event for event in own if reason in (None, event["reason"])]
 
     def pids(self, file="calls"):
         path = Path(self.here, file)
