@@ -19,6 +19,7 @@ from ansible_operator.errors import FatalError
 from ansible_operator.kube.selectors import Selector
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))", re.ASCII)
+_METRIC_WORD = r"^[a-zA-Z_][a-zA-Z0-9_]*$"
 _DEFAULT_COLLECTIONS = (Path("/usr/share/ansible/collections"), Path("~/.ansible/collections"))
 
 Duration = Annotated[float, BeforeValidator(lambda value: parse_duration(str(value)))]
@@ -129,6 +130,13 @@ class Finalizer(Content):
     name: str = ""
 
 
+class Gauge(_Section):
+    name: Annotated[str, Field(pattern=_METRIC_WORD)]
+    field: str
+    help: str = ""
+    labels: dict[Annotated[str, Field(pattern=_METRIC_WORD)], str] = {}
+
+
 class Watch(GroupVersionKind, Content):
     reconcile_period: Duration = 0
     manage_status: bool = True
@@ -148,6 +156,7 @@ class Watch(GroupVersionKind, Content):
     spec_variables: bool = True
     preload: list[str] = ["kubernetes.core"]
     optional: bool = False
+    gauges: list[Gauge] = []
 
     @cached_property
     def label_selector(self) -> Selector:

@@ -19,6 +19,7 @@ from ansible_operator.kube.selectors import Selector
 from ansible_operator.kube.subscription import Subscription
 from ansible_operator.runner.run import Launcher
 from ansible_operator.telemetry import metrics
+from ansible_operator.telemetry.field_gauges import field_gauges
 from ansible_operator.telemetry.logs import get_logger
 from ansible_operator.watches import Watch
 
@@ -160,7 +161,10 @@ class Controller:
                 self._forget(key)
             old = None
         if new is None or not watch.label_selector.matches(new.labels):
+            field_gauges.drop(key)
             return
+        if watch.gauges:
+            field_gauges.show(key, watch.gauges, new.parsed())
         if old is None:
             metadata = new.parsed()["metadata"]
             created = datetime.fromisoformat(metadata["creationTimestamp"]).timestamp()

@@ -27,6 +27,7 @@ class Outcome:
     status_fields: Obj = field(default_factory=dict)
     # Asked for by the role.
     requeue_after: float | None = None
+    next_run_within: float | None = None
 
     @classmethod
     def of_failure(cls, failure: Failure) -> "Outcome":
@@ -68,6 +69,7 @@ class Outcome:
             warnings=[finding for finding in findings if finding.severity == "warning"],
             status_fields=session.status_fields,
             requeue_after=record.requeue_after,
+            next_run_within=session.next_run_within,
         )
 
     def back_off(self, repeats: int) -> float:
@@ -75,4 +77,4 @@ class Outcome:
         doubled = float(2 ** min(repeats, 30))
         if self.state == "failed" and not self.stalled:
             return min(_FIRST_RETRY * doubled, _LONGEST_RETRY)
-        return min(_FIRST_LOOK * doubled, _LONGEST_LOOK)
+        return min(_FIRST_LOOK * doubled, _LONGEST_LOOK, self.next_run_within or _LONGEST_LOOK)

@@ -152,8 +152,9 @@ class Reconciler:
             return replace(
                 outcome, state="waiting", reason="Finalizing", message="The finalizer is to run again."
             )
-        if outcome.requeue_after is None and options.reconcile_period and not finalizing:
-            return replace(outcome, requeue_after=options.reconcile_period)
+        if outcome.requeue_after is None and not finalizing:
+            periods = filter(None, [options.reconcile_period, outcome.next_run_within])
+            return replace(outcome, requeue_after=min(periods, default=None))
         return outcome
 
     async def _mark_start(self, key: Key, resource: Obj) -> Obj | None:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -118,6 +118,28 @@ class KubeClient:
                 if event["type"] == "ERROR":
                     raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
                 yield event
+
+    @asynccontextmanager
+    async def websocket(self, target: str, protocol: str) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+        configuration = self._rest.configuration
+        with self._transport_errors(self.timeout, report_drops=False):
+            try:
+                async with self._rest.pool_manager.ws_connect(
+                    URL(f"{self.server}{target}", encoded=True),
+                    protocols=[protocol],
+                    headers={"User-Agent": USER_AGENT, **await self.credentials()},
+                    proxy=configuration.proxy,
+                    proxy_headers=configuration.proxy_headers,
+                    server_hostname=configuration.tls_server_name,
+                ) as socket:
+                    yield socket
+                    return
+            except aiohttp.WSServerHandshakeError as error:
+                status = error.status
+        # aiohttp keeps the body of a refusal to itself, so the server is asked again, for its words.
+        refusal = await self.send("GET", target)
+        body = await self.read(refusal)
+        raise ApiError.from_response(status, body if refusal.status == status else b"")
 
     async def open_stream(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         """A bare connection to the server, for protocols that take over from HTTP."""

@@ -47,11 +47,12 @@ class Apply(_Action):
 
 
 class Wait(_Action):
-    _VALID_ARGS = frozenset(["findings"])
+    _VALID_ARGS = frozenset(["findings", "at_most"])
     _REQUIRED = "findings"
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        if arguments["findings"] != [] and client.call("wait", arguments)["ends_run"] and Attempt.current:
+        says_something = arguments["findings"] != [] or arguments.get("at_most") is not None
+        if says_something and client.call("wait", arguments)["ends_run"] and Attempt.current:
             Attempt.current.progress.ends_run = True
         return {"changed": False}
 

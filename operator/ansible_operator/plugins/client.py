@@ -1,5 +1,6 @@
 """How code inside Ansible reaches the operator: batch calls to the loopback proxy."""
 
+import base64
 import http.client
 import json
 import os
@@ -57,6 +58,11 @@ def resource() -> dict[str, Any]:
     """The resource that this run is for, as it was when the run began."""
     found: dict[str, Any] = call("resource", {})
     return found
+
+
+def exec_output(pod: str, container: str, command: Sequence[str]) -> bytes:
+    """What a command prints in a pod of the resource's namespace, up to 4 MiB. It must succeed."""
+    return base64.b64decode(call("exec", {"pod": pod, "container": container, "command": command})["output"])
 
 
 def get_text(path: str) -> str:

@@ -1,18 +1,20 @@
 """The operator's side of the built-in actions. Each task makes one call, however many objects it has."""
 
 import asyncio
+import base64
 import json
 from http import HTTPStatus
 from typing import Any
 
 from aiohttp import web
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from ansible_operator.kube.cache import Cache, View
 from ansible_operator.kube.client import JSON, KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import Key, Kind, Obj
+from ansible_operator.kube.pod_exec import output_of
 from ansible_operator.kube.selectors import Selector, is_label
 from ansible_operator.plugins.client import OperatorError
 from ansible_operator.proxy.apply import UNCHANGED, Change, Writer
@@ -59,6 +61,13 @@ class _Apply(_Strict):
 
 class _Findings(_Strict):
     findings: list[Finding]
+    at_most: float | None = Field(default=None, gt=0)
+
+
+class _Exec(_Strict):
+    pod: str
+    container: str
+    command: list[str]
 
 
 class _Status(_Strict):
@@ -77,6 +86,7 @@ class Batch:
         self._client, self._discovery, self._cache = client, discovery, cache
         self._operations = {
             "apply": self._apply,
+            "exec": self._exec,
             "groups": self._groups,
             "read": self._read,
             "resource": self._resource,
@@ -170,6 +180,16 @@ class Batch:
         if starting:
             await asyncio.gather(*(informer.tried.wait() for informer in starting))
 
+    async def _exec(self, session: Session, request: Obj) -> Obj:
+        asked = _Exec.model_validate(request)
+        try:
+            output = await output_of(
+                self._client, session.key.namespace, asked.pod, asked.container, asked.command
+            )
+        except ApiError as error:
+            raise _explained(f"exec in pod {asked.pod}", error) from None
+        return {"output": base64.b64encode(output).decode()}
+
     async def _groups(self, _: Session, __: Obj) -> Obj:
         return {"groups": await self._discovery.groups()}
 
@@ -193,9 +213,10 @@ class Batch:
         return {"text": text.decode(errors="replace")}
 
     async def _wait(self, session: Session, request: Obj) -> dict[str, Any]:
-        findings = _Findings.model_validate(request).findings
-        session.findings += findings
-        return {"ends_run": any(finding.severity != "warning" for finding in findings)}
+        asked = _Findings.model_validate(request)
+        session.findings += asked.findings
+        session.next_run_within = min(filter(None, [session.next_run_within, asked.at_most]), default=None)
+        return {"ends_run": any(finding.severity != "warning" for finding in asked.findings)}
 
 
 def _target(session: Session, kind: Kind, reference: Reference) -> Key | View:

@@ -51,6 +51,7 @@ class Session:
     redactor: Redactor = field(default_factory=Redactor)
     findings: list[Finding] = field(default_factory=list)
     status_fields: Obj = field(default_factory=dict)
+    next_run_within: float | None = None
     _exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=100))
     _secrets_learned: set[tuple[str, int]] = field(default_factory=set)
 

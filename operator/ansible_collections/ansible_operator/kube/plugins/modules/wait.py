@@ -12,4 +12,7 @@ options:
     type: list
     elements: dict
     required: true
+  at_most:
+    description: The next run starts after at most so many seconds, also if this one goes through.
+    type: float
 """
