@@ -1,5 +1,6 @@
 ---
-- group: awx.ansible.com
+- &common
+  group: awx.ansible.com
   version: v1beta1
   kind: AWX
   playbook: playbooks/awx.yml
@@ -10,7 +11,7 @@
   runTimeout: 10m
   preload: [awx_operator.plugins.lookups, awx_operator.plan]
 
-- group: awx.ansible.com
+- <<: *common
   version: v1alpha1
   kind: AWXMeshIngress
   optional: true
@@ -18,9 +19,35 @@
   finalizer:
     name: awx.ansible.com/awx-mesh-ingress-finalizer
     playbook: playbooks/mesh_ingress_removal.yml
-  markUnsafe: true
-  snakeCaseParameters: false
-  specVariables: false
-  taskTimeout: 60s
-  runTimeout: 10m
-  preload: [awx_operator.plugins.lookups, awx_operator.plan]
+
+- <<: *common
+  kind: AWXBackup
+  optional: true
+  playbook: playbooks/backup.yml
+  finalizer:
+    name: awx.ansible.com/finalizer
+    playbook: playbooks/backup_removal.yml
+  gauges:
+    - name: awx_backup_success_timestamp_seconds
+      help: When a good backup ended
+      field: status.completionTime
+      labels: {awx: spec.deployment_name}
+    - name: awx_backup_size_bytes
+      help: The size of a backup's dump
+      field: status.sizeBytes
+      labels: {awx: spec.deployment_name}
+
+- <<: *common
+  kind: AWXRestore
+  optional: true
+  playbook: playbooks/restore.yml
+
+- <<: *common
+  kind: AWXBackupSchedule
+  optional: true
+  playbook: playbooks/backup_schedule.yml
+  gauges:
+    - name: awx_backup_schedule_due_timestamp_seconds
+      help: The first scheduled time that has no good backup yet
+      field: status.dueTime
+      labels: {awx: spec.deployment_name}

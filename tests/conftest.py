@@ -9,6 +9,7 @@ from kube_sandbox import Sandbox
 from kube_sandbox.process import OperatorProcess
 from kube_sandbox.relay import Relay
 from support.paths import SHARED
+from support.postgres import running_server
 
 settings.register_profile(
     "quick",
@@ -60,6 +61,12 @@ def start_operator(request, sandbox, namespace):
             return operator.wait_until_ready() if wait else operator
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def server():
+    with running_server() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -7,3 +7,4 @@ resources:
 - bases/awx.ansible.com_awxmeshingresses.yaml
 - bases/awx.ansible.com_awxbackups.yaml
 - bases/awx.ansible.com_awxrestores.yaml
+- bases/awx.ansible.com_awxbackupschedules.yaml

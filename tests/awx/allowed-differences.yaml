@@ -3,7 +3,7 @@
 - object: AWX*/*
   path: status.observedGeneration
   reason: Flux, Argo CD and `kubectl wait` need it to tell whether Ready describes the present spec.
-- object: AWX/*
+- object: AWX*/*
   path: status.conditions[*].message
   reason: This project's CRD keeps the sentence that says why; upstream's prunes it.
 - object: AWX/*

@@ -188,19 +188,21 @@ def test_an_old_database_is_not_copied_over_one_in_use(awx):
     assert "demo-copy-database" not in awx.names("Job")
 
 
-def test_no_empty_database_is_started_beside_a_postgresql_13_volume(sandbox, cluster, awx):
+def test_a_postgresql_13_volume_is_copied_before_awx_starts_and_then_stays(sandbox, cluster, awx):
     old_claim = "postgres-13-demo-postgres-13-0"
     body = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     cluster.create(manifest("PersistentVolumeClaim", old_claim, spec=body), awx.namespace)
     mark = sandbox.audit_mark()
-    awx.create().wait_for("Stalled", "DatabaseUpgradeNeeded", old_claim)
+    awx.create().wait_for("Stalled", "SecretMissing", "demo-postgres-configuration")
     assert writes(sandbox, mark, awx.namespace) == []
 
-
-def test_awx_stays_off_a_database_that_is_being_restored(cluster, awx):
-    for name, target in (("other", "another-awx"), ("monday", "demo")):
-        cluster.create(manifest("AWXRestore", name, spec={"deployment_name": target}), awx.namespace)
-    awx.create().wait_for("Reconciling", "Restoring", "AWXRestore monday")
-    assert awx.names("Job") == awx.names("Deployment") == []
-    awx.patch("AWXRestore", "monday", {"status": {"restoreComplete": True}}, subresource="status")
+    with sandbox.node.hold_running(awx.namespace, "demo-upgrade-database-*"):
+        awx.put_secret("demo-secret-key", {"secret_key": "the-old-key"})
+        old = EXTERNAL_DATABASE | {"host": "demo-postgres-13", "type": "managed", "note": "kept"}
+        awx.put_secret("demo-postgres-configuration", old)
+        awx.wait_for("Reconciling", "UpgradingDatabase", "copying the data")
+        assert awx.names("Deployment") == [] and awx.secret("demo-postgres-configuration") == old
     awx.wait_until_ready()
+    assert awx.secret("demo-postgres-configuration") == old | {"host": "demo-postgres-15"}
+    assert (awx.names("StatefulSet"), awx.status["upgradedPostgresVersion"]) == (["demo-postgres-15"], "15")
+    assert old_claim in awx.names("PersistentVolumeClaim")

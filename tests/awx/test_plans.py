@@ -3,88 +3,11 @@
 import pytest
 
 from awx_operator.findings import Stalled
-from awx_operator.manifests import postgres
-from awx_operator.manifests.claims import database_claim_spec
-from awx_operator.manifests.deployments import Deployments
-from awx_operator.manifests.parts import manifest, secret
-from awx_operator.plan.installer import Installer
-from awx_operator.spec.environment import Environment
-from support.awx_offline import MANAGED, Observed, inputs, instance
+from awx_operator.manifests.older_postgres import OlderPostgres
+from support.awx_offline import MANAGED, instance
+from support.awx_scene import READY, Scene
 
-CLAIM = "postgres-15-demo-postgres-15-0"
-READY = {"status": {"replicas": 1, "readyReplicas": 1}}
 TWENTY = {"postgres_storage_requirements": {"requests": {"storage": "20Gi"}}}
-
-
-class Scene:
-    """An instance as upstream leaves it."""
-
-    def __init__(self, **spec):
-        awx = instance(**spec)
-        status = {
-            "image": awx.images.awx,
-            "version": "24.6.1",
-            "adminUser": "admin",
-            "secretKeySecret": "demo-secret-key",
-        }
-        self.resource = manifest("AWX", "demo", spec=spec, status=status)
-        self.resource["metadata"] |= {"namespace": "team", "uid": "the-awx"}
-        self.objects = {}
-        self.secret("demo-secret-key", secret_key="first")
-        self.secret("demo-postgres-configuration", **MANAGED)
-        self.secret("demo-admin-password", password="a")
-        self.secret("demo-broadcast-websocket", secret="w")
-        self.secret("demo-receptor-ca", **dict.fromkeys(["tls.crt", "tls.key"], "x"))
-        self.secret(
-            "demo-receptor-work-signing",
-            **dict.fromkeys(["work-private-key.pem", "work-public-key.pem"], "x"),
-        )
-        self.add(postgres.stateful_set(awx, inputs(), database_claim_spec(instance()), None) | READY)
-        self.task = self.add(Deployments(awx, inputs()).task() | READY)
-        claim = manifest(
-            "PersistentVolumeClaim", CLAIM, postgres.selector(awx), spec=database_claim_spec(instance())
-        )
-        self.claim = self.add(claim | {"status": {"phase": "Bound"}})
-
-    def add(self, item):
-        item["metadata"] |= {
-            "uid": item["metadata"]["name"],
-            "generation": 1,
-            "creationTimestamp": f"{len(self.objects):04}",
-        }
-        self.objects[item["kind"], item["metadata"]["name"]] = item
-        return item
-
-    def secret(self, name, **values):
-        self.add(secret(name, {}, {key: value.encode() for key, value in values.items()}))
-
-    def pod(self, name, owner, **status):
-        template = owner["spec"]["template"]
-        labels = template["metadata"]["labels"] | {"job-name": owner["metadata"]["name"]}
-        pod = self.add(
-            manifest("Pod", name, labels, spec=template["spec"], status={"phase": "Running", **status})
-        )
-        pod["metadata"]["ownerReferences"] = [{"kind": owner["kind"], "uid": owner["metadata"]["uid"]}]
-
-    def step(self, name):
-        return getattr(
-            Installer(self.resource, Observed(list(self.objects.values())), Environment({})), name
-        )()
-
-    def keep(self, step):
-        """Takes the step's record and new objects into the scene, and returns the other changes."""
-        changes = self.step(step)
-        for change in changes:
-            if change["mode"] == "create" or change["object"]["kind"] == "ConfigMap":
-                self.add(change["object"])
-        return [change for change in changes if change["object"]["kind"] != "ConfigMap"]
-
-    @property
-    def state(self):
-        return self.objects["ConfigMap", "demo-operator-state"]["data"]
-
-    def warnings(self):
-        return "\n".join(finding.message for finding in self.step("input_findings"))
 
 
 def modes(changes):
@@ -243,14 +166,35 @@ def test_a_sidecar_does_not_hold_a_job_up(migrating, code, deadline, reasons):
     assert [finding.reason for finding in scene.step("migration_findings")] == reasons
 
 
-def test_an_older_postgresql_stalls_only_while_it_may_hold_the_data():
-    scene = Scene()
-    old = scene.add(
-        manifest("StatefulSet", "demo-postgres-13", instance().member_labels, spec={"replicas": 1})
-    )
-    with pytest.raises(Stalled, match="older than 15"):
-        scene.step("input_findings")
-    old["spec"]["replicas"] = 0
-    assert "no longer uses" in scene.warnings()
-    old |= {"spec": {"replicas": 1}, "metadata": {"name": "demo-postgres-13"}}
-    assert scene.warnings() == ""
+def with_older_server(host, replicas=1, **spec):
+    scene = Scene(**spec)
+    scene.secret("demo-postgres-configuration", **MANAGED | {"host": host})
+    older = OlderPostgres(instance(), "postgres-13").stateful_set()
+    scene.add(older | READY)["spec"]["replicas"] = replicas
+    return scene
+
+
+@pytest.mark.parametrize(
+    ("host", "replicas", "spec", "phase"),
+    [
+        ("demo-postgres-13", 0, {}, "copying"),
+        ("demo-postgres-13.team.svc", 1, {}, "copying"),
+        ("demo-postgres-15", 1, {}, "copying"),  # upstream's own upgrade, cut short
+        ("demo-postgres-15", 0, {}, None),
+        ("demo-postgres-13", 1, {"idle_deployment": True}, None),
+    ],
+)
+def test_an_older_postgresql_is_upgraded_only_while_it_may_hold_the_data(host, replicas, spec, phase):
+    scene = with_older_server(host, replicas, **spec)
+    scene.keep("record")
+    assert scene.objects["ConfigMap", "demo-operator-state"]["data"].get("upgrade") == phase
+    assert ("no longer uses" in scene.warnings()) == (host == "demo-postgres-15" and not phase)
+
+
+def test_an_old_secret_that_comes_back_after_the_upgrade_starts_no_copy():
+    scene = with_older_server("demo-postgres-13")
+    scene.resource["status"]["upgradedPostgresVersion"] = "15"
+    scene.keep("record")
+    assert scene.step("migration") == []
+    (finding,) = scene.step("migration_findings")
+    assert "set host in Secret demo-postgres-configuration to demo-postgres-15" in finding.message

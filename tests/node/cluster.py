@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 
 import yaml
 
 from kube_sandbox import Client, audit
+from kube_sandbox.errors import ApiError
 from kube_sandbox.tools import tool
 from support.deployment import ACCOUNT, NAMESPACE
 
@@ -53,6 +55,22 @@ class Node:
         pods = self.client.list("v1", "Pod", namespace, label_selector=selector)
         return [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
 
+    def drop_backups(self):
+        """Without their finalizers, since the test's operator may be gone."""
+        if self.client.get(
+            "apiextensions.k8s.io/v1", "CustomResourceDefinition", "awxbackups.awx.ansible.com"
+        ):
+            self.kubectl("delete", "awxbackups", "--all", "--all-namespaces", "--wait=false")
+            for backup in self.client.list("awx.ansible.com/v1beta1", "AWXBackup"):
+                address = (
+                    backup["apiVersion"],
+                    "AWXBackup",
+                    backup["metadata"]["name"],
+                    backup["metadata"]["namespace"],
+                )
+                with suppress(ApiError):
+                    self.client.patch(*address, {"metadata": {"finalizers": None}})
+
     def audit_mark(self):
         return self.lab.audit_log.stat().st_size
 
@@ -63,6 +81,7 @@ class Node:
         """What a person would look at first after a failure."""
         parts = [
             self.kubectl("get", "pods,jobs,pvc", namespace=namespace),
+            self.kubectl("get", "awx,awxbackups,awxrestores", "--output=wide", namespace=namespace),
             self.kubectl("events", namespace=namespace)[-4000:],
         ]
         for pod in self.pods(namespace=namespace):

@@ -32,6 +32,7 @@ def node(request, shared_node):
     request.node.stash[REPORT] = shared_node
     yield shared_node
     kubectl = shared_node.kubectl
+    shared_node.drop_backups()
     kubectl("delete", "--ignore-not-found", "--kustomize", ROOT / "config/crd", namespace=None)
     kubectl("delete", "namespace", f"--selector=kubernetes.io/metadata.name notin ({BUILT_IN})")
     for kind in ("ClusterRole", "ClusterRoleBinding"):

@@ -4,6 +4,7 @@ import base64
 import json
 
 from node.cluster import NODE_ADDRESS, is_ready
+from support.awx import Backup, Restore
 from support.deployment import NAMESPACE
 from support.waiting import eventually
 
@@ -70,6 +71,50 @@ class Instance:
         return self.kubectl(
             "exec", "-i", self.database_pod, "--", "sh", "-c", psql, stdin=statement
         ).splitlines()
+
+    def backup(self, name, **spec):
+        return Backup(self.node.client, self.namespace, name).create(deployment_name=self.name, **spec)
+
+    def restore(self, name, **spec):
+        return Restore(self.node.client, self.namespace, name).create(deployment_name=self.name, **spec)
+
+    def wait_until_settled(self):
+        """Ready, with no backup or restore left to clear away."""
+        turn = ("v1", "ConfigMap", f"{self.name}-operation", self.namespace)
+        eventually(lambda: not self.node.client.get(*turn), timeout=300, interval=0.5)
+
+        def both_run():
+            names = (f"{self.name}-{part}" for part in ("web", "task"))
+            found = (self.node.client.get("apps/v1", "Deployment", name, self.namespace) for name in names)
+            return all(item and item["status"].get("readyReplicas") for item in found)
+
+        eventually(both_run, timeout=300, interval=0.5)
+        return self.wait_until_ready()
+
+    def secrets(self):
+        suffixes = ["secret-key", "admin-password", "broadcast-websocket", "postgres-configuration"]
+        return {suffix: self.secret(suffix) for suffix in [*suffixes, "receptor-ca", "receptor-work-signing"]}
+
+    def set_secret(self, suffix, **values):
+        self.node.client.patch(
+            "v1", "Secret", f"{self.name}-{suffix}", self.namespace, {"stringData": values}
+        )
+
+    def add_rows(self, megabytes):
+        """Job output that compresses about as real output does."""
+        self.sql(
+            "insert into main_jobevent (stdout)"
+            " select repeat('ok: [host-' || n || '] => ' || md5(n::text), 16)"
+            f" from generate_series(1, {megabytes * 1000}) n"
+        )
+
+    def fingerprint(self):
+        """Of the rows that AWX does not change by itself."""
+        tables = ["main_jobevent", "main_credential", "main_organization", "django_migrations"]
+        return self.sql("".join(f"select count(*), sum(hashtext(t::text)) from {name} t;" for name in tables))
+
+    def schemas(self):
+        return self.sql("select nspname from pg_namespace where nspname !~ '^pg_|^information'")
 
     def manage_calls(self):
         """The arguments of each awx-manage, from any pod, since the database's container started."""

@@ -13,6 +13,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from kube_sandbox.tools import tool
 from support.deployment import IMAGE
 from support.paths import ROOT, SHARED
 
@@ -27,6 +28,12 @@ STANDIN_NAMES = {
     "postgres": "quay.io/sclorg/postgresql-15-c9s:latest",
     "ee": "quay.io/ansible/awx-ee:24.6.1",
     "awx": "quay.io/ansible/awx:24.6.1",
+}
+# Those that are made of a conda-forge build, with its program.
+PACKAGED = {
+    "rclone": ("docker.io/rclone/rclone:1.73.3", "rclone"),
+    "seaweedfs": ("localhost/seaweedfs:1", "weed"),
+    "postgres-13": ("docker.io/library/postgres:13", "postgres"),
 }
 
 API_SERVER = "keep kube-apiserver "
@@ -87,6 +94,15 @@ class Lab:
         """One more version. Those before 24.6.1 have one migration less."""
         name = f"quay.io/ansible/awx:{version}"
         self.add_image(name, STANDINS, "--target=awx", f"--build-arg=AWX_VERSION={version}")
+
+    def add_packaged(self, target):
+        name, program = PACKAGED[target]
+        prefix = tool(program).parents[1]
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copytree(STANDINS / "packaged", folder, dirs_exist_ok=True)
+            shutil.copytree(prefix, f"{folder}/prefix", symlinks=True)
+            self.add_image(name, folder, f"--target={target}", f"--build-arg=PREFIX={prefix}")
+        return name
 
     def add_usual_images(self):
         for target, name in STANDIN_NAMES.items():

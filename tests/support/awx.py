@@ -96,8 +96,8 @@ class Resource:
 
         return eventually(reached, timeout, interval=0.1).get("message", "")
 
-    def wait_until_ready(self):
-        self.wait_for("Ready")
+    def wait_until_ready(self, timeout=PATIENCE):
+        self.wait_for("Ready", timeout=timeout)
         return self
 
     def runs(self, operator):
@@ -133,6 +133,18 @@ class Awx(Resource):
 
 class MeshIngress(Resource):
     kind = "AWXMeshIngress"
+
+
+class Backup(Resource):
+    kind = "AWXBackup"
+
+
+class Restore(Resource):
+    kind = "AWXRestore"
+
+
+class Schedule(Resource):
+    kind = "AWXBackupSchedule"
 
 
 def documented_example(heading):

@@ -30,9 +30,9 @@ def case_inputs(case):
     return list(load_objects(CASES / case / "input.yaml"))
 
 
-def compare(case, namespace, kubeconfig):
+def compare(case, namespace, kubeconfig, allowed=ALLOWED):
     command = [sys.executable, SHARED / "upstream/compare", CASES / case, "-n", namespace]
-    command += ["--kubeconfig", kubeconfig, "--allow", ALLOWED]
+    command += ["--kubeconfig", kubeconfig, "--allow", allowed]
     env = os.environ | {"KUBECTL": str(tool("kubectl")), "KUBECACHEDIR": str(kubeconfig.parent / "kubectl")}
     return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
 

@@ -31,6 +31,9 @@ spec:
     - name: Directory
       type: string
       jsonPath: .status.backupDirectory
+    - name: Progress
+      type: string
+      jsonPath: .status.progress
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
@@ -63,7 +66,7 @@ spec:
                 description: The claim that holds backups.
               backup_pvc_namespace:
                 type: string
-                description: 'Deprecated: that claim''s namespace.'
+                description: 'Deprecated: that claim''s namespace, which must be this resource''s.'
               backup_resource_requirements:
                 type: object
                 description: Requests and limits of the working pod.
@@ -80,16 +83,20 @@ spec:
                       x-kubernetes-int-or-string: true
               backup_storage_class:
                 type: string
-                description: That claim's storage class.
+                description: Its storage class.
               backup_storage_requirements:
                 x-kubernetes-int-or-string: true
-                description: The size of the claim made when `backup_pvc` is not given.
+                description: The size of a claim that is made.
               clean_backup_on_delete:
                 type: boolean
-                description: Delete the backup's folder with this resource.
+                description: Delete the backup's folder, and its copy in the bucket, with this resource.
+              create_backup_pvc:
+                type: boolean
+                description: Make `backup_pvc` if it is absent. Without `backup_pvc`, `NAME-backup-claim` is always
+                  made.
               db_management_pod_node_selector:
                 type: string
-                description: Labels that the working pod's node must have.
+                description: 'Labels that the working pod''s node must have. Default: those of the AWX''s task pod.'
               deployment_name:
                 type: string
                 description: The AWX, in the same namespace.
@@ -102,8 +109,16 @@ spec:
                 - never
                 - IfNotPresent
                 - ifnotpresent
-                description: When that image is pulled.
+                description: When the working pod's images are pulled.
                 default: IfNotPresent
+              image_pull_secret:
+                type: string
+                description: 'Deprecated: one such Secret.'
+              image_pull_secrets:
+                type: array
+                description: Secrets with which they are pulled, beside the AWX's.
+                items:
+                  type: string
               no_log:
                 type: boolean
                 description: 'Upstream''s switch for hiding task output. No effect: secret values are always redacted,
@@ -114,20 +129,57 @@ spec:
                 description: More `pg_dump` options, quoted as in a shell.
               postgres_image:
                 type: string
-                description: The repository of the image with PostgreSQL's client.
+                description: 'The repository of the image with PostgreSQL''s client. Default: the AWX''s.'
               postgres_image_version:
                 type: string
                 description: The tag or digest of `postgres_image`.
               postgres_label_selector:
                 type: string
-                description: Labels of the managed database's pod.
+                description: 'How upstream finds the database pod. No effect: the database is reached through its
+                  Service.'
+              postgres_skip_data:
+                type: boolean
+                description: Leave an external database out, and handle only the spec and the Secrets.
               precreate_partition_hours:
                 type: integer
                 description: Hours of event partitions to make first, so that jobs do not wait for the dump.
+              s3:
+                type: object
+                description: 'An S3-compatible bucket: a backup is also copied to it, and a restore reads from it.'
+                properties:
+                  bucket:
+                    type: string
+                    description: The bucket, which must exist.
+                  prefix:
+                    type: string
+                    description: The path in it under which the backups' folders lie.
+                  endpoint:
+                    type: string
+                    description: 'The server''s URL. Default: Amazon''s.'
+                  region:
+                    type: string
+                    description: The bucket's region.
+                  secret:
+                    type: string
+                    description: Holds `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`, and optionally `ca.crt`,
+                      the server's authority. Without it, the pod's cloud identity is used.
+                  service_account:
+                    type: string
+                    description: The account of the pods that reach the bucket, for a cloud identity.
+                  image:
+                    type: string
+                    description: The image, with a tag, that has `rclone` and `sh`.
               set_self_labels:
                 type: boolean
                 description: Put the four `app.kubernetes.io` labels on this resource too.
                 default: true
+              use_db_compression:
+                type: boolean
+                description: Compress the dump.
+              verify:
+                type: boolean
+                description: Restore the dump into a scratch server in the working pod, and record whether that
+                  works.
             required:
             - deployment_name
           status:
@@ -139,7 +191,25 @@ spec:
                 description: The claim that holds the backup.
               backupDirectory:
                 type: string
-                description: The backup's folder.
+                description: The backup's folder. It is set only once the backup is whole.
+              backupPostgres:
+                type: boolean
+                description: False if the database was left out.
+              s3URL:
+                type: string
+                description: The copy in the bucket.
+              sizeBytes:
+                type: integer
+                description: The size of the dump.
+              verified:
+                type: boolean
+                description: With `verify`, whether the dump could be restored.
+              completionTime:
+                type: string
+                description: When the backup ended. One that failed its verification has none.
+              progress:
+                type: string
+                description: How far the work is.
               observedGeneration:
                 type: integer
                 description: The generation that the conditions describe.

@@ -31,6 +31,9 @@ spec:
     - name: Backup
       type: string
       jsonPath: .spec.backup_name
+    - name: Progress
+      type: string
+      jsonPath: .status.progress
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
@@ -60,7 +63,8 @@ spec:
                   type: string
               backup_dir:
                 type: string
-                description: The backup's folder on `backup_pvc`, in place of `backup_name`.
+                description: The backup's folder on `backup_pvc` or in `s3`, in place of `backup_name`. `/backups/`
+                  may be left out.
               backup_name:
                 type: string
                 description: The AWXBackup to restore.
@@ -69,26 +73,29 @@ spec:
                 description: The claim that holds backups.
               backup_pvc_namespace:
                 type: string
-                description: 'Deprecated: that claim''s namespace.'
+                description: 'Deprecated: that claim''s namespace, which must be this resource''s.'
               backup_source:
                 type: string
                 enum:
                 - Backup CR
                 - PVC
-                description: Which of those a console form asks for.
+                description: 'Which of those a console asks for. No effect: it is for a form.'
               cluster_name:
                 type: string
-                description: The cluster's DNS domain.
+                description: 'The cluster''s DNS domain. No effect: the database is in the same namespace.'
               db_management_pod_node_selector:
                 type: string
-                description: Labels that the working pod's node must have.
+                description: 'Labels that the working pod''s node must have. Default: those of the AWX''s task pod.'
               deployment_name:
                 type: string
                 description: The AWX, in the same namespace.
               force_drop_db:
                 type: boolean
-                description: Empty the database first.
+                description: Let a new AWX take an external database to which something else is connected.
                 default: false
+              ignore_key_mismatch:
+                type: boolean
+                description: Go on although the secret key decrypts none of the backup's credentials.
               image_pull_policy:
                 type: string
                 enum:
@@ -98,8 +105,16 @@ spec:
                 - never
                 - IfNotPresent
                 - ifnotpresent
-                description: When that image is pulled.
+                description: When the working pod's images are pulled.
                 default: IfNotPresent
+              image_pull_secret:
+                type: string
+                description: 'Deprecated: one such Secret.'
+              image_pull_secrets:
+                type: array
+                description: Secrets with which they are pulled, beside the AWX's.
+                items:
+                  type: string
               no_log:
                 type: boolean
                 description: 'Upstream''s switch for hiding task output. No effect: secret values are always redacted,
@@ -107,13 +122,17 @@ spec:
                 default: true
               postgres_image:
                 type: string
-                description: The repository of the image with PostgreSQL's client.
+                description: 'The repository of the image with PostgreSQL''s client. Default: the AWX''s.'
               postgres_image_version:
                 type: string
                 description: The tag or digest of `postgres_image`.
               postgres_label_selector:
                 type: string
-                description: Labels of the managed database's pod.
+                description: 'How upstream finds the database pod. No effect: the database is reached through its
+                  Service.'
+              postgres_skip_data:
+                type: boolean
+                description: Leave an external database out, and handle only the spec and the Secrets.
               restore_resource_requirements:
                 type: object
                 description: Requests and limits of the working pod.
@@ -128,6 +147,32 @@ spec:
                     description: The most that it may use.
                     additionalProperties:
                       x-kubernetes-int-or-string: true
+              s3:
+                type: object
+                description: 'An S3-compatible bucket: a backup is also copied to it, and a restore reads from it.'
+                properties:
+                  bucket:
+                    type: string
+                    description: The bucket, which must exist.
+                  prefix:
+                    type: string
+                    description: The path in it under which the backups' folders lie.
+                  endpoint:
+                    type: string
+                    description: 'The server''s URL. Default: Amazon''s.'
+                  region:
+                    type: string
+                    description: The bucket's region.
+                  secret:
+                    type: string
+                    description: Holds `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`, and optionally `ca.crt`,
+                      the server's authority. Without it, the pod's cloud identity is used.
+                  service_account:
+                    type: string
+                    description: The account of the pods that reach the bucket, for a cloud identity.
+                  image:
+                    type: string
+                    description: The image, with a tag, that has `rclone` and `sh`.
               set_self_labels:
                 type: boolean
                 description: Put the four `app.kubernetes.io` labels on this resource too.
@@ -135,7 +180,7 @@ spec:
               spec_overrides:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
-                description: Top-level fields that replace those of the saved spec.
+                description: Top-level fields that replace those of the saved spec. An empty string removes one.
             required:
             - deployment_name
           status:
@@ -144,7 +189,16 @@ spec:
             properties:
               restoreComplete:
                 type: boolean
-                description: Whether the data is back.
+                description: Whether the data is back. The AWX then starts.
+              restorePostgres:
+                type: boolean
+                description: False if the database was left alone.
+              completionTime:
+                type: string
+                description: When the restore ended.
+              progress:
+                type: string
+                description: How far the work is.
               observedGeneration:
                 type: integer
                 description: The generation that the conditions describe.

@@ -1,7 +1,10 @@
 """The volume claims that an instance asks for."""
 
+from collections.abc import Mapping
+
 from awx_operator.manifests.instance import Instance
 from awx_operator.manifests.parts import manifest, present
+from awx_operator.spec.backup import BackupOptions
 from awx_operator.spec.base import Object
 
 
@@ -39,6 +42,11 @@ def metrics_claim(instance: Instance) -> Object | None:
     storage_class = spec.metrics_utility_pvc_claim_storage_class or None
     body = _claim_spec("ReadWriteOnce", spec.metrics_utility_pvc_claim_size, storage_class)
     return manifest("PersistentVolumeClaim", metrics_claim_name(instance), instance.labels, spec=body)
+
+
+def backup_claim(name: str, labels: Mapping[str, str], spec: BackupOptions) -> Object:
+    body = _claim_spec("ReadWriteOnce", spec.backup_storage_requirements, spec.backup_storage_class or None)
+    return manifest("PersistentVolumeClaim", name, labels, spec=body)
 
 
 def claim_specs(instance: Instance) -> dict[str, Object]:

@@ -33,6 +33,11 @@ class Inputs:
     route_tls: Secret | None = None
     settings_files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
 
+    @classmethod
+    def unknown(cls) -> "Inputs":
+        """For a pod that mounts none of them."""
+        return cls(*[Secret("")] * 6)  # type: ignore[arg-type]
+
     @property
     def managed_database(self) -> bool:
         return self.database.word("type") == "managed"

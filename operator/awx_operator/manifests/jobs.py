@@ -2,15 +2,18 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import image_tag
 from awx_operator.manifests.parts import (
     SCRIPTS,
     checksum,
+    empty_volume,
     manifest,
+    mount,
     present,
     shell,
     shortened,
@@ -27,7 +30,17 @@ PURPOSE_LABEL = "awx.ansible.com/job"
 INPUTS_ANNOTATION = "awx.ansible.com/inputs"
 # Only work whose length does not grow with the database gets a deadline.
 _SHORT_WORK_SECONDS = 1800
-_CONNECTION_KEYS = ("host", "port", "database", "username", "password")
+_CONNECTION_KEYS = {
+    "PGHOST": "host",
+    "PGPORT": "port",
+    "PGDATABASE": "database",
+    "PGUSER": "username",
+    "PGPASSWORD": "password",
+}
+# With this exit code a script says that another pod would fare no better.
+_REFUSED = 65
+SCRATCH = mount("operator-scratch", "/scratch")
+SETTLING = ("undo-restore", "finish-restore")
 
 
 @dataclass(frozen=True)
@@ -63,31 +76,70 @@ class Jobs(PodParts):
         )
 
     def copy(self, old: Secret) -> Object:
-        instance, spec = self.instance, self.instance.spec
-        options = connection_options(spec, self.inputs)
         env = [
+            *_connection_from(old, prefix="OLD_"),
             *variables(
-                NEW_SSLMODE=options["sslmode"],
-                NEW_SESSION=options.get("target_session_attrs", "any"),
-                OLD_SSLMODE=old.word("sslmode", "prefer"),
-                TRUST_BUNDLE=spec.ca_trust_bundle,
-            ),
-            *variables_from_secret(old.name, **{f"OLD_{key.upper()}": key for key in _CONNECTION_KEYS}),
-            *variables_from_secret(
-                self.inputs.database.name, **{f"NEW_{key.upper()}": key for key in _CONNECTION_KEYS}
+                OLD_PGSSLMODE=old.word("sslmode", "prefer"),
+                COMPARE_EVERY_TABLE="false",
+                IF_NOT_EMPTY="To keep them, remove the old database's Secret and any field that names it",
             ),
         ]
-        dump_options = map(unexpanded, shlex.split(spec.pg_dump_suffix))
+        dump_options = shlex.split(self.instance.spec.pg_dump_suffix)
+        return self._database_job("copy", "copy-database", "copy-database.sh", env, dump_options)
+
+    def upgrade(self, older: str) -> Object:
+        """Both servers have the one Secret's login. `older` is the old one's StatefulSet and Service."""
+        names = self.instance.names
+        if_not_empty = (
+            f"To go on with the new database as it is, set `upgrade` to `copied` in ConfigMap {names.state}; "
+            f"to copy anew, delete claim {names.database_claim} and StatefulSet {names.database}"
+        )
+        env = [
+            *_connection_from(self.inputs.database, prefix="OLD_"),
+            *variables(OLD_PGHOST=older, OLD_PGPORT="5432", OLD_PGSSLMODE="prefer"),
+            *variables(PGHOST=names.database, PGPORT="5432", PGSSLMODE="prefer", IF_NOT_EMPTY=if_not_empty),
+            *variables(COMPARE_EVERY_TABLE="true"),
+        ]
+        return self._database_job("upgrade", "upgrade-database", "copy-database.sh", env)
+
+    def settling(self, restore_uid: str, schema: str, *, undo: bool) -> Object:
+        """Puts back, or drops, the data that a restore has set aside."""
+        purpose = "undo-restore" if undo else "finish-restore"
+        return self._database_job(
+            purpose, purpose, f"{purpose}.sh", self.restore_variables(restore_uid, schema)
+        )
+
+    @staticmethod
+    def restore_variables(restore_uid: str, schema: str) -> list[Object]:
+        aside = f"awx_restore_{checksum(restore_uid)}"
+        return variables(SCHEMA=schema, ASIDE=aside, MOVING=f"{aside}_moving")
+
+    @property
+    def connection_variables(self) -> list[Object]:
+        """libpq's, to connect as AWX does."""
+        spec = self.instance.spec
+        options = connection_options(spec, self.inputs)
+        return [
+            *spec.task_extra_env,
+            *variables(**{f"PG{key.upper().replace('_', '')}": value for key, value in options.items()}),
+            *_connection_from(self.inputs.database),
+        ]
+
+    def _database_job(
+        self, purpose: str, suffix: str, script: str, env: Iterable[Object], arguments: Iterable[str] = ()
+    ) -> Object:
+        instance, spec = self.instance, self.instance.spec
         container = self.container(
-            "copy",
+            purpose,
             instance.images.postgres,
-            spec.postgres_resource_requirements,
-            command=["bash", "-c", SCRIPTS["copy-database.sh"], "copy-database", *dump_options],
-            env=[*spec.task_extra_env, *env],
-            mounts=[*self.trust_mounts, *self.client_mounts],
+            _modest(spec.postgres_resource_requirements),
+            command=script_command("bash", ["database.sh", script], arguments),
+            env=[*self.connection_variables, *variables(TRUST_BUNDLE=spec.ca_trust_bundle), *env],
+            mounts=[*self.trust_mounts, *self.client_mounts, SCRATCH],
             security=spec.postgres_security_context_settings,
         )
-        return self._job(instance.names.short("copy-database"), "copy", container)
+        volumes = [*self.trust_volumes, *self.client_volumes, empty_volume(SCRATCH["name"])]
+        return self._job(instance.names.short(suffix), purpose, container, volumes=volumes)
 
     def manage_container(self, name: str, script: str, env: Iterable[Object] = (), image: str = "") -> Object:
         """Runs awx-manage with the task container's settings, variables and files."""
@@ -112,41 +164,69 @@ class Jobs(PodParts):
         job["spec"]["activeDeadlineSeconds"] = _SHORT_WORK_SECONDS
         return job
 
-    def _job(
-        self, name: str, purpose: str, container: Object, labels: Mapping[str, str] | None = None
+    def job_pod(
+        self, before: Sequence[Object], last: Object, volumes: Iterable[Object], **more: Any
     ) -> Object:
-        instance, inputs = self.instance, self.inputs
-        labels = {**(labels or instance.versioned_labels), PURPOSE_LABEL: purpose}
-        pod = self.pod(
+        steps = [step | {"terminationMessagePolicy": "FallbackToLogsOnError"} for step in (*before, last)]
+        return self.pod(
             "task",
             restartPolicy="Never",
             affinity=self.node_affinity,
-            initContainers=self.trust_containers,
-            containers=[container | {"terminationMessagePolicy": "FallbackToLogsOnError"}],
-            volumes=[
-                *self.settings_volumes(),
-                *self.trust_volumes,
-                *self.source_volumes,
-                *self.client_volumes,
-            ],
+            initContainers=steps[:-1],
+            containers=steps[-1:],
+            volumes=volumes,
+            **more,
         )
+
+    def _job(
+        self,
+        name: str,
+        purpose: str,
+        container: Object,
+        labels: Mapping[str, str] | None = None,
+        volumes: Sequence[Object] = (),
+    ) -> Object:
+        instance, inputs = self.instance, self.inputs
+        labels = {**(labels or instance.versioned_labels), PURPOSE_LABEL: purpose}
+        usual = [*self.settings_volumes(), *self.trust_volumes, *self.source_volumes, *self.client_volumes]
+        pod = self.job_pod(self.trust_containers, container, volumes or usual)
+        annotations = self.own_or_shared("task", "annotations")
         secrets = [item.data for item in (inputs.old_database, inputs.registry, inputs.ca_bundle) if item]
         read = checksum(
             pod,
-            self.own_or_shared("task", "annotations"),
+            annotations,
             settings_file(instance.spec),
             credential_files(instance, inputs),
             inputs.settings_files,
             secrets,
         )
-        metadata = present(labels=labels, annotations=self.own_or_shared("task", "annotations"))
+        return job_manifest(name, labels, pod, annotations, read)
+
+
+def job_manifest(
+    name: str, labels: Mapping[str, str], pod: Object, pod_annotations: Mapping[str, str], inputs: str
+) -> Object:
+    refusal = {"action": "FailJob", "onExitCodes": {"operator": "In", "values": [_REFUSED]}}
+    body = {
+        "backoffLimit": 1,
+        "podFailurePolicy": {"rules": [refusal]},
         # By default a drain would start a second pod while the first is still at work.
-        body = {
-            "backoffLimit": 1,
-            "podReplacementPolicy": "Failed",
-            "template": {"metadata": metadata, "spec": pod},
-        }
-        return manifest("Job", name, labels, {INPUTS_ANNOTATION: read}, spec=body)
+        "podReplacementPolicy": "Failed",
+        "template": {"metadata": present(labels=labels, annotations=pod_annotations), "spec": pod},
+    }
+    return manifest("Job", name, labels, {INPUTS_ANNOTATION: inputs}, spec=body)
+
+
+def script_command(program: str, scripts: Sequence[str], arguments: Iterable[str] = ()) -> list[str]:
+    """Files of scripts/, run as one after report.sh. They need the SCRATCH mount."""
+    text = "\n".join(SCRIPTS[name] for name in ("report.sh", *scripts))
+    return [program, "-c", *map(unexpanded, (text, scripts[-1], *arguments))]
+
+
+def _connection_from(secret: Secret, prefix: str = "") -> list[Object]:
+    return variables_from_secret(
+        secret.name, **{prefix + name: key for name, key in _CONNECTION_KEYS.items()}
+    )
 
 
 def _modest(task: Resources) -> Resources:

@@ -17,7 +17,7 @@ API_VERSIONS = {
     **dict.fromkeys(["Deployment", "StatefulSet"], "apps/v1"),
     **dict.fromkeys(["CronJob", "Job"], "batch/v1"),
     **dict.fromkeys(["Role", "RoleBinding"], "rbac.authorization.k8s.io/v1"),
-    **dict.fromkeys(["AWX", "AWXRestore"], "awx.ansible.com/v1beta1"),
+    **dict.fromkeys(["AWX", "AWXBackup", "AWXBackupSchedule", "AWXRestore"], "awx.ansible.com/v1beta1"),
     "AWXMeshIngress": "awx.ansible.com/v1alpha1",
     "Ingress": "networking.k8s.io/v1",
     "Route": "route.openshift.io/v1",

@@ -21,6 +21,10 @@ class Cluster(Protocol):
         """The body of a GET, or nothing: logs and Events are evidence that a cluster may lack."""
 
 
+class ClusterWithExec(Cluster, Protocol):
+    def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes: ...
+
+
 def named(kind: str, name: str) -> Object:
     return {"apiVersion": API_VERSIONS[kind], "kind": kind, "name": name}
 
@@ -35,6 +39,10 @@ def read_one(cluster: Cluster, kind: str, name: str) -> Object | None:
 
 def name_of(item: Object) -> str:
     return str(item["metadata"]["name"])
+
+
+def annotation(item: Object | None, key: str) -> str:
+    return str((item["metadata"].get("annotations") or {}).get(key, "")) if item else ""
 
 
 def owned_by(item: Object, owner: Object) -> bool:
@@ -61,6 +69,10 @@ def has_succeeded(job: Object) -> bool:
     return bool(job.get("status", {}).get("succeeded") or condition(job, "Complete"))
 
 
+def is_finished(job: Object) -> bool:
+    return bool(has_succeeded(job) or condition(job, "Failed"))
+
+
 def apply(wanted: Object, **options: Any) -> Object:
     return {"object": wanted, "mode": "apply", "take_over": [_UPSTREAM_MANAGER], **options}
 
@@ -73,6 +85,17 @@ def patch(kind: str, name: str, *, metadata: Object | None = None, **body: Any) 
     partial = manifest(kind, name, **body)
     partial["metadata"] |= metadata or {}
     return {"object": partial, "mode": "patch", "owned": False}
+
+
+def replacing(old: Object, new: Object) -> Object:
+    """The merge patch that turns one value into the other."""
+    changed = {
+        key: replacing(old[key], value)
+        if isinstance(old.get(key), dict) and isinstance(value, dict)
+        else value
+        for key, value in new.items()
+    }
+    return dict.fromkeys(old) | changed
 
 
 def delete(kind: str, name: str, *, owned: bool = True, api_version: str = "") -> Object:

@@ -1,24 +1,23 @@
-"""The work done inside the database, in its order: copy an old one, migrate, initialise."""
+"""The work done inside the database, in its order: upgrade or copy an old one, migrate, initialise."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from awx_operator.findings import Finding, waiting, warning
+from awx_operator.findings import Finding, warning
 from awx_operator.manifests.instance import image_tag, release
-from awx_operator.manifests.jobs import PURPOSE_LABEL, Jobs
+from awx_operator.manifests.jobs import Jobs
 from awx_operator.manifests.parts import checksum
-from awx_operator.plan.cluster import name_of
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
-from awx_operator.plan.job_series import JobSeries
+from awx_operator.plan.job_series import JobSeries, purpose_of
+from awx_operator.plan.postgres_upgrade import COPIED, COPYING, DONE, PostgresUpgrade
 from awx_operator.plan.situation import Situation
 from awx_operator.plan.state import State
 from awx_operator.spec.base import Object
 
-
-def _is_initialisation(job: Object) -> bool:
-    return bool(job["metadata"]["labels"].get(PURPOSE_LABEL) == "initialise")
+# These share a series, so that they never overlap.
+_SCHEMA_WORK = ("upgrade", "copy", "migration")
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class DatabaseWork:
 
     awx: Situation
     diagnosis: Diagnosis
+    upgrade: PostgresUpgrade
 
     @property
     def is_migrated(self) -> bool:
@@ -43,17 +43,6 @@ class DatabaseWork:
             "StatefulSet", self.awx.instance.names.database, self.awx.database, "StartingDatabase"
         )
 
-    def restore_findings(self) -> list[Finding]:
-        return [
-            waiting(
-                "Restoring",
-                f"AWX stays as it is until AWXRestore {name_of(restore)} has finished or is deleted",
-            )
-            for restore in self.awx.restores
-            if restore.get("spec", {}).get("deployment_name") == self.awx.instance.name
-            and not restore.get("status", {}).get("restoreComplete")
-        ]
-
     def warnings(self) -> Iterator[Finding]:
         old, state = self.awx.inputs.old_database, self.awx.state
         if (state.copied or self._wants_copy(state)) and self.awx.secrets.key_is_new:
@@ -69,6 +58,8 @@ class DatabaseWork:
     def migration_changes(self) -> list[Object]:
         instance, state = self.awx.instance, self._state_for_build()
         image = instance.images.awx
+        if self.upgrade.is_under_way and not self.awx.is_held:
+            return self._upgrade_changes()
         if state.migrated == image or not self._is_reachable:
             return [state.save(instance)] if state != self.awx.state else []
         if self._wants_copy(state):
@@ -84,8 +75,11 @@ class DatabaseWork:
         return [replace(state, migrated="").save(instance), *migration.changes()]
 
     def migration_findings(self) -> list[Finding]:
-        if restoring := self.restore_findings():
-            return [*self.server_findings(), *restoring]
+        if self.upgrade.is_under_way:
+            obstacles = [*self.server_findings(), *self.upgrade.findings()]
+            return obstacles or self._upgrade().findings(
+                "UpgradingDatabase", "copying the data to PostgreSQL 15"
+            )
         if self.is_migrated:
             return []
         if starting := self.server_findings():
@@ -113,25 +107,47 @@ class DatabaseWork:
         )
 
     @property
+    def server_runs(self) -> bool:
+        return not self.awx.inputs.managed_database or is_rolled_out(self.awx.database)
+
+    @property
     def _is_reachable(self) -> bool:
-        running = not self.awx.inputs.managed_database or is_rolled_out(self.awx.database)
-        return running and not self.restore_findings()
+        return self.server_runs and not self.awx.is_held and not self.upgrade.is_under_way
+
+    def _upgrade_changes(self) -> list[Object]:
+        instance, state, upgrade, changes = self.awx.instance, self.awx.state, self.upgrade, []
+        if upgrade.phase == COPYING:
+            if not self.server_runs or not upgrade.can_copy:
+                return []
+            if not (copy := self._upgrade()).complete:
+                return copy.changes()
+            changes = [replace(state, upgrade=COPIED).save(instance), copy.close()]
+        if upgrade.can_finish:
+            changes += [*upgrade.finish(), replace(state, upgrade=DONE).save(instance)]
+        return changes
+
+    def _upgrade(self) -> JobSeries:
+        assert self.upgrade.older
+        job = self._jobs.upgrade(self.upgrade.older.name)
+        return self._series(job, "upgrade")
 
     def _wants_copy(self, state: State) -> bool:
-        return bool(self.awx.inputs.old_database and not (state.copied or state.version or state.admin))
+        has_data = state.copied or state.version or state.admin or state.restored or state.upgrade
+        return bool(self.awx.inputs.old_database and not has_data)
 
     @cached_property
     def _jobs(self) -> Jobs:
         return Jobs(self.awx.instance, self.awx.inputs)
 
     def _series(self, wanted: Object, *goal: str) -> JobSeries:
-        awx, initialising = self.awx, _is_initialisation(wanted)
-        # Copying and migrating share a series, so that they never overlap.
-        ours = [
-            job for job in awx.jobs if PURPOSE_LABEL in job["metadata"]["labels"] or job in awx.migration_jobs
-        ]
-        existing = [job for job in ours if _is_initialisation(job) == initialising]
-        place = (awx.resource["metadata"]["uid"], awx.state.database, awx.state.volume)
+        awx, purpose = self.awx, purpose_of(wanted)
+        if purpose in _SCHEMA_WORK:
+            existing = [
+                job for job in awx.jobs if purpose_of(job) in _SCHEMA_WORK or job in awx.migration_jobs
+            ]
+        else:
+            existing = [job for job in awx.jobs if purpose_of(job) == purpose]
+        place = (awx.resource["metadata"]["uid"], awx.state.database, awx.state.volume, awx.state.restored)
         return JobSeries(wanted, checksum(place, goal), existing, self.diagnosis)
 
     def _copy(self) -> JobSeries:
@@ -139,7 +155,7 @@ class DatabaseWork:
         return self._series(self._jobs.copy(self.awx.inputs.old_database))
 
     def _migration(self, state: State) -> JobSeries:
-        never_used = not (self.awx.status.image or state.version or state.copied)
+        never_used = not (self.awx.status.image or state.version or state.copied or state.restored)
         job = self._jobs.migration(needs_unused_database=never_used and self.awx.secrets.key_is_new)
         return self._series(job, self.awx.instance.images.awx, state.build)
 

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from awx_operator.findings import Finding, stalled, waiting
+from awx_operator.manifests.instance import Instance
 from awx_operator.manifests.postgres import POSTGRES_USER_ID
 from awx_operator.plan.cluster import (
     Cluster,
     condition,
+    has_succeeded,
+    is_finished,
     is_terminating,
     labelled,
     name_of,
@@ -29,7 +32,9 @@ _DATABASE_ERROR = re.compile(
     r"OperationalError|connection (to server|failed|is bad|timeout)"
     r"|could not (connect|translate host)|password authentication"
 )
-_QUOTED_CHARACTERS = 400
+# How a Job's script names a cause; see report.sh.
+_NAMED_CAUSE = re.compile(r"\[([A-Z][A-Za-z]{1,40})\] (.+)")
+_QUOTED_CHARACTERS = 1000
 
 
 def is_rolled_out(workload: Object | None) -> bool:
@@ -45,7 +50,14 @@ def is_rolled_out(workload: Object | None) -> bool:
     return bool(updated >= max(wanted, status.get("replicas", 0)))
 
 
-def exit_behind_sidecar(job: Object, pod: Object) -> Object | None:
+def is_at_work(pod: Object) -> bool:
+    """A pod is still Pending while its init containers run."""
+    status = pod.get("status", {})
+    initialising = any("running" in item.get("state", {}) for item in status.get("initContainerStatuses", []))
+    return bool(status.get("phase") == "Running" or (status.get("phase") == "Pending" and initialising))
+
+
+def _exit_behind_sidecar(job: Object, pod: Object) -> Object | None:
     """How the Job's own container ended, in a pod that an injected sidecar keeps alive."""
     own = job["spec"]["template"]["spec"]["containers"][0]["name"]
     states = {
@@ -80,7 +92,7 @@ class Diagnosis:
 
     def job(self, job: Object, progress: Finding) -> list[Finding]:
         pods = self.pods(job)
-        exits = (exit_behind_sidecar(job, pod) for pod in pods)
+        exits = (_exit_behind_sidecar(job, pod) for pod in pods)
         failure = condition(job, "Failed") or next(
             (ended for ended in exits if ended and ended["exitCode"]), None
         )
@@ -88,6 +100,8 @@ class Diagnosis:
             return [*self._troubles(job, pods), progress]
         words = next((line for pod in pods for line in self._last_words(pod) if line), "")
         words = words or failure.get("message") or failure.get("reason", "no cause was given")
+        if named_cause := _NAMED_CAUSE.fullmatch(words):
+            return [stalled(named_cause[1], named_cause[2])]
         if _DATABASE_ERROR.search(words):
             reason, advice = "DatabaseUnreachable", "Check the database and its Secret"
         else:
@@ -98,6 +112,52 @@ class Diagnosis:
                 f"Job {name_of(job)} failed: {words.rstrip('.')}. {advice}; it is tried again by itself",
             )
         ]
+
+    def exit_behind_sidecar(self, job: Object) -> Object | None:
+        pods = [] if is_finished(job) else self.pods(job)
+        return next(filter(None, (_exit_behind_sidecar(job, pod) for pod in pods)), None)
+
+    def has_done_its_work(self, job: Object) -> bool:
+        return has_succeeded(job) or (self.exit_behind_sidecar(job) or {}).get("exitCode") == 0
+
+    def is_working(self, job: Object) -> bool:
+        if is_finished(job) or self.exit_behind_sidecar(job):
+            return False
+        return any(
+            is_at_work(pod) or pod.get("status", {}).get("phase") == "Succeeded" for pod in self.pods(job)
+        )
+
+    def report(self, job: Object) -> dict[str, str] | None:
+        """The KEY=VALUE lines that a Job's last pod left as it ended. None if that pod is gone."""
+        pods = [pod for pod in self.pods(job) if pod.get("status", {}).get("phase") != "Failed"]
+        if not pods:
+            return None
+        said = (
+            status.get("state", {}).get("terminated", {}).get("message", "")
+            for status in _container_statuses(pods[0])
+        )
+        return dict(line.partition("=")[::2] for message in said for line in message.splitlines())
+
+    def pod_running(self, job: Object, container: str) -> str:
+        return next((name_of(pod) for pod, name in self._running(job) if name == container), "")
+
+    def running_logs(self, job: Object) -> Iterator[str]:
+        return (self._log(pod, name, previous=False) for pod, name in self._running(job))
+
+    def database_user(self, instance: Instance, jobs: list[Object]) -> str:
+        """A web or task pod, or one of `jobs`, that has not ended."""
+        deployments = (instance.names.web, instance.names.task, instance.name)
+        for pods in self.cluster.read([labelled("Pod", instance.selector(name)) for name in deployments]):
+            for pod in pods:
+                if pod.get("status", {}).get("phase") not in ("Succeeded", "Failed"):
+                    return f"pod {name_of(pod)}"
+        return next((f"Job {name_of(job)}" for job in jobs if not is_finished(job)), "")
+
+    def _running(self, job: Object) -> Iterator[tuple[Object, str]]:
+        for pod in self.pods(job):
+            for status in _container_statuses(pod):
+                if "running" in status.get("state", {}):
+                    yield pod, status["name"]
 
     def pods(self, owner: Object) -> list[Object]:
         """Newest first."""

@@ -23,6 +23,8 @@ from awx_operator.plan.cluster import (
 )
 from awx_operator.plan.database_work import DatabaseWork
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
+from awx_operator.plan.postgres_upgrade import DONE, PostgresUpgrade
+from awx_operator.plan.restore_hold import RestoreHold
 from awx_operator.plan.situation import Situation
 from awx_operator.plan.state import pairs, pairs_text
 from awx_operator.plan.storage import Storage
@@ -37,7 +39,9 @@ class Installer:
         self._instance = self._awx.instance
         self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
         self._storage = Storage(self._awx, self._diagnosis)
-        self._work = DatabaseWork(self._awx, self._diagnosis)
+        self._upgrade = PostgresUpgrade(self._awx, self._diagnosis)
+        self._work = DatabaseWork(self._awx, self._diagnosis, self._upgrade)
+        self._hold = RestoreHold(self._awx, self._diagnosis)
 
     def input_findings(self) -> list[Finding]:
         awx = self._awx
@@ -49,7 +53,7 @@ class Installer:
         )
         return [
             *awx.secrets.warnings,
-            *preflight.warnings(awx),
+            *self._upgrade.warnings(),
             *self._work.warnings(),
             *self._storage.warnings(),
             *awx.spec_warnings,
@@ -80,23 +84,24 @@ class Installer:
         state = awx.stored if awx.frozen and awx.stored else awx.state
         if not awx.frozen and (state.settled != awx.spec_checksum or not awx.spec.auto_upgrade):
             state = replace(state, settled="")
-        saved = pairs(state.paused)
-        if awx.spec.idle_deployment:
-            saved = self._replica_counts() | saved
-            # The counts are written down before they are lost.
-            return [
-                replace(state, paused=pairs_text(saved)).save(instance),
-                *_scale(dict.fromkeys(saved, "0")),
-            ]
+        if not awx.frozen:
+            state = replace(state, upgrade=self._upgrade.phase)
+        saved, stopping = pairs(state.paused), self._workloads_to_stop()
+        stopped = {key: saved.get(key, count) for key, count in stopping.items()}
+        resumed = {key: count for key, count in saved.items() if key not in stopped}
+        state = replace(state, paused=pairs_text(stopped), held=awx.restore.ticket if awx.restore else "")
         own_labels = patch("AWX", instance.name, metadata={"labels": instance.fixed_labels})
-        labelling = [own_labels] if awx.spec.set_self_labels and not awx.frozen else []
-        return [*labelling, *_scale(saved), replace(state, paused="").save(instance)]
+        labelling = (
+            [own_labels] if awx.spec.set_self_labels and not (awx.frozen or awx.spec.idle_deployment) else []
+        )
+        # The counts are written down before they are lost.
+        return [*labelling, *_scale(resumed), state.save(instance), *_scale(dict.fromkeys(stopped, "0"))]
 
     def secrets(self) -> list[Object]:
         return self._awx.secrets.changes() if self._may_change() else []
 
     def database(self) -> list[Object]:
-        return self._storage.database_changes() if self._may_build() else []
+        return [*self._storage.database_changes(), *self._upgrade.older_server()] if self._may_build() else []
 
     def configuration(self) -> list[Object]:
         if not self._may_build():
@@ -112,14 +117,21 @@ class Installer:
     def growth(self) -> list[Object]:
         return self._storage.growth() if self._may_build() else []
 
+    def restore(self) -> list[Object]:
+        """Also when the instance is frozen, since its turn would otherwise never end."""
+        return self._hold.changes(database_runs=self._work.server_runs)
+
     def migration(self) -> list[Object]:
         return self._work.migration_changes() if self._may_build() else []
 
     def migration_findings(self, refused_growth: str = "") -> list[Finding]:
         if self._awx.spec.idle_deployment:
             return [waiting("Idle", "AWX is scaled to zero; set idle_deployment to false to start it")]
+        if held := self._hold.findings():
+            return [*held, *self._work.server_findings()]
         if self._awx.frozen:
-            return []
+            stopped = self._awx.stored and self._awx.stored.paused
+            return [waiting("RollingOut", "About to start web and task again")] if stopped else []
         refusals = (
             [warning("VolumeUnchanged", f"A claim keeps its size: {refused_growth}")]
             if refused_growth
@@ -128,10 +140,19 @@ class Installer:
         return [*refusals, *self._work.migration_findings()]
 
     def workloads(self) -> list[Object]:
-        if not self._may_build() or not self._work.is_migrated or self._work.restore_findings():
+        if not self._may_build() or not self._work.is_migrated or self._keeps_awx_stopped:
             return []
+        state, workloads = self._awx.state, self._workloads()
+        # These were stopped until the restored data was migrated. They start on their new template.
+        counted = [
+            f"Deployment/{name_of(item['object'])}"
+            for item in workloads
+            if "replicas" in item["object"]["spec"]
+        ]
+        saved = {key: count for key, count in pairs(state.paused).items() if key not in counted}
+        resumed = [*_scale(saved), replace(state, paused="").save(self._instance)] if state.paused else []
         # Deployment NAME is the layout from before web and task were split.
-        return [delete("Deployment", self._instance.name), *self._workloads()]
+        return [delete("Deployment", self._instance.name), *workloads, *resumed]
 
     def initialisation(self) -> list[Object]:
         if not self._may_build():
@@ -161,7 +182,7 @@ class Installer:
             ]
         for name, live in deployments.items():
             findings += diagnosis.workload("Deployment", name, live, "RollingOut")
-        return findings
+        return [*findings, *self._hold.cleanup_findings()]
 
     def status(self) -> Object:
         awx, state = self._awx, self._awx.state
@@ -172,6 +193,7 @@ class Installer:
             "image": awx.instance.images.awx,
             "version": state.version or None,
             "migratedFromSecret": state.copied or None,
+            **({"upgradedPostgresVersion": "15"} if state.upgrade == DONE else {}),
             "URL": network.url(awx.instance, self._route()) or None,
         }
 
@@ -239,10 +261,19 @@ class Installer:
         names = self._instance.names
         return {name: self._awx.live("Deployment", name) for name in (names.web, names.task)}
 
-    def _replica_counts(self) -> dict[str, str]:
+    @property
+    def _keeps_awx_stopped(self) -> bool:
+        awx = self._awx
+        is_unmigrated_restore = awx.state.paused and awx.state.restored and not awx.state.version
+        return bool(awx.is_held or is_unmigrated_restore or self._upgrade.is_under_way)
+
+    def _workloads_to_stop(self) -> dict[str, str]:
+        """Their replica counts, by KIND/NAME."""
+        awx, idle = self._awx, self._awx.spec.idle_deployment
+        deployments = [*self._deployments().values(), awx.live("Deployment", self._instance.name)]
         workloads = [
-            *self._deployments().values(),
-            self._awx.database if self._awx.inputs.managed_database else None,
+            *(deployments if idle or self._keeps_awx_stopped else []),
+            awx.database if idle and awx.inputs.managed_database else None,
         ]
         return {
             f"{live['kind']}/{name_of(live)}": str(live["spec"]["replicas"]) for live in workloads if live

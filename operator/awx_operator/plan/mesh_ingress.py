@@ -21,7 +21,7 @@ from awx_operator.plan.cluster import (
 )
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import JobSeries
-from awx_operator.plan.situation import Situation
+from awx_operator.plan.situation import Situation, situation_of
 from awx_operator.plan.survey import check_name, has_usable_name
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
@@ -47,12 +47,7 @@ class _MeshSteps:
     def _awx(self) -> Situation:
         if self._awx_resource is None:
             raise InvalidSpec("deployment_name", f"there is no AWX named {self._awx_name} in this namespace")
-        try:
-            awx = Situation(self._awx_resource, self._cluster, self._environment)
-            awx.secrets  # noqa: B018 - raises here, where the AWX can be named
-        except Stalled as problem:
-            raise Stalled(problem.finding.reason, f"AWX {self._awx_name}: {problem}") from None
-        return awx
+        return situation_of(self._awx_resource, self._cluster, self._environment)
 
     @property
     def _parts(self) -> Jobs:
@@ -62,7 +57,7 @@ class _MeshSteps:
         """Registering and removing share a series, so that they never overlap."""
         existing = self._cluster.read([labelled("Job", mesh.job_labels(self._name))])[0]
         state, purpose = self._awx.state, wanted["metadata"]["labels"][PURPOSE_LABEL]
-        place = (self._resource["metadata"]["uid"], state.database, state.volume)
+        place = (self._resource["metadata"]["uid"], state.database, state.volume, state.restored)
         return JobSeries(wanted, checksum(place, purpose, goal), existing, self._diagnosis)
 
 
@@ -129,7 +124,8 @@ class MeshIngress(_MeshSteps):
 
     @property
     def _awx_is_up(self) -> bool:
-        return bool(self._awx.status.image and self._awx.state.migrated and self._awx.secrets.all_present)
+        awx = self._awx
+        return bool(awx.status.image and awx.state.migrated and awx.secrets.all_present and not awx.is_held)
 
     @cached_property
     def _host(self) -> str:

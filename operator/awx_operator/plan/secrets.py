@@ -192,7 +192,7 @@ class Secrets:
         was_used = claim and (
             f"{LABEL}instance" in claim["metadata"].get("labels", {}) or self._was_installed()
         )
-        return bool(survey.database or was_used)
+        return bool(survey.database or was_used or survey.has_older_claim)
 
     def _was_installed(self) -> bool:
         """The signing key is generated last, so an earlier install had all its Secrets."""

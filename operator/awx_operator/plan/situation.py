@@ -3,14 +3,16 @@
 from dataclasses import astuple, replace
 from functools import cached_property
 
+from awx_operator.findings import Stalled
 from awx_operator.manifests.claims import claim_specs
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import image_tag, release
 from awx_operator.manifests.parts import checksum
-from awx_operator.plan.cluster import Cluster, has_succeeded, name_of
+from awx_operator.plan.cluster import Cluster, annotation, has_succeeded, name_of, read_one
 from awx_operator.plan.secrets import Secrets
 from awx_operator.plan.state import State, pairs_text
 from awx_operator.plan.survey import Survey
+from awx_operator.plan.turn import AWAITS_ANNOTATION, RESTORED_ANNOTATION, SWITCHED, Turn, turn_name
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
 
@@ -19,7 +21,26 @@ class Situation(Survey):
     def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
         super().__init__(resource, cluster, environment)
         config_map = self.live("ConfigMap", self.instance.names.state)
-        self.stored = State.load(config_map) if config_map else None
+        self._restored = annotation(resource, RESTORED_ANNOTATION)
+        self.stored = State.load(config_map).after(self._restored) if config_map else None
+        turn = self.live("ConfigMap", turn_name(self.instance.name))
+        self.restore = Turn.load(turn) if turn and Turn.load(turn).phase else None
+        self.awaited_restore = annotation(resource, AWAITS_ANNOTATION)
+        # A run keeps the resource that it began with, and the switch may come in the middle of it.
+        latest = read_one(cluster, "AWX", self.instance.name) if self.restore else None
+        self._is_outdated = bool(latest) and annotation(latest, RESTORED_ANNOTATION) != self._restored
+
+    @property
+    def has_switched(self) -> bool:
+        restore = self.restore
+        return bool(
+            restore and (self._is_outdated or restore.phase == SWITCHED or restore.uid == self._restored)
+        )
+
+    @property
+    def is_held(self) -> bool:
+        """Web and task must stay off the database, for a restore."""
+        return bool(self.awaited_restore or self._is_outdated or (self.restore and not self.has_switched))
 
     @property
     def secrets(self) -> Secrets:
@@ -45,7 +66,8 @@ class Situation(Survey):
         )
         if state.admin == self.spec.admin_user:
             secrets.leave_admin_absent()
-        return secrets, replace(state, fallbacks=pairs_text(secrets.fallbacks), key=secrets.key_record(state))
+        key = state.key if self.is_held else secrets.key_record(state)
+        return secrets, replace(state, fallbacks=pairs_text(secrets.fallbacks), key=key)
 
     @cached_property
     def spec_checksum(self) -> str:
@@ -85,8 +107,8 @@ class Situation(Survey):
 
     def _state_from_status(self, inputs: Inputs) -> State:
         status, instance = self.status, self.instance
-        if not status.image:
-            return State()
+        if not status.image or self._restored:  # The status may be of the data from before a restore.
+            return State(restored=self._restored)
         same_database = status.postgresConfigurationSecret in ("", inputs.database.name)
         settled = self.spec_checksum if status.image == instance.images.awx else status.image
         sizes = {
@@ -116,3 +138,13 @@ class Situation(Survey):
             admin=status.adminUser,
             initialised=self.initialisation_checksum(inputs) if initialised else "",
         )
+
+
+def situation_of(awx: Object, cluster: Cluster, environment: Environment) -> Situation:
+    """For another resource's plan: whatever stalls the AWX is raised here, under its name."""
+    try:
+        situation = Situation(awx, cluster, environment)
+        situation.secrets  # noqa: B018
+    except Stalled as problem:
+        raise Stalled(problem.finding.reason, f"AWX {name_of(awx)}: {problem}") from None
+    return situation

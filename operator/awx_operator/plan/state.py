@@ -27,6 +27,9 @@ class State:
     sizes: str = ""  # CLAIM=SIZE as the spec had it at the take-over, which upstream never applied
     settled: str = ""  # a checksum of the spec, while the instance is up to date with it
     fallbacks: str = ""  # FIELD=NAME of each Secret in whose place upstream used a generated one
+    held: str = ""  # the ticket of the turn for which web and task are stopped
+    restored: str = ""  # the uid of the restore that the data came from
+    upgrade: str = ""  # how far the move from an older PostgreSQL is
     paused: str = ""  # KIND/NAME=REPLICAS of each workload that is scaled to zero
 
     @classmethod
@@ -46,8 +49,18 @@ class State:
         """
         if self.database in ("", database) and self.volume in ("", volume):
             return replace(self, database=database, volume=volume)
-        blank = dict.fromkeys(["migrated", "build", "version", "admin", "initialised", "key"], "")
-        return replace(self, database=database, volume=volume, **blank)
+        return replace(self._of_unknown_data(), database=database, volume=volume)
+
+    def after(self, restore: str) -> "State":
+        if restore in ("", self.restored):
+            return self
+        upgrade = self.upgrade if self.upgrade == "done" else ""
+        return replace(self._of_unknown_data(), restored=restore, settled="", fallbacks="", upgrade=upgrade)
+
+    def _of_unknown_data(self) -> "State":
+        return replace(
+            self, **dict.fromkeys(["migrated", "build", "version", "admin", "initialised", "key"], "")
+        )
 
 
 def pairs(text: str) -> dict[str, str]:

@@ -37,7 +37,7 @@ def _is_bound(claim: Object) -> bool:
     )
 
 
-def _is_blank(claim: Object) -> bool:
+def is_blank(claim: Object) -> bool:
     """One that waits for a snapshot, a clone or a chosen volume has data on its way."""
     return not _is_bound(claim) and not claim["spec"].keys() & {"dataSource", "dataSourceRef", "selector"}
 
@@ -50,7 +50,7 @@ def _is_other_kind(wanted: Object, live: Object) -> bool:
     return bool(class_differs or wanted["accessModes"] != live["accessModes"])
 
 
-def _differs(wanted: Object, live: Object) -> bool:
+def differs(wanted: Object, live: Object) -> bool:
     return _is_other_kind(wanted, live) or amount(_size(wanted)) != amount(_size(live))
 
 
@@ -102,7 +102,7 @@ class Storage:
                 yield apply(wanted)
             elif not owned_by(live, self.awx.resource) or is_terminating(live):
                 continue  # Adopting someone else's claim would delete it with this resource.
-            elif _is_blank(live) and _differs(wanted["spec"], live["spec"]):
+            elif is_blank(live) and differs(wanted["spec"], live["spec"]):
                 yield delete(_CLAIM, name_of(wanted))
             else:
                 yield apply(wanted | {"spec": _as_it_is(live["spec"])})
@@ -169,7 +169,7 @@ class Storage:
         """Made by the StatefulSet, and never given a volume."""
         claim = self.awx.database_claim
         labels = postgres.selector(self.awx.instance).items()
-        return bool(claim and _is_blank(claim) and labels <= claim["metadata"].get("labels", {}).items())
+        return bool(claim and is_blank(claim) and labels <= claim["metadata"].get("labels", {}).items())
 
     @cached_property
     def _replaces_database(self) -> bool:
@@ -182,10 +182,8 @@ class Storage:
         if self.awx.status.image or self.awx.state.version or (claim and not self._is_empty_claim):
             return False
         if template is None:
-            return bool(claim and not is_terminating(claim) and _differs(wanted, claim["spec"]))
-        return _differs(wanted, template) or wanted.get("storageClassName") != template.get(
-            "storageClassName"
-        )
+            return bool(claim and not is_terminating(claim) and differs(wanted, claim["spec"]))
+        return differs(wanted, template) or wanted.get("storageClassName") != template.get("storageClassName")
 
     def _stuck_pods(self) -> list[Object]:
         """A StatefulSet does not replace a pod that is not ready, even once its template is mended."""

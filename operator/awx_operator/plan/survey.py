@@ -8,7 +8,9 @@ from awx_operator.findings import InvalidSpec
 from awx_operator.manifests.claims import metrics_claim, projects_claim
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import Instance
+from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.plan.cluster import Cluster, labelled, name_of, named
+from awx_operator.plan.turn import turn_name
 from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
@@ -22,7 +24,6 @@ DEFAULT_SECRET_SUFFIXES = {
     "broadcast_websocket_secret": "broadcast-websocket",
     "old_postgres_configuration_secret": "old-postgres-configuration",
 }
-OLDER_POSTGRES = ("postgres-13", "postgres")
 
 
 def has_usable_name(resource: Object) -> bool:
@@ -49,8 +50,8 @@ class Survey:
             openshift="route.openshift.io" in cluster.api_groups(),
         )
         wanted = list(dict.fromkeys(self._wanted()))
-        lists = [labelled("Job", self.instance.member_labels), labelled("AWXRestore", {})]
-        self.jobs, self.restores, *found = cluster.read(lists + [named(kind, name) for kind, name in wanted])
+        jobs = labelled("Job", self.instance.member_labels)
+        self.jobs, *found = cluster.read([jobs, *(named(kind, name) for kind, name in wanted)])
         self._found = {key: next(iter(objects), None) for key, objects in zip(wanted, found, strict=True)}
 
     def live(self, kind: str, name: str) -> Object | None:
@@ -75,9 +76,11 @@ class Survey:
     def database_claim(self) -> Object | None:
         return self.live("PersistentVolumeClaim", self.instance.names.database_claim)
 
-    def older_database(self, prefix: str) -> tuple[tuple[str, str], tuple[str, str]]:
-        name = f"{self.instance.name}-{prefix}"
-        return ("StatefulSet", name), ("PersistentVolumeClaim", f"{prefix}-{name}-0")
+    @property
+    def has_older_claim(self) -> bool:
+        return any(
+            self.live("PersistentVolumeClaim", older.claim) for older in OlderPostgres.all(self.instance)
+        )
 
     def _wanted(self) -> Iterator[tuple[str, str]]:
         instance, spec, names = self.instance, self.spec, self.instance.names
@@ -89,12 +92,12 @@ class Survey:
         ]
         yield from (("Secret", name) for name in secrets if name)
         yield from (("ConfigMap", file.name) for file in spec.extra_settings_files.configmaps)
-        yield "ConfigMap", names.state
+        yield from (("ConfigMap", name) for name in (names.state, turn_name(instance.name)))
         yield from (("Deployment", name) for name in (names.web, names.task, instance.name))
         yield "StatefulSet", names.database
         yield "PersistentVolumeClaim", names.database_claim
-        for prefix in OLDER_POSTGRES:
-            yield from self.older_database(prefix)
+        for older in OlderPostgres.all(instance):
+            yield from (("StatefulSet", older.name), ("PersistentVolumeClaim", older.claim))
         for claim in (projects_claim(instance), metrics_claim(instance)):
             if claim:
                 yield "PersistentVolumeClaim", name_of(claim)

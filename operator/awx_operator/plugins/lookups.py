@@ -11,15 +11,20 @@ from ansible.plugins.lookup import LookupBase
 
 from ansible_operator.plugins import client
 from awx_operator.findings import Stalled
+from awx_operator.plan.backup import Backup, BackupRemoval
 from awx_operator.plan.installer import Installer
 from awx_operator.plan.mesh_ingress import MeshIngress, MeshRemoval
+from awx_operator.plan.restore import Restore
+from awx_operator.plan.schedule import Schedule
 from awx_operator.spec.awx import AWXSpec, AWXStatus
+from awx_operator.spec.backup import BackupSpec, RestoreSpec
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
+from awx_operator.spec.schedule import ScheduleSpec
 
 # Built at import, so that runs forked from the warm parent do not pay for it.
-for _model in (AWXSpec, AWXStatus, MeshIngressSpec):
+for _model in (AWXSpec, AWXStatus, MeshIngressSpec, BackupSpec, RestoreSpec, ScheduleSpec):
     _model.model_rebuild()
 
 
@@ -29,6 +34,9 @@ class _OperatorCache:
 
     def api_groups(self) -> set[str]:
         return client.api_groups()
+
+    def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes:
+        return client.exec_output(pod, container, command)
 
     def text(self, path: str) -> str:
         try:
@@ -71,3 +79,19 @@ class MeshIngressLookup(_PlanLookup):
 
 class MeshRemovalLookup(_PlanLookup):
     plan = MeshRemoval
+
+
+class BackupLookup(_PlanLookup):
+    plan = Backup
+
+
+class BackupRemovalLookup(_PlanLookup):
+    plan = BackupRemoval
+
+
+class RestoreLookup(_PlanLookup):
+    plan = Restore
+
+
+class ScheduleLookup(_PlanLookup):
+    plan = Schedule

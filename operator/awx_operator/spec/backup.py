@@ -1,33 +1,85 @@
 """The AWXBackup and AWXRestore resources."""
 
-from typing import Literal
+import posixpath
+from typing import Annotated, Literal
 
-from awx_operator.spec.base import Count, Model, Object, Stored
+from pydantic import AfterValidator
+
+from awx_operator.spec.base import Count, Inert, Model, Object, Stored
 from awx_operator.spec.database import ShellWords
 from awx_operator.spec.embedded_yaml import YamlMap
 from awx_operator.spec.general import NoLog
-from awx_operator.spec.values import ImagePart, ObjectName, PullPolicy, Quantity, Resources
+from awx_operator.spec.values import ImagePart, ObjectName, PullPolicy, Quantity, Resources, matching
 
+BACKUPS_PATH = "/backups"
 _RESOURCES = Resources(requests={"cpu": "25m", "memory": "32Mi"}, limits={"cpu": "1000m", "memory": "4096Mi"})
 
 
-class _Operation(Model):
+def folder_path(text: str) -> str:
+    """The absolute path of a folder on the backup volume."""
+    path = posixpath.normpath(posixpath.join(BACKUPS_PATH, text.strip()))
+    if not path.startswith(f"{BACKUPS_PATH}/") or ".." in text.split("/") or not path.isprintable():
+        raise ValueError(f"{text[:80]!r} is not a folder inside {BACKUPS_PATH}")
+    return path
+
+
+def _prefix(text: str) -> str:
+    parts = [part for part in text.strip().split("/") if part]
+    if {".", ".."} & set(parts) or not text.strip().isprintable():
+        raise ValueError(f"{text[:80]!r} is not a path inside the bucket")
+    return "/".join(parts)
+
+
+class S3(Model):
+    bucket: Annotated[str, matching(r"[A-Za-z0-9][\w.-]*", "a bucket's name, without s3:// or a path")]
+    """The bucket, which must exist."""
+    prefix: Annotated[str, AfterValidator(_prefix)] = ""
+    """The path in it under which the backups' folders lie."""
+    endpoint: Annotated[str, matching(r"https?://[^\s/@]+(/\S*)?", "an http or https URL with no login")] = ""
+    """The server's URL. Default: Amazon's."""
+    region: str = ""
+    """The bucket's region."""
+    secret: ObjectName = ""
+    """Holds `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`, and optionally `ca.crt`, the server's authority.
+    Without it, the pod's cloud identity is used."""
+    service_account: ObjectName = ""
+    """The account of the pods that reach the bucket, for a cloud identity."""
+    image: ImagePart = ""
+    """The image, with a tag, that has `rclone` and `sh`."""
+
+    def location(self, folder: str = BACKUPS_PATH) -> str:
+        """BUCKET/PREFIX/FOLDER"""
+        return "/".join(filter(None, [self.bucket, self.prefix])) + folder.removeprefix(BACKUPS_PATH)
+
+
+class OfAWX(Model):
     deployment_name: ObjectName
     """The AWX, in the same namespace."""
+
+
+class OperationOptions(Model):
     backup_pvc: ObjectName = ""
     """The claim that holds backups."""
     backup_pvc_namespace: str = ""
-    """Deprecated: that claim's namespace."""
+    """Deprecated: that claim's namespace, which must be this resource's."""
+    s3: S3 | None = None
+    """An S3-compatible bucket: a backup is also copied to it, and a restore reads from it."""
+    postgres_skip_data: bool = False
+    """Leave an external database out, and handle only the spec and the Secrets."""
     postgres_image: ImagePart = ""
-    """The repository of the image with PostgreSQL's client."""
+    """The repository of the image with PostgreSQL's client. Default: the AWX's."""
     postgres_image_version: ImagePart = ""
     """The tag or digest of `postgres_image`."""
     image_pull_policy: Stored[PullPolicy] = "IfNotPresent"
-    """When that image is pulled."""
-    postgres_label_selector: str = ""
-    """Labels of the managed database's pod."""
+    """When the working pod's images are pulled."""
+    image_pull_secrets: list[str] = []
+    """Secrets with which they are pulled, beside the AWX's."""
+    image_pull_secret: str = ""
+    """Deprecated: one such Secret."""
+    postgres_label_selector: Annotated[str, Inert("the database is reached through its Service")] = ""
+    """How upstream finds the database pod."""
     db_management_pod_node_selector: YamlMap = {}
-    """Labels that the working pod's node must have."""
+    """Labels that the working pod's node must have. Default: those of the AWX's task pod."""
     set_self_labels: Stored[bool] = True
     """Put the four `app.kubernetes.io` labels on this resource too."""
     additional_labels: list[str] = []
@@ -35,50 +87,91 @@ class _Operation(Model):
     no_log: NoLog = True
     """Upstream's switch for hiding task output."""
 
+    @property
+    def resources(self) -> Resources:
+        raise NotImplementedError
 
-class BackupSpec(_Operation):
-    """One backup of an AWX's database, Secrets and spec."""
 
+class BackupOptions(OperationOptions):
+    create_backup_pvc: bool = False
+    """Make `backup_pvc` if it is absent. Without `backup_pvc`, `NAME-backup-claim` is always made."""
     backup_storage_requirements: Quantity = "5Gi"
-    """The size of the claim made when `backup_pvc` is not given."""
+    """The size of a claim that is made."""
     backup_storage_class: str = ""
-    """That claim's storage class."""
+    """Its storage class."""
     backup_resource_requirements: Resources = _RESOURCES
     """Requests and limits of the working pod."""
     clean_backup_on_delete: bool = False
-    """Delete the backup's folder with this resource."""
+    """Delete the backup's folder, and its copy in the bucket, with this resource."""
     pg_dump_suffix: ShellWords = ""
     """More `pg_dump` options, quoted as in a shell."""
+    use_db_compression: bool = True
+    """Compress the dump."""
     precreate_partition_hours: Count = 3
     """Hours of event partitions to make first, so that jobs do not wait for the dump."""
+    verify: bool = False
+    """Restore the dump into a scratch server in the working pod, and record whether that works."""
+
+    @property
+    def resources(self) -> Resources:
+        return self.backup_resource_requirements
+
+
+class BackupSpec(BackupOptions, OfAWX):
+    """One backup of an AWX's database, Secrets and spec."""
 
 
 class BackupStatus(Model):
     backupClaim: str = ""
     """The claim that holds the backup."""
     backupDirectory: str = ""
-    """The backup's folder."""
+    """The backup's folder. It is set only once the backup is whole."""
+    backupPostgres: bool = True
+    """False if the database was left out."""
+    s3URL: str = ""
+    """The copy in the bucket."""
+    sizeBytes: int = 0
+    """The size of the dump."""
+    verified: bool = False
+    """With `verify`, whether the dump could be restored."""
+    completionTime: str = ""
+    """When the backup ended. One that failed its verification has none."""
+    progress: str = ""
+    """How far the work is."""
 
 
-class RestoreSpec(_Operation):
+class RestoreSpec(OperationOptions, OfAWX):
     """One restore of a backup into a new or existing AWX."""
 
     backup_name: ObjectName = ""
     """The AWXBackup to restore."""
-    backup_dir: str = ""
-    """The backup's folder on `backup_pvc`, in place of `backup_name`."""
-    backup_source: Literal["Backup CR", "PVC"] | None = None
-    """Which of those a console form asks for."""
-    cluster_name: str = "cluster.local"
+    backup_dir: Annotated[str, AfterValidator(folder_path)] = ""
+    """The backup's folder on `backup_pvc` or in `s3`, in place of `backup_name`. `/backups/` may be left
+    out."""
+    backup_source: Annotated[Literal["Backup CR", "PVC"] | None, Inert("it is for a form", warn=False)] = None
+    """Which of those a console asks for."""
+    cluster_name: Annotated[str, Inert("the database is in the same namespace", warn=False)] = "cluster.local"
     """The cluster's DNS domain."""
     force_drop_db: Stored[bool] = False
-    """Empty the database first."""
+    """Let a new AWX take an external database to which something else is connected."""
+    ignore_key_mismatch: bool = False
+    """Go on although the secret key decrypts none of the backup's credentials."""
     restore_resource_requirements: Resources = _RESOURCES
     """Requests and limits of the working pod."""
     spec_overrides: Object = {}
-    """Top-level fields that replace those of the saved spec."""
+    """Top-level fields that replace those of the saved spec. An empty string removes one."""
+
+    @property
+    def resources(self) -> Resources:
+        return self.restore_resource_requirements
 
 
 class RestoreStatus(Model):
     restoreComplete: bool = False
-    """Whether the data is back."""
+    """Whether the data is back. The AWX then starts."""
+    restorePostgres: bool = True
+    """False if the database was left alone."""
+    completionTime: str = ""
+    """When the restore ended."""
+    progress: str = ""
+    """How far the work is."""

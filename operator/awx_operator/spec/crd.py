@@ -6,6 +6,7 @@ from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.backup import BackupSpec, BackupStatus, RestoreSpec, RestoreStatus
 from awx_operator.spec.base import Inert, Model, Object, StoredDefault
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
+from awx_operator.spec.schedule import ScheduleSpec, ScheduleStatus
 
 GROUP = "awx.ansible.com"
 _ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
@@ -47,7 +48,7 @@ KINDS = (
         "v1beta1",
         BackupSpec,
         BackupStatus,
-        _OF_AWX | {"Directory": ".status.backupDirectory"},
+        _OF_AWX | {"Directory": ".status.backupDirectory", "Progress": ".status.progress"},
     ),
     Kind(
         "AWXRestore",
@@ -55,7 +56,16 @@ KINDS = (
         "v1beta1",
         RestoreSpec,
         RestoreStatus,
-        _OF_AWX | {"Backup": ".spec.backup_name"},
+        _OF_AWX | {"Backup": ".spec.backup_name", "Progress": ".status.progress"},
+    ),
+    Kind(
+        "AWXBackupSchedule",
+        "awxbackupschedules",
+        "v1beta1",
+        ScheduleSpec,
+        ScheduleStatus,
+        _OF_AWX | {"Schedule": ".spec.schedule", "Last good": ".status.lastSuccessTime"},
+        False,
     ),
 )
 
@@ -122,7 +132,8 @@ def definition(kind: Kind) -> Object:
     unknown = _ANYTHING if kind.keeps_unknown_fields else {}
     fields = field_schemas(kind.spec)
     for field in fields.values():
-        field.pop("contentMediaType", None)
+        for part in (field, *field.get("properties", {}).values()):
+            part.pop("contentMediaType", None)
     spec: Object = {"type": "object", **unknown, "properties": dict(sorted(fields.items()))}
     if required := [name for name, field in kind.spec.model_fields.items() if field.is_required()]:
         spec["required"] = required

@@ -64,7 +64,7 @@ def _compose(text: str) -> yaml.Node | None:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"longer than the limit of {MAX_CHARACTERS} characters")
     try:
-        _check_expanded_size(text)
+        check_expanded_size(text)
         node: yaml.Node | None = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -76,7 +76,7 @@ def _compose(text: str) -> yaml.Node | None:
     return None if node is None or node.tag == _NULL else node
 
 
-def _check_expanded_size(text: str) -> None:
+def check_expanded_size(text: str, most_characters: int = MAX_CHARACTERS) -> None:
     """Measures the document with its aliases written out, without building it."""
     values = characters = 0
     anchors: dict[str | None, tuple[int, int, int]] = {}
@@ -105,9 +105,9 @@ def _check_expanded_size(text: str) -> None:
             more_values, more_characters, height = anchors[event.anchor]
             values, characters = values + more_values, characters + more_characters
             deepest[-1] = max(deepest[-1], len(open_collections) + height)
-        if values > MAX_VALUES or characters > MAX_CHARACTERS:
+        if values > MAX_VALUES or characters > most_characters:
             raise _error(
-                event, f"expands beyond the limit of {MAX_VALUES} values or {MAX_CHARACTERS} characters"
+                event, f"expands beyond the limit of {MAX_VALUES} values or {most_characters} characters"
             )
         if deepest[-1] > MAX_DEPTH:
             raise _error(event, f"nested beyond the limit of {MAX_DEPTH} levels")

@@ -11,7 +11,6 @@ from pydantic_core import to_jsonable_python
 from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.base import Model, Object
 from awx_operator.spec.crd import GROUP, KINDS, definition, field_schemas
-from awx_operator.spec.mesh_ingress import MeshIngressSpec
 
 _NOTICE = "Generated from operator/awx_operator/spec by `make generate`. Do not edit."
 
@@ -45,8 +44,12 @@ def _field_reference() -> Iterator[str]:
         yield from _table(group)
     yield "### Status\n"
     yield from _table(AWXStatus)
-    yield f"## AWXMeshIngress\n\n{MeshIngressSpec.__doc__}\n"
-    yield from _table(MeshIngressSpec)
+    for kind in KINDS[1:]:
+        yield f"## {kind.name}\n\n{kind.spec.__doc__}\n"
+        yield from _table(kind.spec)
+        if kind.status.model_fields:
+            yield f"### Status of an {kind.name}\n"
+            yield from _table(kind.status)
 
 
 def _table(model: type[Model]) -> Iterator[str]:
@@ -67,7 +70,7 @@ def _table(model: type[Model]) -> Iterator[str]:
 def _rows(path: str, schema: Object, default: str = "") -> Iterable[str]:
     yield f"| `{path}` | {_type_name(schema)} | {default} | {schema['description']} |"
     parent = f"{path}[]" if "items" in schema else path
-    if not path.endswith("_resource_requirements"):
+    if not path.endswith("_resource_requirements") and path != "backup":
         for name, part in schema.get("items", schema).get("properties", {}).items():
             yield from _rows(f"{parent}.{name}", part)
 

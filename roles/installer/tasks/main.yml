@@ -37,9 +37,9 @@
   # A storage class that cannot grow is only a warning, given by the next wait.
   failed_when: false
 
-- name: Migrate the database
+- name: Settle a restore, and migrate the database
   ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.installer', 'migration') }}"
+    objects: "{{ query('awx_operator.plan.installer', 'restore', 'migration') }}"
 
 - name: Wait for the database and its schema
   ansible_operator.kube.wait:

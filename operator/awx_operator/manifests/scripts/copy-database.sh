@@ -1,51 +1,62 @@
 # Copies an old database into an empty one. Arguments go to pg_dump.
-# The new database's comment records the progress, so only this script's own partial copy is ever dropped.
-set -euo pipefail
-export PGCONNECT_TIMEOUT=30
+# The new database's comment records the progress, so only this script's own copy is ever dropped.
 started="awx-operator: copy started"
 finished="awx-operator: copy finished"
 
-# on OLD|NEW COMMAND...
-on() (
-  for pair in PGHOST=HOST PGPORT=PORT PGDATABASE=DATABASE PGUSER=USERNAME PGPASSWORD=PASSWORD PGSSLMODE=SSLMODE; do
-    source="$1_${pair#*=}"
-    export "${pair%=*}=${!source}"
+on_old() (
+  for name in HOST PORT DATABASE USER PASSWORD SSLMODE; do
+    source=OLD_PG$name
+    export "PG$name=${!source}"
   done
   PGHOST=${PGHOST//[[:space:]]/} PGPORT=${PGPORT//[[:space:]]/}
+  unset PGTARGETSESSIONATTRS
   [[ $PGSSLMODE != verify-* ]] || export PGSSLROOTCERT=$TRUST_BUNDLE
-  [[ $1 == OLD ]] || export PGTARGETSESSIONATTRS=$NEW_SESSION
-  exec "${@:2}"
+  "$@"
 )
-sql() { on "$1" psql --no-psqlrc --quiet --no-align --tuples-only --set ON_ERROR_STOP=1 <<<"$2"; }
-mark() { sql NEW "select format('comment on database %I is %L', current_database(), '$1') \gexec"; }
+mark() { sql "select format('comment on database %I is %L', current_database(), '$1') \gexec"; }
+# Of the tables that match the condition.
+row_counts() {
+  sql "select format('select %L, count(*) from public.%I', relname, relname) from pg_class
+    where relkind = 'r' and relnamespace = 'public'::regnamespace and $1 order by relname::text collate \"C\" \gexec"
+}
+# Options may leave rows out, and a database elsewhere may still be in use.
+compared="relname = 'django_migrations'"
+[[ $COMPARE_EVERY_TABLE != true ]] || compared=true
+compare() {
+  local before after
+  before=$(on_old row_counts "$compared")
+  after=$(row_counts "$compared")
+  [[ $before == "$after" ]] || refuse JobFailed "The old and the new database differ in their numbers of rows. $1"
+}
 
-progress=$(sql NEW "select shobj_description(oid, 'pg_database') from pg_database where datname = current_database()")
+progress=$(sql "select shobj_description(oid, 'pg_database') from pg_database where datname = current_database()")
 if [[ $progress == "$finished" ]]; then
+  # Either one may have been used since.
+  [[ $COMPARE_EVERY_TABLE != true ]] || compare "$IF_NOT_EMPTY"
   echo "The copy was finished earlier."
   exit 0
 fi
-own_tables="pg_class where relkind in ('r', 'p') and pg_get_userbyid(relowner) = current_user
-  and relnamespace not in ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)"
-tables=$(sql NEW "select count(*) from $own_tables")
-if [[ $progress != "$started" && $tables != 0 ]]; then
-  echo "Copy refused: the new database already has tables. To keep them, remove the old database's Secret and any field that names it." >&2
-  exit 65
+objects=$(count_own public)
+if [[ $progress != "$started" && $objects != 0 ]]; then
+  refuse JobFailed "The new database already has tables, so nothing is copied. $IF_NOT_EMPTY"
 fi
-migrations=$(sql OLD "select count(*) from public.django_migrations")
+has_migrations=$(on_old sql "select to_regclass('public.django_migrations') is not null")
+[[ $has_migrations == t && $(on_old sql "select count(*) from public.django_migrations") != 0 ]] ||
+  refuse JobFailed "The old database has no rows in django_migrations, so it is not an AWX's and is not copied"
 
 mark "$started"
-# Dropping many partitions in one transaction would exhaust the lock table.
-sql NEW "select format('drop table if exists %s cascade', oid::regclass) from $own_tables order by relispartition desc \gexec"
-sql NEW "select format('drop routine %s cascade', oid::regprocedure) from pg_proc
-  where pronamespace = 'public'::regnamespace and pg_get_userbyid(proowner) = current_user
-  and not exists (select from pg_depend where objid = pg_proc.oid and deptype = 'e') \gexec"
-on OLD pg_dump --format=custom --compress=0 "$@" |
-  on NEW pg_restore --dbname= --schema=public --no-owner --no-acl --no-comments --exit-on-error
-
-copied=$(sql NEW "select count(*) from public.django_migrations")
-if [[ $copied == 0 || $copied != "$migrations" ]]; then
-  echo "Copy failed: the old database records $migrations migrations, and the new one $copied." >&2
+end_sessions "application_name = 'awx-operator'"
+drop_own public
+copy() {
+  on_old pg_dump "$server" --format=custom --compress=0 "$@" |
+    pg_restore "$server" --schema=public --no-owner --no-acl --no-comments --exit-on-error
+}
+if ! attempt copy "$@"; then
+  ! is_full || refuse VolumeFull "The new database's volume is full: $(cause). Raise postgres_storage_requirements"
   exit 1
 fi
+
+compare "Stop whatever writes to the old one; the copy is tried again"
+sql "set client_min_messages = error; analyze"
 mark "$finished"
 echo "Copied."

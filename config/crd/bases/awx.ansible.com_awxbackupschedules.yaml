@@ -1,0 +1,241 @@
+# Generated from operator/awx_operator/spec by `make generate`. Do not edit.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: awxbackupschedules.awx.ansible.com
+spec:
+  group: awx.ansible.com
+  names:
+    kind: AWXBackupSchedule
+    listKind: AWXBackupScheduleList
+    plural: awxbackupschedules
+    singular: awxbackupschedule
+  scope: Namespaced
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: AWX
+      type: string
+      jsonPath: .spec.deployment_name
+    - name: Schedule
+      type: string
+      jsonPath: .spec.schedule
+    - name: Last good
+      type: string
+      jsonPath: .status.lastSuccessTime
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: Makes an AWXBackup at set times, and deletes old ones.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              backup:
+                type: object
+                description: The other fields of each AWXBackup.
+                properties:
+                  backup_pvc:
+                    type: string
+                    description: The claim that holds backups.
+                  backup_pvc_namespace:
+                    type: string
+                    description: 'Deprecated: that claim''s namespace, which must be this resource''s.'
+                  s3:
+                    type: object
+                    description: 'An S3-compatible bucket: a backup is also copied to it, and a restore reads from
+                      it.'
+                    properties:
+                      bucket:
+                        type: string
+                        description: The bucket, which must exist.
+                      prefix:
+                        type: string
+                        description: The path in it under which the backups' folders lie.
+                      endpoint:
+                        type: string
+                        description: 'The server''s URL. Default: Amazon''s.'
+                      region:
+                        type: string
+                        description: The bucket's region.
+                      secret:
+                        type: string
+                        description: Holds `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`, and optionally `ca.crt`,
+                          the server's authority. Without it, the pod's cloud identity is used.
+                      service_account:
+                        type: string
+                        description: The account of the pods that reach the bucket, for a cloud identity.
+                      image:
+                        type: string
+                        description: The image, with a tag, that has `rclone` and `sh`.
+                  postgres_skip_data:
+                    type: boolean
+                    description: Leave an external database out, and handle only the spec and the Secrets.
+                  postgres_image:
+                    type: string
+                    description: 'The repository of the image with PostgreSQL''s client. Default: the AWX''s.'
+                  postgres_image_version:
+                    type: string
+                    description: The tag or digest of `postgres_image`.
+                  image_pull_policy:
+                    type: string
+                    enum:
+                    - Always
+                    - always
+                    - Never
+                    - never
+                    - IfNotPresent
+                    - ifnotpresent
+                    description: When the working pod's images are pulled.
+                  image_pull_secrets:
+                    type: array
+                    description: Secrets with which they are pulled, beside the AWX's.
+                    items:
+                      type: string
+                  image_pull_secret:
+                    type: string
+                    description: 'Deprecated: one such Secret.'
+                  postgres_label_selector:
+                    type: string
+                    description: How upstream finds the database pod.
+                  db_management_pod_node_selector:
+                    type: string
+                    description: 'Labels that the working pod''s node must have. Default: those of the AWX''s task
+                      pod.'
+                  set_self_labels:
+                    type: boolean
+                    description: Put the four `app.kubernetes.io` labels on this resource too.
+                  additional_labels:
+                    type: array
+                    description: Keys of this resource's labels to copy onto the objects made for it.
+                    items:
+                      type: string
+                  no_log:
+                    type: boolean
+                    description: Upstream's switch for hiding task output.
+                  create_backup_pvc:
+                    type: boolean
+                    description: Make `backup_pvc` if it is absent. Without `backup_pvc`, `NAME-backup-claim` is
+                      always made.
+                  backup_storage_requirements:
+                    x-kubernetes-int-or-string: true
+                    description: The size of a claim that is made.
+                  backup_storage_class:
+                    type: string
+                    description: Its storage class.
+                  backup_resource_requirements:
+                    type: object
+                    description: Requests and limits of the working pod.
+                    properties:
+                      requests:
+                        type: object
+                        description: What the container is sure to get.
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                      limits:
+                        type: object
+                        description: The most that it may use.
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                  clean_backup_on_delete:
+                    type: boolean
+                    description: Delete the backup's folder, and its copy in the bucket, with this resource.
+                  pg_dump_suffix:
+                    type: string
+                    description: More `pg_dump` options, quoted as in a shell.
+                  use_db_compression:
+                    type: boolean
+                    description: Compress the dump.
+                  precreate_partition_hours:
+                    type: integer
+                    description: Hours of event partitions to make first, so that jobs do not wait for the dump.
+                  verify:
+                    type: boolean
+                    description: Restore the dump into a scratch server in the working pod, and record whether that
+                      works.
+              deployment_name:
+                type: string
+                description: The AWX, in the same namespace.
+              keep_count:
+                type: integer
+                description: 'Delete the good backups beyond so many. Default: no limit.'
+              keep_for:
+                type: string
+                description: 'Delete those that are older, as in `5d`. The newest good backup always stays. Default:
+                  no limit.'
+              schedule:
+                type: string
+                description: When, as a cron line of five fields, or `@hourly`, `@daily`, `@weekly` or `@monthly`.
+              suspend:
+                type: boolean
+                description: Make no backup and delete none.
+              time_zone:
+                type: string
+                description: The zone in which `schedule` is read.
+            required:
+            - deployment_name
+            - schedule
+          status:
+            type: object
+            properties:
+              lastBackup:
+                type: string
+                description: The newest good AWXBackup.
+              lastSuccessTime:
+                type: string
+                description: When that one ended.
+              lastScheduleTime:
+                type: string
+                description: The last time for which a backup was started.
+              nextScheduleTime:
+                type: string
+                description: The next one.
+              dueTime:
+                type: string
+                description: The first time that has no good backup yet. In the past, it tells how overdue one is.
+              observedGeneration:
+                type: integer
+                description: The generation that the conditions describe.
+              conditions:
+                type: array
+                description: Ready, Reconciling, Stalled and Warning; and upstream's Running, Successful and Failure.
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    lastTransitionTime:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                  x-kubernetes-preserve-unknown-fields: true

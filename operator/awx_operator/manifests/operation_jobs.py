@@ -1,0 +1,246 @@
+"""The Jobs of backups and restores. Their pods go wherever the AWX's may."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from awx_operator.manifests.inputs import Secret
+from awx_operator.manifests.instance import LABEL
+from awx_operator.manifests.jobs import PURPOSE_LABEL, SCRATCH, Jobs, job_manifest, script_command
+from awx_operator.manifests.parts import (
+    checksum,
+    claim_volume,
+    empty_volume,
+    mount,
+    present,
+    pull_secrets,
+    secret_volume,
+    shortened,
+    variables,
+    variables_from_pod,
+    variables_from_secret,
+)
+from awx_operator.manifests.postgres import POSTGRES_USER_ID
+from awx_operator.spec.backup import BACKUPS_PATH, S3, BackupOptions, OperationOptions
+from awx_operator.spec.base import Model, Object
+
+OPERATION_LABEL = "awx.ansible.com/operation"
+STARTED_ANNOTATION = "awx.ansible.com/started"
+OFFER_CONTAINER, OFFER_PATH = "offer", "/scratch/offer"
+S3_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+_RCLONE_IMAGE = "docker.io/rclone/rclone:1.73.3"
+_BACKUPS = mount("backups", BACKUPS_PATH)
+
+
+class Place(Model):
+    """Where a backup is, or goes."""
+
+    claim: str = ""
+    s3: S3 | None = None
+    folder: str = ""
+
+
+@dataclass(frozen=True)
+class OperationJobs(Jobs):
+    name: str
+    uid: str
+    options: OperationOptions
+    labels: Mapping[str, str]
+    s3_secret: Secret | None = None
+
+    def backup(self, place: Place, awx_uid: str, files: str, running_image: str, now: int) -> Object:
+        options = self.options
+        assert isinstance(options, BackupOptions)
+        hours = 0 if options.postgres_skip_data or not running_image else options.precreate_partition_hours
+        partitions = self.manage_container(
+            "partitions", "make-partitions.sh", variables(HOURS=str(hours)), running_image
+        )
+        compression = [] if options.use_db_compression else ["--compress=0"]
+        dump = self._client(
+            "dump",
+            ["database.sh", "folders.sh", "verify-dump.sh", "backup.sh"],
+            arguments=[*compression, *shlex.split(options.pg_dump_suffix)],
+            env=[
+                *variables_from_pod(STARTED=f"metadata.annotations['{STARTED_ANNOTATION}']"),
+                *variables(AWX_UID=awx_uid, CLAIM=place.claim, VERIFY=str(options.verify).lower()),
+            ],
+            mounts=[_BACKUPS, mount("files", "/files")],
+        )
+        steps = [*self.trust_containers, *([partitions] if hours else []), dump]
+        if place.s3:
+            steps.append(self._rclone("upload", place, "s3-upload.sh"))
+        volumes = [*self._awx_volumes, secret_volume("files", files)]
+        if hours:
+            volumes += [*self.settings_volumes(), *self.source_volumes]
+        job = self._operation_job("backup", place, steps, volumes)
+        job["spec"]["template"]["metadata"]["annotations"][STARTED_ANNOTATION] = str(now)
+        return job
+
+    def removal(self, place: Place) -> Object:
+        steps = [self._rclone("remove-copy", place, "folders.sh", "s3-remove.sh")] if place.s3 else []
+        if place.claim:
+            env = variables(CLAIM=place.claim, FOLDER=place.folder)
+            steps.append(self._tool("remove", ["folders.sh", "remove-backup.sh"], env=env))
+        return self._operation_job("remove", place, steps)
+
+    def check(self, place: Place) -> Object:
+        where = f"Claim {place.claim}" if place.claim else "The bucket"
+        steps = [
+            *self._download(place),
+            self._tool("check", ["check-backup.sh"], env=variables(PLACE=where, FOLDER=place.folder)),
+            self._tool(OFFER_CONTAINER, ["offer-files.sh"]),
+        ]
+        return self._operation_job("check", place, steps)
+
+    def load(self, place: Place, image: str, dump: Mapping[str, str], *, may_end_sessions: bool) -> Object:
+        """`dump` has the `schema` and the last `migration` that the check found."""
+        fits = self.container(
+            "check-image",
+            image,
+            self.options.resources,
+            command=script_command("/bin/sh", ["check-image.sh"]),
+            env=variables(IMAGE=image, MIGRATION=dump["migration"]),
+        )
+        env = [
+            *self.restore_variables(self.uid, dump["schema"]),
+            *variables(FOLDER=place.folder, MAY_END_SESSIONS=str(may_end_sessions).lower()),
+        ]
+        load = self._client("load", ["database.sh", "load-backup.sh"], env=env, mounts=[_BACKUPS])
+        steps = [fits, *self.trust_containers, *self._download(place), load]
+        return self._operation_job("load", place, steps, self._awx_volumes)
+
+    @property
+    def _awx_volumes(self) -> list[Object]:
+        return [*self.trust_volumes, *self.client_volumes]
+
+    @property
+    def _own_variables(self) -> list[Object]:
+        return variables(BACKUP_UID=self.uid, SKIP_DATA=str(self.options.postgres_skip_data).lower())
+
+    @property
+    def _postgres_image(self) -> str:
+        repository, tag = self.options.postgres_image, self.options.postgres_image_version
+        return f"{repository}:{tag}" if repository and tag else self.instance.images.postgres
+
+    def _security(self, *, any_user_will_do: bool) -> Object:
+        """The database's own; else one that passes Pod Security `restricted`, if the image can run so."""
+        given = self.instance.spec.postgres_security_context_settings
+        if given or not any_user_will_do:
+            return given
+        return {
+            "runAsNonRoot": True,
+            "allowPrivilegeEscalation": False,
+            "capabilities": {"drop": ["ALL"]},
+            "seccompProfile": {"type": "RuntimeDefault"},
+        } | ({} if self.instance.openshift else {"runAsUser": POSTGRES_USER_ID})
+
+    def _tool(
+        self,
+        name: str,
+        scripts: Sequence[str],
+        *,
+        arguments: Iterable[str] = (),
+        env: Iterable[Object] = (),
+        mounts: Iterable[Object] = (_BACKUPS,),
+    ) -> Object:
+        return self.container(
+            name,
+            self._postgres_image,
+            self.options.resources,
+            command=script_command("bash", scripts, arguments),
+            env=[*env, *self._own_variables, *variables(TMPDIR=SCRATCH["mountPath"])],
+            mounts=[*mounts, SCRATCH],
+            # People choose an image that runs as root where the volume admits no other user.
+            security=self._security(any_user_will_do="sclorg/" in self._postgres_image),
+        )
+
+    def _client(
+        self,
+        name: str,
+        scripts: Sequence[str],
+        *,
+        env: Iterable[Object],
+        mounts: Iterable[Object],
+        arguments: Iterable[str] = (),
+    ) -> Object:
+        return self._tool(
+            name,
+            scripts,
+            arguments=arguments,
+            env=[*self.connection_variables, *env],
+            mounts=[*self.trust_mounts, *self.client_mounts, *mounts],
+        )
+
+    def _download(self, place: Place) -> list[Object]:
+        return [self._rclone("download", place, "s3-download.sh")] if place.s3 else []
+
+    def _rclone(self, name: str, place: Place, *scripts: str) -> Object:
+        s3, secret = place.s3, self.s3_secret
+        assert s3
+        remote = present(
+            TYPE="s3",
+            PROVIDER="Other" if s3.endpoint else "AWS",
+            ENDPOINT=s3.endpoint,
+            REGION=s3.region,
+            ENV_AUTH="true",
+            NO_CHECK_BUCKET="true",
+        )
+        env = [
+            *variables(**{f"RCLONE_CONFIG_S3_{key}": value for key, value in remote.items()}),
+            *variables(REMOTE=s3.location(), FOLDER=place.folder, **self.instance.proxies),
+            *self._own_variables,
+            *(variables_from_secret(s3.secret, **{key: key for key in S3_KEYS}) if s3.secret else []),
+        ]
+        mounts = [_BACKUPS, SCRATCH]
+        if secret and secret.data.get("ca.crt"):
+            env += variables(RCLONE_CA_CERT="/s3/ca.crt")
+            mounts.append(mount("s3-authority", "/s3"))
+        return self.container(
+            name,
+            s3.image or self.instance.environment.related_image("RCLONE") or _RCLONE_IMAGE,
+            self.options.resources,
+            command=script_command("/bin/sh", ["s3.sh", *scripts]),
+            env=env,
+            mounts=mounts,
+            security=self._security(any_user_will_do=True),
+        )
+
+    def _operation_job(
+        self, purpose: str, place: Place, steps: list[Object], awx_volumes: list[Object] | None = None
+    ) -> Object:
+        """Without `awx_volumes`, the pod needs no object of the AWX's, which may not exist."""
+        instance, options, secret = self.instance, self.options, self.s3_secret
+        volumes = [
+            *(awx_volumes or []),
+            empty_volume(SCRATCH["name"]),
+            claim_volume("backups", place.claim) if place.claim else empty_volume("backups"),
+        ]
+        if secret and secret.data.get("ca.crt"):
+            volumes.append(secret_volume("s3-authority", secret.name, {"ca.crt": "ca.crt"}))
+        *before, last = (step | {"imagePullPolicy": options.image_pull_policy} for step in steps)
+        own_secrets = [options.image_pull_secret, *options.image_pull_secrets]
+        account = (place.s3 and place.s3.service_account) or ("" if awx_volumes is None else instance.name)
+        group = {"fsGroup": POSTGRES_USER_ID, "fsGroupChangePolicy": "OnRootMismatch"}
+        pod = self.job_pod(
+            before,
+            last,
+            volumes,
+            security={} if instance.openshift else group,
+            serviceAccountName=account,
+            automountServiceAccountToken=False,
+            imagePullSecrets=pull_secrets([*own_secrets, *instance.pull_secrets]),
+            nodeSelector=options.db_management_pod_node_selector
+            or self.own_or_shared("task", "node_selector"),
+        )
+        # Without `part-of`, the installer does not take the Job for one of its own.
+        labels = {key: value for key, value in self.labels.items() if key != f"{LABEL}part-of"}
+        labels |= {OPERATION_LABEL: self.uid, PURPOSE_LABEL: purpose}
+        read = [item.data for item in (self.inputs.database, self.inputs.ca_bundle, secret) if item]
+        name, annotations = shortened(self.name, f"-{purpose}"), self.own_or_shared("task", "annotations")
+        job = job_manifest(name, labels, pod, annotations, checksum(pod, annotations, read))
+        job["spec"]["template"]["metadata"] = {
+            "labels": labels | instance.labels,
+            "annotations": {**annotations},
+        }
+        job["spec"]["backoffLimit"] = 2
+        return job

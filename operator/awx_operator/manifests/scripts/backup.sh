@@ -1,0 +1,65 @@
+# Writes a backup aside, checks it, and only then gives it its name. Arguments go to pg_dump.
+umask 007
+full() { refuse VolumeFull "Claim $CLAIM is full: $(cause). Grow it, or delete old backups"; }
+written() { echo "$(($(stat -c %s "$work/tower.db" || echo 0) / 1000000)) MB written"; }
+note() { printf '%s: "%s"\n' "$1" "${2//[\"\\]/}" >>/scratch/manifest.yml; }
+
+dump() {
+  local version client tables
+  version=$(sql "show server_version")
+  client=$(pg_dump --version | grep -oE '[0-9]+(\.[0-9]+)?' | head -n 1)
+  ((${version%%[!0-9]*} <= ${client%%.*})) || refuse JobFailed "The server is PostgreSQL ${version%% *}, \
+and pg_dump $client is too old for it; set postgres_image and postgres_image_version to a newer client"
+  note postgres_version "${version%% *}"
+  note pg_dump_version "$client"
+  show_progress written
+  attempt pg_dump "$server" --clean --create --lock-wait-timeout=600000 --exclude-schema='awx_restore_*' "$@" \
+    --format=custom --file="$work/tower.db" || { ! is_full || full; exit 1; }
+
+  show_progress echo "checking the dump"
+  sha256sum "$work/tower.db" >/scratch/tower.db.sum &
+  local summing=$!
+  attempt pg_restore --file=/dev/null "$work/tower.db" || refuse BackupDamaged "The new dump cannot be read: $(cause)"
+  wait $summing
+  tables=$(pg_restore --list "$work/tower.db")
+  [[ $tables =~ "TABLE DATA "[^$'\n']*" django_migrations " ]] ||
+    refuse JobFailed "The dump has no django_migrations, so it is not an AWX's; check the database and pg_dump_suffix"
+  [[ $VERIFY == true ]] || return 0
+  show_progress echo "restoring the dump into a scratch server"
+  if attempt verify_dump "$work/tower.db"; then note verification passed; else note verification "failed: $(cause)"; fi
+}
+
+finish() {
+  cp /files/awx_object /files/secrets.yml "$work" && chmod 660 "$work"/* || return
+  echo "sha256:" >>/scratch/manifest.yml
+  { sha256sum "$work/awx_object" "$work/secrets.yml" && cat /scratch/tower.db.sum; } |
+    sed -E 's|^([0-9a-f]+)  .*/|\1 |; s|^(.*) (.*)|  \2: "\1"|' >>/scratch/manifest.yml || return
+  cat /scratch/manifest.yml >"$work/manifest.yml" && sync "$work"/* "$work"
+}
+
+folder=$(folders_of "$BACKUP_UID" | head -n 1)
+if [[ -z $folder ]]; then
+  # An instance has one backup at a time, so these are of pods that were killed.
+  rm -rf "/backups/.incomplete-$AWX_UID-"* || true
+  work=/backups/.incomplete-$AWX_UID-$BACKUP_UID-$RANDOM
+  trap 'show_progress; rm -rf "$work"' EXIT
+  attempt mkdir "$work" || { ! is_full || full; refuse JobFailed "User $(id -u) cannot write to claim $CLAIM: \
+$(cause). Give that user the volume's root, or use storage that honours fsGroup"; }
+  cat /files/manifest.yml >/scratch/manifest.yml
+  : >/scratch/tower.db.sum
+  [[ $SKIP_DATA == true ]] || dump "$@"
+  attempt finish || { ! is_full || full; exit 1; }
+  # Another instance's backup may have taken this very second.
+  for ((second = STARTED; ; second++)); do
+    folder=/backups/tower-openshift-backup-$(date -u -d "@$second" +%Y-%m-%d-%H%M%S)
+    [[ ! -e $folder ]] || continue
+    mv -T "$work" "$folder" && break
+    [[ -e $folder ]] || exit 1
+  done
+  sync /backups
+fi
+echo "${folder##*/}" >/scratch/folder
+report folder "$folder"
+report bytes "$(stat -c %s "$folder/tower.db" 2>/dev/null || echo 0)"
+report verification "$(sed -n 's/^verification: "\(.*\)"$/\1/p' "$folder/manifest.yml")"
+echo "The backup is in $folder."

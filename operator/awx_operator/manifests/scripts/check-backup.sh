@@ -1,0 +1,53 @@
+# Checks a backup, and leaves what the operator needs of it in /scratch/offer.
+set -o pipefail
+damaged() { refuse BackupDamaged "Backup ${FOLDER##*/} cannot be used: $1"; }
+if [[ ! -d $FOLDER ]]; then
+  newest=$(cd /backups && printf '%s\n' tower-openshift-backup-* | sed '/\*/d' | tail -n 3 | xargs)
+  refuse BackupMissing "$PLACE has no folder ${FOLDER#/backups/}; its newest backups are: ${newest:-none}"
+fi
+cd "$FOLDER" 2>/dev/null || refuse JobFailed "User $(id -u) cannot read $FOLDER; give that user the folder"
+files=(awx_object secrets.yml)
+[[ $SKIP_DATA == true ]] || files+=(tower.db)
+[[ ! -e manifest.yml ]] || files+=(manifest.yml)
+for file in "${files[@]}"; do
+  [[ $(realpath -m "$file") == "$(realpath /backups)"/* ]] || damaged "$file is a link that leaves /backups"
+  [[ -f $file || $file != tower.db ]] || damaged "it has no tower.db; if it was made so, set postgres_skip_data"
+  [[ -f $file ]] || damaged "it has no $file"
+  [[ -r $file ]] || refuse JobFailed "User $(id -u) cannot read $FOLDER/$file; give that user the folder"
+  [[ $file == tower.db ]] || (($(stat -Lc %s "$file") < 900000)) || damaged "$file is over the limit of 900 kB"
+done
+
+show_progress echo "checking the backup"
+dump_is_known=false
+for file in "${files[@]}"; do
+  recorded=$(sed -n "s/^  $file: \"\([0-9a-f]\{64\}\)\".*/\1/p" manifest.yml 2>/dev/null || true)
+  [[ -n $recorded ]] || continue
+  attempt sha256sum --status --check <(echo "$recorded  $file") ||
+    damaged "$file differs from its checksum. If you edited it on purpose, remove its line from manifest.yml"
+  [[ $file != tower.db ]] || dump_is_known=true
+done
+
+mkdir /scratch/offer
+cp awx_object secrets.yml /scratch/offer
+cat manifest.yml >/scratch/offer/manifest.yml 2>/dev/null || true
+: >/scratch/offer/dump.txt
+[[ $SKIP_DATA != true ]] || exit 0
+if [[ $dump_is_known == false ]]; then options=(--file=/dev/null); else options=(--list --file=/dev/null); fi
+if ! attempt pg_restore "${options[@]}" tower.db; then
+  [[ $(cause) != *"unsupported version"* ]] || refuse JobFailed "$(pg_restore --version) is too old for this \
+dump; set postgres_image and postgres_image_version to a newer client"
+  damaged "tower.db is cut short or is no dump: $(cause)"
+fi
+schema=$(pg_restore --list tower.db | sed -n 's/^[0-9; ]* TABLE DATA \(.*\) django_migrations .*/\1/p' | sed -n 1p)
+[[ -n $schema ]] || damaged "tower.db has no django_migrations, so it is not a dump of AWX"
+rows() { pg_restore --data-only --schema="$schema" --table="$1" --file=- tower.db; }
+migration=$(rows django_migrations | sed -n 's/^[0-9]*\tmain\t\([0-9]\{4\}\).*/\1/p' | sort | tail -n 1)
+[[ -n $migration ]] || damaged "tower.db is of a database that AWX has never migrated"
+{
+  echo "schema $schema"
+  echo "migration $migration"
+  # A few encrypted values, on which the operator tries the secret key.
+  rows main_credential |
+    sed -n 's/^\([0-9]*\)\t.*"\([a-z_]*\)": "\$encrypted\$UTF8\$AESCBC\$\([^"]*\)".*/sample \1 \2 \3/p' |
+    tail -n 10 | cut -c 1-20000
+} >/scratch/offer/dump.txt

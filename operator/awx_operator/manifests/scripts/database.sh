@@ -1,0 +1,67 @@
+# What Jobs share that work on AWX's objects in the database that the PG variables name.
+set -euo pipefail
+export PGHOST=${PGHOST//[[:space:]]/} PGPORT=${PGPORT//[[:space:]]/}
+export PGCONNECT_TIMEOUT=30 PGAPPNAME=awx-operator PGCLIENTENCODING=UTF8
+# With these, a server that has vanished is noticed within two minutes.
+server=--dbname="keepalives_idle=30 keepalives_interval=10 keepalives_count=6"
+
+# sql STATEMENTS [NAME=VALUE...]
+sql() {
+  printf 'set client_min_messages = warning; set statement_timeout = 0;\n%s\n' "$1" |
+    psql "$server" --no-psqlrc --quiet --no-align --tuples-only --set ON_ERROR_STOP=1 "${@:2}"
+}
+
+# What this role owns in a schema. A sequence of a column goes with its table.
+own_objects="(
+  select kind, name, family, rank, present from (
+    select 'pg_class'::regclass, oid, relnamespace, relowner,
+      case relkind when 'S' then 'sequence' when 'v' then 'view' when 'm' then 'materialized view' else 'table' end,
+      format('%I.%I', :'from', relname),
+      (select relname from pg_class root where root.oid = coalesce(pg_partition_root(c.oid), c.oid)),
+      case when relispartition then 0 else 1 end,
+      to_regclass(format('%I.%I', :'to', relname)) is not null
+    from pg_class c where relkind in ('r', 'p', 'v', 'm', 'S')
+    union all
+    select 'pg_proc'::regclass, oid, pronamespace, proowner, 'routine',
+      format('%I.%I(%s)', :'from', proname, pg_get_function_identity_arguments(oid)), proname, 2,
+      exists (select from pg_proc twin join pg_namespace n on n.oid = twin.pronamespace
+        where nspname = :'to' and twin.proname = p.proname)
+    from pg_proc p
+    union all
+    select 'pg_type'::regclass, oid, typnamespace, typowner, 'type', format('%I.%I', :'from', typname), typname, 3,
+      to_regtype(format('%I.%I', :'to', typname)) is not null
+    from pg_type where typtype in ('e', 'd', 'r') or typrelid in (select oid from pg_class where relkind = 'c')
+  ) found (catalog, id, namespace, owner, kind, name, family, rank, present)
+  where namespace = (select oid from pg_namespace where nspname = :'from') and pg_get_userbyid(owner) = current_user
+    and not exists (select from pg_depend where (classid, objid) = (catalog, id)
+      and (deptype = 'e' or kind in ('sequence', 'routine') and deptype in ('a', 'i')))
+) own"
+# Each object has a transaction of its own, since a few hundred partitions would exhaust the lock table.
+quickly="set synchronous_commit = off;"
+
+# count_own SCHEMA
+count_own() { sql "select count(*) from $own_objects" --set from="$1" --set to="$1"; }
+
+# move_own FROM TO
+move_own() {
+  sql "$quickly select format('alter %s %s set schema %I', kind, name, :'to') from $own_objects \gexec" \
+    --set from="$1" --set to="$2"
+}
+
+# drop_own SCHEMA [CONDITION OTHER-SCHEMA]: `present` says whether the other schema has one of that name.
+drop_own() {
+  sql "$quickly select format('drop %s if exists %s cascade', kind, name) from $own_objects
+    where ${2:-true} order by rank \gexec" --set from="$1" --set to="${3:-$1}"
+}
+
+# A failed query must not pass for "no", and `if` would let it.
+has_schema() {
+  local count
+  count=$(sql "select count(*) from pg_namespace where nspname = :'name'" --set name="$1") || exit
+  [[ $count == 1 ]]
+}
+
+# end_sessions CONDITION: of this role in this database.
+other_sessions="pg_stat_activity where datname = current_database() and usename = current_user
+  and pid <> pg_backend_pid() and backend_type = 'client backend'"
+end_sessions() { sql "select count(pg_terminate_backend(pid)) from $other_sessions and $1" >/dev/null; }

@@ -1,0 +1,50 @@
+# Sets AWX's objects aside, and loads the dump in their place. It can be killed at any point and run again.
+# While schema $MOVING exists, it and $SCHEMA hold the old data between them.
+# Once it is renamed to $ASIDE it holds all of it, and $SCHEMA only what was loaded.
+dump=$FOLDER/tower.db
+read_so_far() {
+  local size position
+  size=$(stat -Lc %s "$dump")
+  position=$(sed -n 's/^pos:\t//p' "/proc/$main/fdinfo/3")
+  if ((position < size)); then echo "$((100 * position / size))% of $((size / 1000000)) MB read"; else echo "building indexes"; fi
+}
+
+may_create=$(sql "select has_database_privilege(current_database(), 'create')")
+[[ $may_create == t ]] || refuse JobFailed "Role $PGUSER may not create the schema in which the old data is \
+kept; run GRANT CREATE ON DATABASE for it"
+end_sessions "application_name = 'awx-operator'"
+if [[ $MAY_END_SESSIONS != true ]]; then
+  others=$(sql "select count(*) from $other_sessions and application_name <> 'awx-operator'")
+  [[ $others == 0 ]] || refuse DatabaseInUse "Database $PGDATABASE on $PGHOST is in use, perhaps by the AWX that \
+was backed up; name another in spec_overrides.postgres_configuration_secret, or set force_drop_db to take it"
+fi
+end_sessions true
+
+if has_schema "$ASIDE"; then
+  drop_own "$SCHEMA"
+else
+  show_progress echo "setting the old data aside"
+  sql "create schema if not exists $MOVING"
+  move_own "$SCHEMA" "$MOVING"
+  sql "alter schema $MOVING rename to $ASIDE"
+fi
+has_schema "$SCHEMA" || sql 'create schema :"name"' --set name="$SCHEMA"
+
+# pg_restore shares this descriptor's position, which tells how far it is.
+exec 3<"$dump"
+main=$BASHPID
+show_progress read_so_far
+load() {
+  pg_restore "$server" --schema="$SCHEMA" --no-owner --no-acl --no-comments --no-tablespaces --exit-on-error <&3
+}
+if ! attempt load; then
+  ! is_full || refuse VolumeFull "The database's volume must hold the old and the restored data at once, and is \
+full: $(cause). Grow it"
+  # A lost connection is worth another try.
+  ! grep -qE 'connection|server closed|shutting down|EOF detected' /scratch/errors || exit 1
+  refuse JobFailed "$(cause)"
+fi
+found=$(sql "select relnamespace = (select oid from pg_namespace where nspname = :'name') from pg_class
+  where oid = to_regclass('django_migrations')" --set name="$SCHEMA")
+[[ $found == t ]] || refuse JobFailed "The dump has AWX in schema $SCHEMA, which is not in the search_path of role $PGUSER"
+echo "Loaded."

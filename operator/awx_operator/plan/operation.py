@@ -1,0 +1,260 @@
+"""What backups and restores share: the record of their result, their turn, and their Jobs."""
+
+import base64
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import ClassVar
+
+from awx_operator.findings import Finding, InvalidSpec, Stalled, waiting
+from awx_operator.manifests.inputs import Inputs, Secret
+from awx_operator.manifests.instance import LABEL, Instance
+from awx_operator.manifests.jobs import PURPOSE_LABEL
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL, S3_KEYS, OperationJobs
+from awx_operator.manifests.parts import label_value, shortened
+from awx_operator.plan.cluster import (
+    Cluster,
+    annotation,
+    condition,
+    delete,
+    is_terminating,
+    labelled,
+    name_of,
+    patch,
+    read_one,
+)
+from awx_operator.plan.diagnosis import Diagnosis
+from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
+from awx_operator.plan.situation import Situation, situation_of
+from awx_operator.plan.turn import Turn, turn_name
+from awx_operator.spec.awx import AWXSpec
+from awx_operator.spec.backup import S3, OperationOptions
+from awx_operator.spec.base import Object
+from awx_operator.spec.environment import Environment
+from awx_operator.spec.parse import parse_spec
+
+# The status is written only when a run ends, and tools that copy a resource leave it behind.
+_RECORD_ANNOTATION = "awx.ansible.com/result"
+_LONGEST_RETRY_SECONDS = 3600
+_PROGRESS = re.compile(r"^Progress: (.{1,100})$", re.MULTILINE)
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def created_at(item: Object) -> datetime:
+    return datetime.fromisoformat(item["metadata"]["creationTimestamp"])
+
+
+def trouble_of(resource: Object) -> Finding | None:
+    """Why another resource is stalled."""
+    found = condition(resource, "Stalled")
+    if not found:
+        return None
+    words = found.get("message") or "see its Events"
+    return Finding(found["reason"], f"{resource['kind']} {name_of(resource)}: {words}", "stalled")
+
+
+def restores_by_backup(cluster: Cluster) -> dict[str, str]:
+    """The AWXBackups that an unfinished restore names, each with that restore."""
+    return {
+        restore.get("spec", {}).get("backup_name", ""): name_of(restore)
+        for restore in cluster.read([labelled("AWXRestore", {})])[0]
+        if not restore.get("status", {}).get("restoreComplete") and not is_terminating(restore)
+    }
+
+
+def secret_values(live: Object) -> dict[str, bytes]:
+    return {key: base64.b64decode(value or "") for key, value in (live.get("data") or {}).items()}
+
+
+class Operation:
+    kind: ClassVar[str]
+
+    def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
+        self._resource, self._cluster, self._environment = resource, cluster, environment
+        self._name, self._uid = name_of(resource), str(resource["metadata"]["uid"])
+        self._awx_name = str(resource.get("spec", {}).get("deployment_name", ""))
+        self._files_name = shortened(self._name, f"-{self.kind.removeprefix('AWX').lower()}-files", 253)
+        self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
+
+    @property
+    def _spec(self) -> OperationOptions:
+        raise NotImplementedError
+
+    def labelling(self) -> list[Object]:
+        own = patch(self.kind, self._name, metadata={"labels": self._fixed_labels})
+        return [own] if self._spec.set_self_labels else []
+
+    def turn_findings(self) -> list[Finding]:
+        if self._own_turn:
+            return []
+        ahead = self._turn.holder if self._turn else self._earlier_in_queue or "another operation"
+        return [
+            waiting("Queued", f"Waiting for {ahead} to end, since AWX {self._awx_name} has one at a time")
+        ]
+
+    @cached_property
+    def _record(self) -> Object:
+        """Read afresh, since this very run may have written it. A copy under another name starts anew."""
+        live = read_one(self._cluster, self.kind, self._name) or self._resource
+        try:
+            record = json.loads(annotation(live, _RECORD_ANNOTATION))
+        except ValueError:
+            return {}
+        return record if isinstance(record, dict) and record.get("of") == self._name else {}
+
+    def _recording(self, **record: object) -> Object:
+        text = json.dumps({"of": self._name, **record})
+        return patch(self.kind, self._name, metadata={"annotations": {_RECORD_ANNOTATION: text}})
+
+    @property
+    def _fixed_labels(self) -> dict[str, str]:
+        return {
+            f"{LABEL}part-of": label_value(self._name),
+            f"{LABEL}managed-by": "awx-operator",
+            f"{LABEL}component": "awx",
+            f"{LABEL}operator-version": label_value(self._environment.operator_version),
+        }
+
+    @property
+    def _labels(self) -> dict[str, str]:
+        own = self._resource["metadata"].get("labels") or {}
+        return {key: own[key] for key in self._spec.additional_labels if key in own} | self._fixed_labels
+
+    def _check_claim_namespace(self) -> None:
+        if self._spec.backup_pvc_namespace not in ("", self._resource["metadata"]["namespace"]):
+            raise InvalidSpec(
+                "backup_pvc_namespace",
+                "a pod cannot mount another namespace's claim; bind the volume to a claim here, or use s3",
+            )
+
+    def _missing_claim(self, name: str) -> Stalled:
+        return Stalled("ClaimMissing", f"Claim {name} does not exist; create it or change backup_pvc")
+
+    def _claim(self, name: str) -> Object | None:
+        return self._lasting("PersistentVolumeClaim", name)
+
+    def _lasting(self, kind: str, name: str) -> Object | None:
+        found = read_one(self._cluster, kind, name) if name else None
+        return None if found is None or is_terminating(found) else found
+
+    def _s3_secret(self, s3: S3 | None) -> Secret | None:
+        live = s3 and self._lasting("Secret", s3.secret)
+        return Secret(name_of(live), secret_values(live)) if live else None
+
+    def _check_s3_secret(self, s3: S3 | None) -> None:
+        if not s3 or not s3.secret:
+            return
+        found = self._s3_secret(s3)
+        if found is None:
+            raise Stalled(
+                "SecretMissing", f"Secret {s3.secret}, which s3.secret names, does not exist; create it"
+            )
+        for key in S3_KEYS:
+            if not found.data.get(key):
+                raise Stalled("SecretInvalid", f"Secret {s3.secret}, for s3.secret, has no key {key}; add it")
+
+    @cached_property
+    def _awx_resource(self) -> Object | None:
+        return self._lasting("AWX", self._awx_name)
+
+    @cached_property
+    def _awx(self) -> Situation:
+        if self._awx_resource is None:
+            message = f"There is no AWX named {self._awx_name} in this namespace; check deployment_name"
+            raise Stalled("InstanceMissing", message)
+        return situation_of(self._awx_resource, self._cluster, self._environment)
+
+    def _awx_jobs(self, s3: S3 | None) -> OperationJobs:
+        return self._builder(self._awx.instance, self._awx.inputs, s3)
+
+    def _volume_jobs(self, s3: S3 | None, overrides: Mapping[str, object]) -> OperationJobs:
+        """For work without the database, which must go on when the AWX is absent or broken."""
+        spec = AWXSpec()
+        for given in ((self._awx_resource or {}).get("spec") or {}, {}):
+            try:
+                spec, _ = parse_spec(AWXSpec, self._resource | {"spec": {**given, **overrides}})
+                break
+            except Stalled:
+                continue
+        openshift = "route.openshift.io" in self._cluster.api_groups()
+        instance = Instance(label_value(self._awx_name), spec, self._environment, openshift=openshift)
+        return self._builder(instance, Inputs.unknown(), s3)
+
+    def _builder(self, instance: Instance, inputs: Inputs, s3: S3 | None) -> OperationJobs:
+        return OperationJobs(
+            instance, inputs, self._name, self._uid, self._spec, self._labels, self._s3_secret(s3)
+        )
+
+    @cached_property
+    def _jobs(self) -> list[Object]:
+        return self._cluster.read([labelled("Job", {OPERATION_LABEL: self._uid})])[0]
+
+    def _jobs_for(self, purpose: str) -> list[Object]:
+        return [
+            job
+            for job in self._jobs
+            if job["metadata"]["labels"][PURPOSE_LABEL] == purpose and not is_retired(job)
+        ]
+
+    def _series(self, wanted: Object, goal: str = "") -> JobSeries:
+        """All of a resource's Jobs are one series. The longer one has been failing, the rarer its tries."""
+        purpose, created = wanted["metadata"]["labels"][PURPOSE_LABEL], created_at(self._resource)
+        since = datetime.fromisoformat(
+            self._resource["metadata"].get("deletionTimestamp") or timestamp(created)
+        )
+        age = max(((created_at(job) - since).total_seconds() for job in self._jobs), default=0)
+        series = JobSeries(wanted, f"{purpose} {goal}".strip(), self._jobs, self._diagnosis)
+        return replace(
+            series,
+            retry_seconds=min(max(RETRY_SECONDS, int(age / 2)), _LONGEST_RETRY_SECONDS),
+            pod_labels={OPERATION_LABEL: self._uid},
+            interrupts=True,
+        )
+
+    def _tidying(self) -> list[Object]:
+        return [
+            *(retire(job) for job in self._jobs if not is_retired(job)),
+            delete("Secret", self._files_name),
+        ]
+
+    def _progress(self) -> str | None:
+        logs = (log for job in self._jobs if not is_retired(job) for log in self._diagnosis.running_logs(job))
+        return next((lines[-1] for log in logs if (lines := _PROGRESS.findall(log))), None)
+
+    @cached_property
+    def _turn(self) -> Turn | None:
+        found = read_one(self._cluster, "ConfigMap", turn_name(self._awx_name))
+        return Turn.load(found) if found else None
+
+    @cached_property
+    def _own_turn(self) -> Turn | None:
+        """Found by its label, since deployment_name may have changed."""
+        found = self._cluster.read([labelled("ConfigMap", {OPERATION_LABEL: self._uid})])[0]
+        return Turn.load(found[0]) if found else None
+
+    def _taking_turn(self, **progress: str) -> list[Object]:
+        if self._own_turn or self._turn or self._earlier_in_queue:
+            return []
+        return [Turn(self._awx_name, self.kind, self._name, self._uid, **progress).take()]
+
+    @cached_property
+    def _earlier_in_queue(self) -> str:
+        def place(item: Object) -> tuple[str, str, str]:
+            return item["metadata"]["creationTimestamp"], item["kind"], name_of(item)
+
+        backups, restores = self._cluster.read([labelled("AWXBackup", {}), labelled("AWXRestore", {})])
+        queued = [
+            place(item)
+            for item in backups + restores
+            if item.get("spec", {}).get("deployment_name") == self._awx_name
+            and (condition(item, "Reconciling") or {}).get("reason") == "Queued"
+            and not is_terminating(item)
+        ]
+        first = min(queued, default=None)
+        return " ".join(first[1:]) if first and first < place(self._resource) else ""

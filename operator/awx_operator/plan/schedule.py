@@ -1,0 +1,155 @@
+"""The steps of the backup_schedule role. A step may raise Stalled."""
+
+from datetime import UTC, datetime
+from functools import cached_property
+
+from awx_operator.findings import Finding, Stalled, stalled, warning
+from awx_operator.manifests.parts import manifest, shortened
+from awx_operator.plan.cluster import (
+    Cluster,
+    annotation,
+    condition,
+    create,
+    delete,
+    is_terminating,
+    labelled,
+    name_of,
+    patch,
+    read_one,
+)
+from awx_operator.plan.operation import created_at, restores_by_backup, timestamp, trouble_of
+from awx_operator.spec.base import Object
+from awx_operator.spec.environment import Environment
+from awx_operator.spec.parse import parse_spec
+from awx_operator.spec.schedule import ScheduleSpec
+
+SCHEDULE_LABEL = "awx.ansible.com/schedule"
+_TIME_ANNOTATION = "awx.ansible.com/scheduled-at"
+_MOST_DELETIONS_AT_ONCE = 3
+# Timers do not follow a clock that is set, or a machine that sleeps.
+_LONGEST_SLEEP_SECONDS = 3600
+
+
+def _is_whole(backup: Object) -> bool:
+    return bool(backup.get("status", {}).get("backupDirectory"))
+
+
+def _completion(backup: Object) -> str:
+    """Only a good backup has one."""
+    return str(backup.get("status", {}).get("completionTime", ""))
+
+
+def _scheduled_at(backup: Object) -> str:
+    return annotation(backup, _TIME_ANNOTATION) or timestamp(created_at(backup))
+
+
+class Schedule:
+    """Its backups have no owner: deleting a schedule must not delete them."""
+
+    def __init__(
+        self, resource: Object, cluster: Cluster, _: Environment, now: datetime | None = None
+    ) -> None:
+        self._resource, self._cluster, self._now = resource, cluster, now or datetime.now(UTC)
+        self._spec, self._warnings = parse_spec(ScheduleSpec, resource)
+        self._label = {SCHEDULE_LABEL: shortened(name_of(resource))}
+
+    def input_findings(self) -> list[Finding]:
+        return self._warnings
+
+    def backup(self) -> list[Object]:
+        """One for the latest time that has passed, however many were missed."""
+        due = self._spec.time_up_to(self._now)
+        if self._spec.suspend or not self._has_instance or due < created_at(self._resource):
+            return []
+        unfinished = [backup for backup in self._backups if not _is_whole(backup)]
+        if timestamp(due) <= self._last_time or not all(
+            condition(backup, "Stalled") for backup in unfinished
+        ):
+            return []
+        given = self._resource["spec"].get("backup") or {}
+        own = self._resource["metadata"].get("labels") or {}
+        labels = {key: own[key] for key in self._spec.backup.additional_labels if key in own} | self._label
+        name = shortened(name_of(self._resource), due.strftime("-%Y%m%d-%H%M"))
+        spec = given | {"deployment_name": self._spec.deployment_name}
+        new = manifest("AWXBackup", name, labels, {_TIME_ANNOTATION: timestamp(due)}, spec=spec)
+        # A stalled one that is replaced may be whole on the claim, and lack only its upload. That stays.
+        replaced = [change for backup in unfinished for change in self._deletion(backup, clean=False)]
+        return [create(new, owned=False), *replaced]
+
+    def pruning(self) -> list[Object]:
+        spec = self._spec
+        good = [backup for backup in self._backups if _completion(backup)]
+        unverified = [backup for backup in self._backups if _is_whole(backup) and not _completion(backup)]
+        expired = [
+            backup
+            for backups in (good, unverified)
+            for place, backup in enumerate(backups)
+            if place
+            and (
+                place >= (spec.keep_count or len(backups))
+                or self._now - created_at(backup) > spec.longest_age
+            )
+        ]
+        room = 0 if spec.suspend else max(_MOST_DELETIONS_AT_ONCE - len(self._leaving), 0)
+        wanted = restores_by_backup(self._cluster) if expired else {}
+        chosen = [backup for backup in reversed(expired) if name_of(backup) not in wanted][:room]
+        return [change for backup in chosen for change in self._deletion(backup, clean=True)]
+
+    def status(self) -> Object:
+        spec, good = self._spec, next(filter(_completion, self._backups), None)
+        covered = datetime.fromisoformat(_scheduled_at(good)) if good else created_at(self._resource)
+        return {
+            "lastBackup": good and name_of(good),
+            "lastSuccessTime": good and _completion(good),
+            "lastScheduleTime": self._last_time or None,
+            "nextScheduleTime": None if spec.suspend else timestamp(spec.time_after(self._now)),
+            "dueTime": None if spec.suspend else timestamp(spec.time_after(covered)),
+        }
+
+    def health_findings(self) -> list[Finding]:
+        if self._spec.suspend:
+            return []
+        if not self._has_instance:
+            message = (
+                f"There is no AWX named {self._spec.deployment_name} in this namespace; check deployment_name"
+            )
+            raise Stalled("InstanceMissing", message)
+        stuck = [
+            warning("PruningStalled", found.message) for found in map(trouble_of, self._leaving) if found
+        ]
+        failing = self._backups and trouble_of(self._backups[0])
+        return [*stuck, *([stalled(failing.reason, failing.message)] if failing else [])]
+
+    def seconds_to_next(self) -> float:
+        return min((self._spec.time_after(self._now) - self._now).total_seconds(), _LONGEST_SLEEP_SECONDS)
+
+    @cached_property
+    def _all(self) -> list[Object]:
+        found = self._cluster.read([labelled("AWXBackup", self._label)])[0]
+        ours = [item for item in found if item["spec"].get("deployment_name") == self._spec.deployment_name]
+        return sorted(ours, key=_scheduled_at, reverse=True)
+
+    @property
+    def _backups(self) -> list[Object]:
+        """Newest first."""
+        return [backup for backup in self._all if not is_terminating(backup)]
+
+    @property
+    def _leaving(self) -> list[Object]:
+        return list(filter(is_terminating, self._all))
+
+    @property
+    def _last_time(self) -> str:
+        recorded = str(self._resource.get("status", {}).get("lastScheduleTime", ""))
+        return max([recorded, *map(_scheduled_at, self._all)])
+
+    @property
+    def _has_instance(self) -> bool:
+        return read_one(self._cluster, "AWX", self._spec.deployment_name) is not None
+
+    def _deletion(self, backup: Object, *, clean: bool) -> list[Object]:
+        name = name_of(backup)
+        return [
+            patch("AWXBackup", name, spec={"clean_backup_on_delete": clean}),
+            delete("AWXBackup", name, owned=False),
+        ]

@@ -1,0 +1,6 @@
+---
+- name: Reconcile an AWXBackup
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - backup

@@ -1,0 +1,6 @@
+---
+- name: Reconcile an AWXBackupSchedule
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - backup_schedule

@@ -1,0 +1,6 @@
+---
+- name: Reconcile an AWXRestore
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - restore

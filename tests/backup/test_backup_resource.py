@@ -1,0 +1,110 @@
+"""AWXBackup and AWXBackupSchedule on a real API server. The node is simulated, so no file is written."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from awx_operator.manifests.backup_files import Snapshot
+from awx_operator.manifests.parts import manifest
+from awx_operator.plan.operation import secret_values, timestamp
+from kube_sandbox.process import OperatorProcess
+from support.awx import CRDS, OPERATOR, Awx, Backup, Restore, Schedule, writes
+from support.waiting import eventually
+
+
+@pytest.fixture(scope="module")
+def site(sandbox):
+    """An operator and its AWX, which these tests share."""
+    sandbox.client.install_crds(CRDS)
+    namespace = sandbox.create_namespace()
+    with OperatorProcess(
+        OPERATOR, kubeconfig=sandbox.kubeconfig, env={"WATCH_NAMESPACE": namespace}
+    ) as operator:
+        awx = Awx(sandbox.client, namespace).with_placeholder_keys()
+        awx.put_secret("mirror", {".dockerconfigjson": "{}"})
+        placement = "- {key: dedicated, operator: Exists}"
+        awx.create(image_pull_secrets=["mirror"], tolerations=placement).wait_until_ready()
+        yield operator, awx
+        for name in awx.names("AWXBackup"):
+            awx.patch("AWXBackup", name, {"metadata": {"finalizers": None}})
+    sandbox.client.delete("v1", "Namespace", namespace)
+
+
+def backup(awx, name, **spec):
+    return Backup(awx.client, awx.namespace, name).create(deployment_name=awx.name, **spec)
+
+
+def test_backups_queue_inherit_the_instances_placement_and_never_run_twice(sandbox, site):
+    operator, awx = site
+    with sandbox.node.hold_running(awx.namespace, "first-backup-*"):
+        first = backup(awx, "first")
+        first.wait_for("Reconciling", "BackingUp")
+        second = backup(awx, "second", clean_backup_on_delete=True)
+        second.wait_for("Reconciling", "Queued", "AWXBackup first")
+        pod = awx.template("first-backup", "Job")["spec"]
+        assert (pod["imagePullSecrets"], pod["tolerations"][0]["key"]) == ([{"name": "mirror"}], "dedicated")
+        saved = Snapshot.read(secret_values(awx.get("Secret", "first-backup-files")))
+        assert saved.secrets["mirror"].values == {".dockerconfigjson": b"{}"}
+    status = first.wait_until_ready().status
+    second.wait_until_ready()
+    assert not [name for name in awx.names("Secret") if name.endswith("-files")]
+    seconds = operator.metric("awx_backup_success_timestamp_seconds", name="first", awx="demo")
+    assert timestamp(datetime.fromtimestamp(seconds, UTC)) == status["completionTime"]
+
+    awx.wait_until_quiet(operator)
+    mark = sandbox.audit_mark()
+    first.patch("AWXBackup", "first", {"status": None}, subresource="status")
+    first.change(backup_pvc="Not a name").wait_until_ready()
+    assert first.status["backupDirectory"] == status["backupDirectory"]
+    assert writes(sandbox, mark, awx.namespace) == []
+
+    # Its files are not deleted under a restore that is waiting for them.
+    restore = Restore(awx.client, awx.namespace, "reader")
+    restore.create(deployment_name="Not a name", backup_name="second").wait_for("Stalled", "InvalidSpec")
+    with sandbox.node.fail_pods(awx.namespace, "second-remove-*", "[JobFailed] read-only", exit_code=65):
+        for name in ("first", "second"):
+            awx.delete("AWXBackup", name)
+        second.wait_for("Reconciling", "Queued", "AWXRestore reader")
+        awx.delete("AWXRestore", "reader")
+        second.wait_for("Stalled", "JobFailed", "read-only. To leave the files, set clean_backup_on_delete")
+        second.change(clean_backup_on_delete=False)
+        eventually(lambda: awx.names("AWXBackup") == [])
+    assert operator.metric("awx_backup_success_timestamp_seconds", name="first") == 0
+
+
+def test_a_failing_backup_names_its_cause_lets_others_by_and_goes_on_once_mended(sandbox, site):
+    _, awx = site
+    with sandbox.node.fail_pods(awx.namespace, "full-backup-*", "[VolumeFull] Claim x is full", exit_code=65):
+        full = backup(awx, "full")
+        full.wait_for("Stalled", "VolumeFull", "Claim x is full")
+        backup(awx, "other").wait_until_ready()
+        assert "backupDirectory" not in full.status
+    full.change(backup_pvc="larger", create_backup_pvc=True).wait_until_ready()
+    assert full.status["backupClaim"] == "larger"
+
+
+def test_a_schedule_prunes_all_but_the_last_good_backup_and_leaves_that_when_it_goes(site):
+    operator, awx = site
+    label, long_ago = {"awx.ansible.com/schedule": "often"}, datetime.now(UTC) - timedelta(days=3)
+    for number in range(2):  # as upstream's, which are finished by their status alone
+        notes = {"awx.ansible.com/scheduled-at": timestamp(long_ago + timedelta(days=number))}
+        old = manifest(
+            "AWXBackup", f"old-{number}", label, notes, spec={"deployment_name": "demo", "backup_pvc": "gone"}
+        )
+        awx.client.create(old, awx.namespace)
+        status = {"backupDirectory": f"/backups/tower-openshift-backup-2024-07-0{number + 1}-120000"}
+        awx.patch("AWXBackup", f"old-{number}", {"status": status}, subresource="status")
+        Backup(awx.client, awx.namespace, f"old-{number}").change(no_log=False).wait_until_ready()
+
+    schedule = Schedule(awx.client, awx.namespace, "often")
+    schedule.create(deployment_name="demo", schedule="0 0 31 2 *", keep_count=1)
+    schedule.wait_for("Stalled", "InvalidSpec", "schedule: '0 0 31 2 *'")
+    schedule.change(schedule="@yearly").wait_until_ready()
+    eventually(lambda: [name for name in awx.names("AWXBackup") if name.startswith("old")] == ["old-1"])
+    assert (schedule.status["lastBackup"], schedule.status["lastSuccessTime"]) == (
+        "old-1",
+        "2024-07-02T12:00:00Z",
+    )
+    assert operator.metric("awx_backup_schedule_due_timestamp_seconds", name="often") > long_ago.timestamp()
+    awx.delete("AWXBackupSchedule", "often")
+    assert "old-1" in awx.names("AWXBackup")

@@ -1,0 +1,43 @@
+"""The commands that reach a bucket, with real rclone and a real S3 server."""
+
+import pytest
+
+from kube_sandbox.tools import tool
+from support.backups import FOLDER, Operation, refusal, succeeded
+from support.s3 import KEYS, running_bucket
+
+NAME = FOLDER.removeprefix("/backups/")
+
+
+@pytest.fixture
+def bucket(tmp_path_factory):
+    with running_bucket(tmp_path_factory.mktemp("bucket")) as bucket:
+        yield bucket
+
+
+def test_a_backup_is_uploaded_restored_from_the_bucket_alone_and_deleted(server, database, volume, bucket):
+    reach = {"bucket": bucket, "programs": tool("rclone").parent}
+    wrong = Operation(volume, database, keys=KEYS | {"AWS_SECRET_ACCESS_KEY": "wrong"}, **reach)
+    said = refusal(wrong.backup())
+    assert said.startswith("[ObjectStoreFailed]") and "403" in said and bucket.files() == []
+    assert "[ObjectStoreFailed]" in refusal(wrong.check())
+
+    # With its Secret mended, as `echo | base64` would, the same backup only has its upload left to do.
+    backup = Operation(volume, database | {"port": "1"}, keys={k: f"{v}\n" for k, v in KEYS.items()}, **reach)
+    backup.jobs = type(backup.jobs)(**vars(backup.jobs) | {"uid": wrong.uid})
+    succeeded(backup.backup())
+    files = [f"{NAME}/{name}" for name in ("awx_object", "manifest.yml", "secrets.yml", "tower.db")]
+    assert bucket.files(backup.s3.prefix) == files
+
+    target = server.new_database()
+    restore = Operation(volume, target, **reach)
+    assert f"has no folder monday; its newest are: {NAME}" in refusal(restore.check("/backups/monday"))
+    succeeded(restore.check())
+    succeeded(restore.load())
+    assert server.sql("table main_lines", target) == "tüft"
+
+    succeeded(restore.remove(FOLDER))
+    assert bucket.files(backup.s3.prefix) == files
+    for _ in range(2):
+        succeeded(backup.remove(FOLDER))
+    assert bucket.files() == [] and list(volume.iterdir()) == []
