@@ -1,6 +1,7 @@
 """The `awx-operator` command."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from ansible_operator.cli import add_run_command, add_version_command, dispatch
@@ -16,6 +17,11 @@ def content_folder() -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="awx-operator", description="Runs AWX on Kubernetes.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    if sys.argv[1:2] != ["run"]:  # the operator keeps whatever it imports for as long as it runs
+        from awx_operator.cli import arguments
+
+        arguments.add_commands(parser, commands)
+        sys.argv[1:] = arguments.command_first(sys.argv[1:])
     add_run_command(commands, content=content_folder(), reconcile_period="0s")
     add_version_command(commands, "awx-operator")
     dispatch(parser)

@@ -1,0 +1,182 @@
+"""The administrators' commands: their flags and their help. Nothing heavy is imported here."""
+
+import argparse
+from functools import partial
+from typing import TYPE_CHECKING, NoReturn
+
+from awx_operator.cli import flags
+from awx_operator.cli.exits import Exit
+from awx_operator.cli.launch import launch
+
+if TYPE_CHECKING:
+    from ansible_operator.cli import Commands
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(Exit.ERROR, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def add_commands(parser: argparse.ArgumentParser, commands: "Commands") -> None:
+    parser.__class__ = _Parser
+    parser.epilog = "Each command's --help has examples and exit codes."
+    for add in (_validate, _render, _diff, _status, _doctor, _backup, _restore):
+        add(commands)
+
+
+def command_first(words: list[str]) -> list[str]:
+    """`-n awx status` means `status -n awx`."""
+    place = 0
+    while place < len(words) and words[place].startswith(flags.CLUSTER_FLAGS):
+        place += 2 if words[place] in flags.CLUSTER_FLAGS else 1
+    return [*words[place : place + 1], *words[:place], *words[place + 1 :]]
+
+
+def _command(
+    commands: "Commands", name: str, summary: str, examples: dict[str, str], exits: str
+) -> argparse.ArgumentParser:
+    shown = "\n\n".join(f"  # {what}\n  awx-operator {name} {words}" for what, words in examples.items())
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=f"examples:\n{shown}\n\nexit codes:\n  {exits}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.__class__ = _Parser
+    parser.set_defaults(command=partial(launch, name))
+    return parser
+
+
+def _validate(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "validate",
+        "check resources in files, without a cluster",
+        {"One file": "-f awx.yaml", "A folder, in CI: warnings fail too": "--strict -f deploy/"},
+        "0 valid, 1 not valid, 2 a file cannot be opened",
+    )
+    flags.add_files(parser, required=True)
+    parser.add_argument("--strict", action="store_true", help="count warnings as errors")
+    flags.add_output(parser)
+
+
+def _render(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "render",
+        "print the objects that the operator would apply, without a cluster",
+        {
+            "Every object, with secret values masked": "-f awx.yaml",
+            "With a mirror's image": "-f awx.yaml --env RELATED_IMAGE_AWX=registry.example.org/awx:24.6.1",
+        },
+        "0 printed, 1 the operator would refuse the input, 2 a file cannot be opened",
+    )
+    flags.add_files(parser, required=True)
+    parser.add_argument(
+        "-n", "--namespace", metavar="NAME", type=flags.object_name, help="default: the file's"
+    )
+    parser.add_argument("--openshift", action="store_true", help="as on OpenShift; a Route implies it")
+    flags.add_environment(parser)
+    flags.add_output(parser, "yaml")
+
+
+def _diff(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "diff",
+        "show what the operator would change, and which pods would restart",
+        {
+            "Before applying an edited file": "-f awx.yaml -n awx",
+            "Before switching from upstream's operator": "awx-demo -n awx --summary",
+        },
+        "0 no changes, 1 changes, 2 the operator would stall, or an error",
+    )
+    parser.add_argument("name", nargs="?", type=flags.object_name, help="an AWX as it is now, in place of -f")
+    flags.add_files(parser, required=False)
+    parser.add_argument("--summary", action="store_true", help="name the objects, without their differences")
+    flags.add_environment(parser)
+    flags.add_output(parser)
+    flags.add_cluster(parser)
+
+
+def _status(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "status",
+        "show an instance, the cause of any trouble, its last run and its last backup",
+        {"The only AWX in a namespace": "-n awx", "Follow an upgrade": "awx-demo -n awx --watch"},
+        "0 ready, 1 a person must act, 2 an error, 3 not ready yet",
+    )
+    parser.add_argument("name", nargs="?", type=flags.object_name, help="default: the namespace's only AWX")
+    parser.add_argument("-w", "--watch", action="store_true", help="show each change, until Ctrl-C")
+    flags.add_timeout(parser, "stop watching after this long")
+    parser.add_argument(
+        "--operator-log", metavar="FILE", help="take the last run from this log, not the pod's"
+    )
+    flags.add_output(parser)
+    flags.add_cluster(parser)
+
+
+def _doctor(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "doctor",
+        "check a cluster, before or after the install",
+        {
+            "Is there storage and room for this AWX?": "-n awx -f awx.yaml",
+            "Write an archive for a bug report": "-n awx --bundle support.tar.gz",
+        },
+        "0 no check failed, 1 a check failed, 2 an error",
+    )
+    flags.add_files(parser, required=False)
+    parser.add_argument(
+        "--bundle",
+        metavar="FILE",
+        nargs="?",
+        const="awx-support.tar.gz",
+        help="also write a redacted support archive (default: %(const)s)",
+    )
+    flags.add_output(parser)
+    flags.add_cluster(parser)
+
+
+def _backup(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "backup",
+        "back an instance up, and follow the work",
+        {
+            "To the instance's backup claim, checked afterwards": "awx-demo -n awx --verify",
+            "With a copy in a bucket": "awx-demo -n awx --s3 s3://backups/awx --s3-secret s3-key",
+        },
+        "0 done, 1 a person must act, 2 an error, 3 still at work at --timeout",
+    )
+    parser.add_argument("awx", metavar="AWX", nargs="?", type=flags.object_name, help="default: the only one")
+    parser.add_argument("--claim", metavar="NAME", help="an existing claim to write to")
+    parser.add_argument("--verify", action="store_true", help="check that the dump can be restored")
+    flags.add_operation(parser)
+
+
+def _restore(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "restore",
+        "restore a backup into a new or an existing instance, and follow the work",
+        {
+            "Into a new instance": "awx-copy -n awx --from-backup nightly",
+            "Over an existing one, without being asked": "awx-demo -n awx --from-backup nightly --yes",
+            "From a folder on a claim": "awx-demo -n awx --claim backups --directory /backups/FOLDER",
+        },
+        "0 done, 1 a person must act or did not confirm, 2 an error, 3 still at work at --timeout",
+    )
+    parser.add_argument(
+        "awx", metavar="AWX", type=flags.object_name, help="the instance to make or overwrite"
+    )
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--from-backup", metavar="NAME", type=flags.object_name, help="an AWXBackup")
+    source.add_argument("--directory", metavar="FOLDER", help="a backup's folder, with --claim or --s3")
+    parser.add_argument("--claim", metavar="NAME", help="the claim that holds that folder")
+    parser.add_argument("-y", "--yes", action="store_true", help="overwrite existing data without asking")
+    flags.add_operation(parser)

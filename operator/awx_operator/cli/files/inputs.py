@@ -1,0 +1,90 @@
+"""What the files hold, once checked."""
+
+import base64
+import binascii
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from awx_operator.cli import output
+from awx_operator.cli.exits import CommandError
+from awx_operator.cli.files.checks import check, is_ours
+from awx_operator.cli.files.documents import Document, load
+from awx_operator.cli.files.problems import Problem
+from awx_operator.cli.files.shape import mismatches
+from awx_operator.cli.masking import Masker
+from awx_operator.spec.base import Object
+from awx_operator.spec.crd import GROUP
+
+_TEXT_MAP = {"type": "object", "additionalProperties": {"type": "string"}}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    resources: list[Object]
+    # Secrets and ConfigMaps, which the resources may name.
+    companions: list[Object]
+    problems: list[Problem]
+
+    def report_errors(self) -> bool:
+        """Whether there are any."""
+        errors = [problem for problem in self.problems if problem.is_error]
+        for error in errors:
+            output.remark(str(error))
+        return bool(errors)
+
+    def namespace(self, asked: str | None) -> str | None:
+        named = {item["metadata"].get("namespace") for item in self.resources} - {None, ""}
+        if len(named | {asked} - {None}) > 1:
+            listed = " and ".join(sorted(named))
+            beside = f", but -n says {asked}" if asked else "; give one namespace's files at a time"
+            raise CommandError(f"the resources are in namespace {listed}{beside}")
+        return next(iter(named), asked)
+
+    def companions_in(self, namespace: str) -> list[Object]:
+        return [
+            item for item in self.companions if item["metadata"].get("namespace") in (None, "", namespace)
+        ]
+
+
+def read_inputs(names: Iterable[str], masker: Masker) -> Inputs:
+    documents, problems = load(names)
+    masker.learn(document.object for document in documents)
+    resources, companions = [], []
+    for document in documents:
+        if is_ours(document.object):
+            resources.append(document.object)
+            problems += check(document)
+        elif _is_companion(document.object):
+            problems += (found := list(_companion_problems(document)))
+            companions += [] if found else [_as_stored(document.object)]
+    if not resources and not problems:
+        raise CommandError(f"the input holds no resource of {GROUP}")
+    masked = [replace(problem, message=masker.text(problem.message)) for problem in problems]
+    return Inputs(resources, companions, masked)
+
+
+def _is_companion(item: Object) -> bool:
+    named = isinstance(item.get("metadata"), dict) and isinstance(item["metadata"].get("name"), str)
+    return named and item.get("apiVersion") == "v1" and item.get("kind") in ("Secret", "ConfigMap")
+
+
+def _companion_problems(document: Document) -> Iterator[Problem]:
+    item = document.object
+    for field in ("data", "stringData", "binaryData"):
+        wrong = [document.problem(*found) for found in mismatches(item.get(field), _TEXT_MAP, (field,))]
+        yield from wrong
+        encoded = field == ("data" if item["kind"] == "Secret" else "binaryData")
+        for key, value in (item.get(field) or {}).items() if encoded and not wrong else ():
+            try:
+                base64.b64decode("".join((value or "").split()), validate=True)
+            except (binascii.Error, ValueError):
+                yield document.problem((field, key), "is not base64; encode it, or move it to stringData")
+
+
+def _as_stored(item: Object) -> Object:
+    def texts(field: str) -> dict[str, str]:
+        return {key: value or "" for key, value in (item.get(field) or {}).items()}
+
+    encoded = {key: base64.b64encode(text.encode()).decode() for key, text in texts("stringData").items()}
+    envelope = {key: item[key] for key in ("apiVersion", "kind", "metadata")}
+    return envelope | {"data": texts("data") | encoded, "binaryData": texts("binaryData")}
