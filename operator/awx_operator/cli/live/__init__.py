@@ -1,0 +1,1 @@
+"""Talking to a cluster as the person at the keyboard."""

@@ -1,0 +1,34 @@
+"""Finding the AWX that the user means, and what must be masked when speaking of it."""
+
+from awx_operator.cli.exits import CommandError
+from awx_operator.cli.live.api import Api, Refused
+from awx_operator.cli.masking import Masker
+from awx_operator.plan.cluster import name_of
+from awx_operator.spec.base import Object
+
+
+def find_awx(api: Api, name: str | None) -> Object:
+    """Without a name, the only one."""
+    api.served("AWX")
+    if name and (found := api.get("AWX", name)):
+        return found
+    present = api.select("AWX")
+    if not name and len(present) == 1:
+        return present[0]
+    names = ", ".join(map(name_of, present))
+    if not present:
+        raise CommandError(f"there is no AWX in namespace {api.namespace}; choose another with -n")
+    if name:
+        raise CommandError(f"there is no AWX {name} in namespace {api.namespace}, only {names}")
+    raise CommandError(f"namespace {api.namespace} has several instances; name one of {names}")
+
+
+def learn_secrets(api: Api, masker: Masker, namespace: str | None = None) -> bool:
+    """False if they may not be read: then no container's output can be shown safely."""
+    try:
+        masker.learn(api.select("Secret", namespace=namespace))
+    except Refused as error:
+        if not error.is_forbidden:
+            raise
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""What the operator would do, found by playing its roles without writing."""

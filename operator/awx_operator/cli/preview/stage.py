@@ -1,0 +1,161 @@
+"""A cluster as it would be: the changes so far, over what is there, with all work going well."""
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ansible_operator.kube.objects import Kind
+from ansible_operator.proxy.manifests import tidied
+from awx_operator.findings import Stalled
+from awx_operator.plan.cluster import name_of, owned_by
+from awx_operator.spec.base import Object
+
+Key = tuple[str, str]  # kind, name
+_NOW = "2000-01-01T00:00:00Z"
+
+
+class Ground(Protocol):
+    """What lies under a stage."""
+
+    @property
+    def namespace(self) -> str: ...
+
+    def read(self, references: Sequence[Mapping[str, Any]]) -> list[list[Object]]: ...
+
+    def api_groups(self) -> set[str]: ...
+
+    def outcome(self, manifest: Object, live: Object | None, change: Object) -> Object:
+        """The object as it would be stored. Raises Stalled if it would be refused."""
+
+
+@dataclass
+class Effect:
+    before: Object | None
+    after: Object | None
+    manifest: Object | None = None
+    # Deleted on the way, so that it is a new object even if it looks the same.
+    recreated: bool = False
+    # Scaled to zero on the way.
+    stopped: bool = False
+
+
+def key_of(item: Object) -> Key:
+    return item["kind"], name_of(item)
+
+
+def merge_patched(item: Any, patch: Any) -> Any:
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(item) if isinstance(item, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = merge_patched(merged.get(key), value)
+    return merged
+
+
+class Stage:
+    def __init__(self, ground: Ground, given: Iterable[Object] = ()) -> None:
+        self.effects: dict[Key, Effect] = {}
+        self._ground = ground
+        self._objects: dict[Key, Object | None] = {}
+        for item in given:
+            self.put(item)
+
+    def put(self, item: Object) -> Object:
+        """Take it as being there, through no doing of the operator's."""
+        stamps = {"uid": "/".join(key_of(item)), "generation": 1, "creationTimestamp": _NOW}
+        placed = item | {"metadata": stamps | item["metadata"] | {"namespace": self._ground.namespace}}
+        self._objects[key_of(item)] = placed
+        return placed
+
+    def read(self, references: Sequence[Mapping[str, Any]]) -> list[list[Object]]:
+        return [[_gone_well(item) for item in self._find(reference)] for reference in references]
+
+    def api_groups(self) -> set[str]:
+        return self._ground.api_groups()
+
+    def text(self, path: str) -> str:
+        return ""
+
+    def current(self, item: Object) -> Object | None:
+        reference = {"apiVersion": item["apiVersion"], "kind": item["kind"], "name": name_of(item)}
+        return next(iter(self._find(reference)), None)
+
+    def make(self, change: Object, owner: Object) -> None:
+        """One change, with the meaning that the apply action gives it. Raises Stalled."""
+        wanted, mode = change["object"], change["mode"]
+        key, current = key_of(wanted), self.current(wanted)
+        effect = self.effects.get(key) or Effect(current, current)
+        if mode == "delete":
+            if current is None or (change["owned"] and not owned_by(current, owner)):
+                return
+            effect.after, effect.manifest, effect.recreated = None, None, True
+        elif mode == "patch":
+            if current is None:
+                return
+            effect.after = merge_patched(current, wanted)
+            effect.stopped |= wanted.get("spec", {}).get("replicas") == 0
+        else:
+            manifest = tidied(wanted, Kind(wanted["apiVersion"], wanted["kind"], "", True, True, False))
+            if (mode == "create" and current) or manifest == effect.manifest:
+                return
+            _refuse_anothers(current, owner)
+            owned = _owned(manifest, owner) if change.get("owned", True) else copy.deepcopy(manifest)
+            # The server still has the deleted one, and would take this for a change to it.
+            effect.after = owned if effect.recreated else self._ground.outcome(owned, effect.before, change)
+            effect.manifest = manifest
+        self.effects[key] = effect
+        if effect.after:
+            self.put(effect.after)
+        else:
+            self._objects[key] = None
+
+    def _find(self, reference: Mapping[str, Any]) -> list[Object]:
+        kind = reference["kind"]
+        if kind == "Pod":
+            return []  # they are read only to find trouble
+        if (key := (kind, reference.get("name", ""))) in self._objects:
+            return list(filter(None, [self._objects[key]]))
+        found = [item for item in self._ground.read([reference])[0] if key_of(item) not in self._objects]
+        if "labels" in reference:
+            found += [
+                item
+                for item in filter(None, self._objects.values())
+                if item["kind"] == kind
+                and reference["labels"].items() <= item["metadata"].get("labels", {}).items()
+            ]
+        return found
+
+
+def _owned(manifest: Object, owner: Object) -> Object:
+    reference = {key: owner[key] for key in ("apiVersion", "kind")}
+    reference |= {key: owner["metadata"][key] for key in ("name", "uid")}
+    owned = copy.deepcopy(manifest)
+    if not owned_by(owned, owner):
+        owned["metadata"].setdefault("ownerReferences", []).append(reference)
+    return owned
+
+
+def _refuse_anothers(current: Object | None, owner: Object) -> None:
+    references = current["metadata"].get("ownerReferences", []) if current else []
+    if current and key_of(owner) not in [(entry["kind"], entry["name"]) for entry in references]:
+        for entry in references:
+            if entry["kind"] == owner["kind"] or entry.get("controller"):
+                raise Stalled(
+                    "Conflict", f"{' '.join(key_of(current))} belongs to {entry['kind']} {entry['name']}"
+                )
+
+
+def _gone_well(item: Object) -> Object:
+    if item["kind"] in ("Deployment", "StatefulSet"):
+        counts = ("replicas", "readyReplicas", "updatedReplicas")
+        spec = {"replicas": 1} | item["spec"]
+        return item | {"spec": spec, "status": dict.fromkeys(counts, spec["replicas"])}
+    if item["kind"] == "Job" and not item.get("status", {}).get("conditions"):
+        return item | {"status": {"succeeded": 1}}
+    if item["kind"] == "Route" and not item["spec"].get("host"):
+        return item | {"spec": item["spec"] | {"host": "chosen-by-the-router.invalid"}}
+    return item
