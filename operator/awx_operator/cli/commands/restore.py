@@ -1,0 +1,62 @@
+"""`awx-operator restore`."""
+
+import argparse
+import sys
+
+from awx_operator.cli import output
+from awx_operator.cli.exits import CommandError, Exit
+from awx_operator.cli.live.api import Api, connect
+from awx_operator.cli.operations.follow import carry_out, preview
+from awx_operator.cli.operations.request import request
+from awx_operator.manifests.names import Names
+from awx_operator.plan.cluster import name_of
+
+
+def run(flags: argparse.Namespace) -> Exit:
+    if flags.directory and not (flags.claim or flags.s3):
+        raise CommandError("--directory needs --claim or --s3, to say where it is")
+    resource = request(
+        "AWXRestore", flags.awx, flags, backup_name=flags.from_backup, backup_dir=flags.directory
+    )
+    with connect(flags) as api:
+        api.served("AWXRestore")
+        if flags.from_backup:
+            _check_backup(api, flags.from_backup)
+        if flags.dry_run:
+            return preview(api, resource, flags)
+        if (
+            not flags.yes
+            and (victim := _what_is_overwritten(api, flags.awx))
+            and not _confirmed(api, victim, flags.awx)
+        ):
+            output.remark("That is not its name, so nothing was restored")
+            return Exit.PROBLEM
+        follow = f"awx-operator status {flags.awx} -n {api.namespace} --watch"
+        return carry_out(api, resource, flags, lambda _: f"Restored {flags.awx}; `{follow}` shows it start")
+
+
+def _check_backup(api: Api, name: str) -> None:
+    backups = {name_of(item): item for item in api.select("AWXBackup")}
+    finished = [item for item in backups.values() if item.get("status", {}).get("backupDirectory")]
+    if name not in backups:
+        newest = sorted(finished, key=lambda item: item["metadata"]["creationTimestamp"], reverse=True)[:5]
+        hint = f"; the newest are {', '.join(map(name_of, newest))}" if newest else ""
+        raise CommandError(f"there is no AWXBackup {name} in namespace {api.namespace}{hint}")
+    if backups[name] not in finished:
+        raise CommandError(f"AWXBackup {name} has not finished, so there is nothing to restore yet")
+
+
+def _what_is_overwritten(api: Api, awx: str) -> str:
+    if api.get("AWX", awx):
+        return f"the database and Secrets of AWX {awx}"
+    # A deleted AWX leaves its volume.
+    claim = Names(awx).database_claim
+    return f"the database on claim {claim}" if api.get("PersistentVolumeClaim", claim) else ""
+
+
+def _confirmed(api: Api, victim: str, awx: str) -> bool:
+    warning = f"overwrites {victim} in namespace {api.namespace} at {api.server}"
+    if not sys.stdin.isatty():
+        raise CommandError(f"this {warning}; give --yes to go ahead")
+    print(f"This {warning}.\nType {awx} to go ahead: ", end="", file=sys.stderr, flush=True)
+    return bool(sys.stdin.readline().strip() == awx)

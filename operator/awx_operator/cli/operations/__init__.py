@@ -1,0 +1,1 @@
+"""Starting a backup or a restore, and following it."""

@@ -1,0 +1,100 @@
+"""Creating a backup or restore, and following it. The work is the operator's, and outlives the command."""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+
+from awx_operator.cli import output
+from awx_operator.cli.exits import CommandError, Exit
+from awx_operator.cli.health.verdict import EXITS, UNSEEN, Verdict, verdict
+from awx_operator.cli.live.api import Api
+from awx_operator.cli.live.polling import poll
+from awx_operator.cli.operations.progress import progress
+from awx_operator.plan.cluster import condition, name_of
+from awx_operator.spec.base import Object
+
+_SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_TO_BE_SEEN = 15
+# Upstream's operator can be `Successful` without having done the work.
+_PROOF = {"AWXBackup": "backupDirectory", "AWXRestore": "restoreComplete"}
+_PROOF_OF_OPTIONS = {"verify": "verified", "s3": "s3URL"}
+
+
+def preview(api: Api, resource: Object, flags: argparse.Namespace) -> Exit:
+    placed = resource | {"metadata": resource["metadata"] | {"namespace": api.namespace}}
+    if flags.output == "json":
+        output.print_json(placed)
+    else:
+        print(output.as_yaml(placed), end="")
+    return Exit.OK
+
+
+def carry_out(
+    api: Api, resource: Object, flags: argparse.Namespace, success: Callable[[Object], str]
+) -> Exit:
+    """`success` words the status of one that is done."""
+    kind, name = resource["kind"], name_of(resource)
+    latest = api.call("POST", api.served(kind).path(api.namespace), resource, fieldManager="awx-operator")
+    output.remark(f"{kind} {name} created")
+    found = Verdict("Reconciling", UNSEEN, "")
+    later = f"see `kubectl -n {api.namespace} get {kind.lower()} {name}`"
+    if not flags.no_wait:
+        try:
+            latest, found = _follow(api, latest, flags.timeout)
+        except KeyboardInterrupt:
+            output.remark(f"The work goes on; {later}")
+            raise
+    status = {key: value for key, value in latest.get("status", {}).items() if key != "conditions"}
+    if flags.output == "json":
+        output.print_json(
+            {"kind": kind, "name": name, "namespace": api.namespace, **asdict(found), "status": status}
+        )
+    elif found.state == "Ready":
+        print(success(status))
+    elif found.state == "Stalled":
+        print(f"{kind} {name} is stalled: {': '.join(filter(None, [found.reason, found.message]))}")
+        output.remark(f"The resource stays, and the operator may yet go on with it; {later}")
+    elif not flags.no_wait:
+        print(f"{kind} {name} has not finished, and the work goes on; {later}")
+    return Exit.OK if flags.no_wait else EXITS[found.state]
+
+
+def _follow(api: Api, created: Object, timeout: float) -> tuple[Object, Verdict]:
+    kind, name, started, shown = created["kind"], name_of(created), time.monotonic(), ""
+
+    def look() -> tuple[Object, Verdict]:
+        live = api.get(kind, name)
+        if live is None or live["metadata"]["uid"] != created["metadata"]["uid"]:
+            raise CommandError(f"{kind} {name} was deleted")
+        found = verdict(api, live)
+        if found.state == "Ready" and not live["status"].get(_PROOF[kind]):
+            found = Verdict("Reconciling", found.reason, f"Waiting for status.{_PROOF[kind]}")
+        elif found.state == "Ready" and (ignored := _ignored(live)):
+            found = Verdict(
+                "Stalled",
+                "FieldIgnored",
+                f"It ended with no sign of {ignored}; upstream's operator lacks that",
+            )
+        return live, found
+
+    with progress() as show:
+        for live, found in poll(look, _SECONDS_BETWEEN_LOOKS, timeout):
+            if found.state != "Reconciling":
+                break
+            text, amount = found.message or found.reason, live.get("status", {}).get("progress", "")
+            if amount not in text:
+                text += f": {amount}"
+            if found.reason == UNSEEN and time.monotonic() - started > _SECONDS_TO_BE_SEEN:
+                text += "; is it running? Ask `awx-operator doctor`"
+            if text != shown:
+                show(shown := text)
+    return live, found
+
+
+def _ignored(live: Object) -> str:
+    """Upstream's CRD accepts any field, so a backup can succeed without what was asked of it."""
+    if live["kind"] != "AWXBackup" or condition(live, "Ready"):
+        return ""
+    asked = (field for field in _PROOF_OF_OPTIONS if live["spec"].get(field))
+    return " or ".join(field for field in asked if not live["status"].get(_PROOF_OF_OPTIONS[field]))

@@ -1,0 +1,52 @@
+"""The AWXBackup or AWXRestore that the flags ask for."""
+
+import argparse
+from datetime import UTC, datetime
+from typing import Any
+
+from awx_operator.cli.exits import CommandError
+from awx_operator.cli.files.checks import KIND_NAMED, check
+from awx_operator.cli.files.documents import Document
+from awx_operator.cli.files.parsing import parse
+from awx_operator.cli.files.problems import Unreadable
+from awx_operator.cli.preview.stage import merge_patched
+from awx_operator.manifests.parts import manifest, present, shortened
+from awx_operator.spec.base import Object
+from awx_operator.spec.crd import GROUP
+
+
+def request(kind: str, awx: str, flags: argparse.Namespace, **fields: Any) -> Object:
+    """Checked, since the API server would accept a misspelt field."""
+    spec = present(backup_pvc=flags.claim, s3=_s3(flags), **fields)
+    for path, text in flags.set:
+        patch = _value(path, text)
+        for part in reversed(path.split(".")):
+            patch = {part: patch}
+        spec = merge_patched(spec, patch)
+    if spec.setdefault("deployment_name", awx) != awx:
+        raise CommandError("--set deployment_name: name the AWX as the argument instead")
+    suffix = f"-{kind.removeprefix('AWX').lower()}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    version = f"{GROUP}/{KIND_NAMED[kind].version}"
+    resource = manifest(kind, flags.name or shortened(awx, suffix), api_version=version, spec=spec)
+    if errors := [problem for problem in check(Document("", resource)) if problem.is_error]:
+        raise CommandError("; ".join(f"{error.field}: {error.message}" for error in errors))
+    return resource
+
+
+def _s3(flags: argparse.Namespace) -> Object:
+    options = present(secret=flags.s3_secret, endpoint=flags.s3_endpoint, region=flags.s3_region)
+    if not flags.s3:
+        if options:
+            raise CommandError(f"--s3-{next(iter(options))} needs --s3")
+        return {}
+    if "://" in flags.s3.removeprefix("s3://"):
+        raise CommandError("--s3 takes s3://BUCKET/PREFIX; give the server's URL with --s3-endpoint")
+    bucket, _, prefix = flags.s3.removeprefix("s3://").partition("/")
+    return {"bucket": bucket} | present(prefix=prefix.strip("/")) | options
+
+
+def _value(path: str, text: str) -> Any:
+    try:
+        return next((parsed.value for parsed in parse(text.encode(errors="replace"))), "")
+    except Unreadable as error:
+        raise CommandError(f"--set {path}: {error}") from None
