@@ -85,3 +85,21 @@ spec:
           annotations:
             summary: A run for {{ $labels.GVK }} was killed at its deadline.
             description: It is tried again by itself. The operator's log names the resource and the task.
+        - alert: AWXBackupOverdue
+          expr: >-
+            time() - max by (namespace, name, awx) (awx_backup_schedule_due_timestamp_seconds{job="awx-operator"})
+            > 2 * 3600
+          labels:
+            severity: warning
+          annotations:
+            summary: Schedule {{ $labels.namespace }}/{{ $labels.name }} is two hours behind with a good backup.
+            description: "`kubectl describe awxbackupschedule` says why the last one is not finished."
+        - alert: AWXBackupOld
+          expr: >-
+            time() - max by (namespace, awx) (awx_backup_success_timestamp_seconds{job="awx-operator"})
+            > 8 * 86400
+          labels:
+            severity: warning
+          annotations:
+            summary: The last good backup of {{ $labels.namespace }}/{{ $labels.awx }} is over eight days old.
+            description: Take one, or let an AWXBackupSchedule do it.

@@ -20,6 +20,9 @@
           ansible.builtin.import_tasks: tasks/login.yml
           when: real_pods
 
+        - name: Check that it can be backed up and restored
+          ansible.builtin.import_tasks: tasks/backup.yml
+
         - name: Check that deleting it keeps the data
           ansible.builtin.import_tasks: tasks/deletion.yml
       rescue:

@@ -36,6 +36,7 @@ BUNDLES = [
     Bundle("python", ("python==3.13.5",), ("python",)),
     Bundle("nginx", ("nginx==1.31.1",), ("nginx",)),
     Bundle("redis", ("redis-server==8.8.0",), ("redis-server", "redis-cli")),
+    Bundle("lua", ("lua==5.4.8",), ("lua",)),
     Bundle("rclone", ("rclone==1.73.3",), ("rclone",)),
     Bundle("seaweedfs", ("seaweedfs==4.18",), ("weed",)),
     Bundle("postgresql-13", ("postgresql==13.23",), ("postgres",)),

@@ -44,7 +44,7 @@ def test_the_dashboard_names_only_metrics_that_the_operator_has():
         assert set() < metrics_in(query) <= served, query
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool on PATH")
+@pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool on PATH; .ci/deploy fetches it")
 def test_prometheus_can_parse_the_dashboards_queries(tmp_path):
     rules = [
         {"record": f"q{n}", "expr": query.replace("$__rate_interval", "5m")}
@@ -95,7 +95,6 @@ def status(*holding, reason="Why", generation=2, **more):
     return {"status": {"observedGeneration": generation, "conditions": conditions}}
 
 
-@pytest.mark.skipif(not shutil.which("lua"), reason="needs lua on PATH")
 @pytest.mark.parametrize(
     ("resource", "expected"),
     [
@@ -115,4 +114,4 @@ def test_argo_cd_sees_the_health(resource, expected):
     scope = f"{{ipairs = ipairs, obj = {in_lua({'metadata': {'generation': 2}} | resource)}}}"
     script = f"local health = load([==[{HEALTH}]==], 'health', 't', {scope})()"
     script += " io.write(health.status, ' ', health.message)"
-    assert subprocess.run(["lua", "-"], input=script, capture_output=True, text=True).stdout == expected
+    assert subprocess.run([tool("lua"), "-"], input=script, capture_output=True, text=True).stdout == expected

@@ -148,3 +148,31 @@ tests:
       - eval_time: 45m
         expr: ALERTS{alertstate="firing"}
         exp_samples: []
+  - name: A schedule that falls behind, and the newest backup growing old
+    interval: 2m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x7000
+      - series: awx_backup_schedule_due_timestamp_seconds{job="awx-operator", namespace="a", name="s", awx="x"}
+        values: 3600x119 stale
+      - series: awx_backup_success_timestamp_seconds{job="awx-operator", namespace="a", name="older", awx="x"}
+        values: 0x7000
+      - series: awx_backup_success_timestamp_seconds{job="awx-operator", namespace="a", name="newer", awx="x"}
+        values: 86400x7000
+    promql_expr_test:
+      - eval_time: 170m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 190m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXBackupOverdue", alertstate="firing", severity="warning", namespace="a", name="s", awx="x"}
+            value: 1
+      - eval_time: 8d12h
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 9d1h
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXBackupOld", alertstate="firing", severity="warning", namespace="a", awx="x"}
+            value: 1

@@ -1,6 +1,8 @@
 """The real node as a test sees it: the API, kubectl, HTTP to pods, and the audit log."""
 
 import json
+import os
+import re
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ from kube_sandbox import Client, audit
 from kube_sandbox.errors import ApiError
 from kube_sandbox.tools import tool
 from support.deployment import ACCOUNT, NAMESPACE
+from support.paths import ROOT
 
 NODE_ADDRESS = "10.200.0.1"
 
@@ -38,6 +41,19 @@ class Node:
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=timeout)
         assert done.returncode == 0, f"kubectl {words}: {done.stdout}{done.stderr}"
         return done.stdout
+
+    def follow_manual(self, page, heading, **variables):
+        """Runs the shell blocks under a heading. Returns the variables as they are afterwards."""
+        section = (ROOT / "docs" / page).read_text().partition(f"# {heading}\n")[2].partition("\n#")[0]
+        blocks = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
+        assert blocks
+        env = {"KUBECONFIG": self.kubeconfig, "PATH": f"{tool('kubectl').parent}:{os.environ['PATH']}"}
+        script = "\n".join(["set -aeu -o pipefail", "{", *blocks, "} >&2", "env"])
+        done = subprocess.run(
+            ["bash", "-c", script], env=env | variables, capture_output=True, text=True, timeout=500
+        )
+        assert done.returncode == 0, done.stderr
+        return dict(line.split("=", 1) for line in done.stdout.splitlines())
 
     def http(self, url, authorization=""):
         """A GET from the node's own network. Certificates are not checked."""

@@ -4,9 +4,10 @@
     src: "{{ project }}/config/samples/awx-demo.yaml"
     state: absent
 
-- name: Wait until only the database's claim and the Secrets that open it are left
+- name: Wait until only the claims, and the Secrets that open the database, are left
   vars:
     kept:
+      - persistentvolumeclaim/awx-demo-backup-claim
       - persistentvolumeclaim/postgres-15-awx-demo-postgres-15-0
       - secret/awx-demo-admin-password
       - secret/awx-demo-broadcast-websocket
@@ -19,6 +20,6 @@
     all,configmaps,secrets,persistentvolumeclaims,serviceaccounts,roles,rolebindings
   register: left
   changed_when: false
-  until: left.stdout_lines | select('search', 'awx-demo') | sort == kept
+  until: left.stdout_lines | select('search', 'awx-demo') | reject('search', 'before-restore') | sort == kept
   retries: 60
   delay: 3

@@ -1,14 +1,17 @@
-"""A schedule with a bucket, and the loss of the namespace, on real pods with a real S3 server."""
+"""Schedules, buckets and the manual's ways back from a lost namespace, on real pods."""
 
 import pytest
 
 from awx_operator.manifests.parts import manifest, variables
 from node.instance import Instance
 from support.awx import Awx, Backup, Schedule, documented_example
+from support.paths import ROOT
 from support.s3 import BUCKET, KEYS, Bucket, identities, server_arguments
 from support.waiting import eventually
 
 pytestmark = pytest.mark.node
+
+MANUAL = "disaster-recovery.md"
 
 
 @pytest.fixture
@@ -68,7 +71,26 @@ def test_backups_are_made_uploaded_and_pruned_and_one_outlives_its_namespace(nod
     assert min(bucket.files("team/awx")) == f"{folder}/awx_object"
 
     node.kubectl("delete", "namespace", "first", "--timeout=300s")
-    awx = restricted_namespace(node, "second")
-    awx.restore("rescue", s3=s3, backup_dir=folder).wait_until_ready(400)
-    awx.wait_until_settled()
+    awx = restricted_namespace(node, "rescue")
+    node.follow_manual(MANUAL, "Restore from a bucket", folder=folder, **s3, **KEYS)
+    assert (awx.fingerprint(), awx.secrets(), awx.decrypts()) == (rows, secrets, True)
+
+
+def test_the_manual_rolls_back_in_place_and_restores_from_the_volume_alone(node, operator, awx):
+    operator.install("overlays/all-namespaces")
+    awx.apply().wait_until_ready().add_rows(1)
+    rows, secrets = awx.fingerprint(), awx.secrets()
+    noted = node.follow_manual(MANUAL, "Prepare")
+
+    awx.sql("delete from main_jobevent")
+    awx.kubectl("delete", "secret", "awx-demo-secret-key")
+    node.follow_manual(MANUAL, "Roll back in place")
+    assert (awx.fingerprint(), awx.secrets(), awx.decrypts()) == (rows, secrets, True)
+
+    # Nothing is left but the volume, not even the operator or its CRDs.
+    node.kubectl("delete", "--kustomize", ROOT / "config/crd", namespace=None)
+    node.kubectl("delete", "namespace", awx.namespace, "--timeout=300s")
+    operator.install("overlays/all-namespaces")
+    node.follow_manual(MANUAL, "Restore from the volume", volume=noted["volume"], folder=noted["folder"])
+    awx = Instance(node, namespace="rescue")
     assert (awx.fingerprint(), awx.secrets(), awx.decrypts()) == (rows, secrets, True)
