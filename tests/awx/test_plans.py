@@ -191,10 +191,20 @@ def test_an_older_postgresql_is_upgraded_only_while_it_may_hold_the_data(host, r
     assert ("no longer uses" in scene.warnings()) == (host == "demo-postgres-15" and not phase)
 
 
-def test_an_old_secret_that_comes_back_after_the_upgrade_starts_no_copy():
+def test_only_a_record_for_the_present_volume_vouches_for_an_upgrade():
     scene = with_older_server("demo-postgres-13")
-    scene.resource["status"]["upgradedPostgresVersion"] = "15"
+    scene.resource["status"]["upgradedPostgresVersion"] = "13"
+    scene.keep("record")
+    record = scene.objects["ConfigMap", "demo-operator-state"]["data"]
+    assert record["upgrade"] == "copying"
+
+    # Something has put the old Secret back.
+    record["upgrade"], scene.resource["status"]["upgradedPostgresVersion"] = "done", "15"
     scene.keep("record")
     assert scene.step("migration") == []
     (finding,) = scene.step("migration_findings")
     assert "set host in Secret demo-postgres-configuration to demo-postgres-15" in finding.message
+
+    scene.claim["metadata"]["uid"] = "an-empty-one"
+    scene.keep("record")
+    assert scene.objects["ConfigMap", "demo-operator-state"]["data"]["upgrade"] == "copying"

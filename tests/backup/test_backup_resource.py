@@ -9,6 +9,7 @@ from awx_operator.manifests.parts import manifest
 from awx_operator.plan.operation import secret_values, timestamp
 from kube_sandbox.process import OperatorProcess
 from support.awx import CRDS, OPERATOR, Awx, Backup, Restore, Schedule, writes
+from support.awx_cases import UPSTREAM_MANAGER
 from support.waiting import eventually
 
 
@@ -81,6 +82,24 @@ def test_a_failing_backup_names_its_cause_lets_others_by_and_goes_on_once_mended
         assert "backupDirectory" not in full.status
     full.change(backup_pvc="larger", create_backup_pvc=True).wait_until_ready()
     assert full.status["backupClaim"] == "larger"
+
+
+def test_a_backup_whose_pod_cannot_start_gives_way(sandbox, site):
+    _, awx = site
+    with sandbox.node.hold_unscheduled(awx.namespace, "stuck-backup-*"):
+        stuck = backup(awx, "stuck")
+        stuck.wait_for("Stalled", "Unschedulable")
+        backup(awx, "urgent").wait_until_ready()
+    stuck.wait_until_ready()
+
+
+def test_a_restore_that_upstream_left_unfinished_does_not_overwrite_a_live_instance(site):
+    _, awx = site
+    left = manifest("AWXRestore", "left", {"app.kubernetes.io/operator-version": "2.19.1"})
+    left["spec"] = {"deployment_name": awx.name, "backup_name": "any"}
+    path = awx.client.path(left["apiVersion"], "AWXRestore", namespace=awx.namespace)
+    awx.client.request("POST", path, left, query={"fieldManager": UPSTREAM_MANAGER})
+    Restore(awx.client, awx.namespace, "left").wait_for("Stalled", "Conflict", "recreate this resource")
 
 
 def test_a_schedule_prunes_all_but_the_last_good_backup_and_leaves_that_when_it_goes(site):

@@ -26,18 +26,25 @@ def test_a_backup_is_uploaded_restored_from_the_bucket_alone_and_deleted(server,
     backup = Operation(volume, database | {"port": "1"}, keys={k: f"{v}\n" for k, v in KEYS.items()}, **reach)
     backup.jobs = type(backup.jobs)(**vars(backup.jobs) | {"uid": wrong.uid})
     succeeded(backup.backup())
-    files = [f"{NAME}/{name}" for name in ("awx_object", "manifest.yml", "secrets.yml", "tower.db")]
+    copy = f"{NAME}-{wrong.uid[:8]}"
+    files = [f"{copy}/{name}" for name in ("awx_object", "manifest.yml", "secrets.yml", "tower.db")]
     assert bucket.files(backup.s3.prefix) == files
 
     target = server.new_database()
     restore = Operation(volume, target, **reach)
-    assert f"has no folder monday; its newest are: {NAME}" in refusal(restore.check("/backups/monday"))
+    assert f"has no folder monday; its newest are: {copy}" in refusal(restore.check("/backups/monday"))
     succeeded(restore.check())
     succeeded(restore.load())
     assert server.sql("table main_lines", target) == "tüft"
 
-    succeeded(restore.remove(FOLDER))
+    # Another instance's backup of the same second, under the same prefix.
+    (elsewhere := volume.with_name("elsewhere")).mkdir()
+    twin = Operation(elsewhere, database, **reach)
+    succeeded(twin.backup())
+    assert "[BackupMissing]" in refusal(restore.check())
+    succeeded(restore.check(f"/backups/{copy}"))
+    succeeded(twin.remove())
     assert bucket.files(backup.s3.prefix) == files
     for _ in range(2):
-        succeeded(backup.remove(FOLDER))
-    assert bucket.files() == [] and list(volume.iterdir()) == []
+        succeeded(backup.remove(FOLDER, f"s3://{backup.s3.location()}/{copy}"))
+    assert bucket.files() == [] and list(volume.iterdir()) == list(elsewhere.iterdir()) == []

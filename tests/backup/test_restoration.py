@@ -1,5 +1,7 @@
 """What a backup's Secrets and spec become, and the installer's part. The plans are pure."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from awx_operator.findings import Stalled
@@ -9,10 +11,10 @@ from awx_operator.manifests.operation_jobs import OPERATION_LABEL
 from awx_operator.manifests.parts import manifest, secret
 from awx_operator.plan.operation import secret_values
 from awx_operator.plan.restoration import Restoration
-from awx_operator.plan.restore_checks import check_database_is_own
+from awx_operator.plan.restore_checks import check_database_is_own, check_room
 from awx_operator.plan.turn import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Turn
 from support.awx import EXTERNAL_DATABASE
-from support.awx_offline import Observed
+from support.awx_offline import Observed, instance
 from support.awx_scene import Scene
 from support.backups import saved, snapshot
 
@@ -65,6 +67,21 @@ def test_a_copy_is_not_restored_into_the_originals_external_database():
     check_database_is_own(Secret("mine", connection | {"database": b"other"}), [original], cluster)
     with pytest.raises(Stalled, match="the database of AWX demo"):
         check_database_is_own(Secret("mine", connection), [original], cluster)
+
+
+def test_a_volume_without_room_for_the_data_and_its_log_is_refused():
+    listing = b"Filesystem 1024-blocks Used Available Capacity Mounted on\n"
+    listing += b"/dev/sdb 8000000 5000000 3000000 63% /data\n"
+    cluster = SimpleNamespace(exec_output=lambda *_: listing)
+    check_room(instance(), 1900 * 10**6, cluster)
+    with pytest.raises(Stalled, match="has 3072 MB free"):
+        check_room(instance(), 2100 * 10**6, cluster)
+
+
+def test_an_instance_on_a_fallback_secret_stays_on_the_database_that_was_loaded():
+    awx = manifest("AWX", "demo", spec={"postgres_configuration_secret": "late"})
+    plan = Restoration(OLD, "demo", {}, {}, awx, Observed([awx]), "demo-postgres-configuration")
+    assert plan.spec["postgres_configuration_secret"] == "demo-postgres-configuration"
 
 
 def in_a_restore(phase, *, holder, **spec):

@@ -154,3 +154,19 @@ def test_an_image_that_lacks_the_backups_migrations_is_refused(volume, tmp_path)
     assert pod.run().returncode == 65 and "[BackupTooNew] The backup is at migration 0195" in pod.said
     (migrations / "0195_EE.py").touch()
     assert pod.run().returncode == 0
+
+
+def test_grants_come_back_and_a_view_from_outside_is_not_lost_unasked(server, database, volume):
+    server.sql("create role reader; create role leaver")
+    grants = "grant select on main_event to reader; grant select on main_lines to leaver"
+    server.sql(f"{grants}; create schema reports; create view reports.lines as table main_event", database)
+    succeeded(Operation(volume, database).backup())
+    restore = Operation(volume, database)
+    assert succeeded(restore.check()).facts.other_schemas == ["reports"]
+    assert "would be lost: reports.lines" in refusal(restore.probe())
+
+    server.sql("drop view reports.lines; revoke all on main_lines from leaver", database)
+    server.sql("drop role leaver")
+    succeeded(restore.probe())
+    succeeded(restore.load())
+    assert server.sql("select has_table_privilege('reader', 'main_event', 'select')", database) == "t"

@@ -76,7 +76,9 @@ class Node:
         if self.client.get(
             "apiextensions.k8s.io/v1", "CustomResourceDefinition", "awxbackups.awx.ansible.com"
         ):
-            self.kubectl("delete", "awxbackups", "--all", "--all-namespaces", "--wait=false")
+            for kind in ("awxbackupschedules", "awxbackups"):
+                with suppress(AssertionError):  # Upstream's CRDs have no schedules.
+                    self.kubectl("delete", kind, "--all", "--all-namespaces", "--wait=false", namespace=None)
             for backup in self.client.list("awx.ansible.com/v1beta1", "AWXBackup"):
                 address = (
                     backup["apiVersion"],

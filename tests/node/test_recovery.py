@@ -66,8 +66,12 @@ def test_backups_are_made_uploaded_and_pruned_and_one_outlives_its_namespace(nod
     )
     schedule.change(suspend=True).wait_until_ready()
     made = Backup(node.client, "first", newest).status
-    folder = made["backupDirectory"].removeprefix("/backups/")
-    assert made["verified"] and made["s3URL"] == f"s3://{BUCKET}/team/awx/{folder}"
+    folder = made["s3URL"].rpartition("/")[2]
+    assert (
+        made["verified"]
+        and made["s3URL"] == f"s3://{BUCKET}/team/awx/{folder}"
+        and f"/backups/{folder}".startswith(made["backupDirectory"])
+    )
     assert min(bucket.files("team/awx")) == f"{folder}/awx_object"
 
     node.kubectl("delete", "namespace", "first", "--timeout=300s")

@@ -275,3 +275,9 @@ def test_a_change_during_the_run_that_read_it_is_not_lost(shop):
     shop.cluster.patch("v1", "ConfigMap", "moving", shop.namespace, {"data": {"a": "2"}})
     (widget.here / "open").touch()
     widget.wait_for_log("Run started", cause="ConfigMap moving changed during the last run")
+
+
+def test_wait_sets_the_time_of_the_next_run_of_a_resource_that_is_ready(shop):
+    widget = shop.widget("- ansible_operator.kube.wait: {findings: [], at_most: 0.2}").succeed()
+    widget.wait_for_runs(2)
+    assert widget.logs("Run started")[1]["cause"] == "its period is over"

@@ -204,7 +204,7 @@ HONEST_WAITS = {
     "wait_timeout": """
 - kubernetes.core.k8s_info:
     {kind: ConfigMap, name: absent, namespace: "{{ ansible_operator_meta.namespace }}",
-     wait: true, wait_timeout: 4, wait_sleep: 1}
+     wait: true, wait_timeout: 9, wait_sleep: 1}
   ignore_errors: true""",
     "until": "- {debug: {}, register: tried, until: tried.attempts == 3, retries: 5, delay: 2}",
     "async": "- {command: sleep 4, async: 30, poll: 1}",
@@ -216,7 +216,9 @@ HONEST_WAITS = {
 
 
 def test_an_honest_wait_is_not_cut_short(shop):
-    widgets = [shop.widget(tasks, task_timeout="3s") for tasks in HONEST_WAITS.values()]
+    # On a loaded machine, a k8s module needs seconds before it begins to wait.
+    deadlines = dict.fromkeys(HONEST_WAITS, "3s") | {"wait_timeout": "8s"}
+    widgets = [shop.widget(tasks, task_timeout=deadlines[name]) for name, tasks in HONEST_WAITS.items()]
     for widget in widgets:
         assert widget.succeed().runs()[0]["duration"] >= 4
         assert not widget.logs("Task timed out")

@@ -11,7 +11,8 @@ from ansible_operator.durations import format_duration, parse_duration
 from ansible_operator.errors import FatalError
 from ansible_operator.flags import add_flags, settings_from
 from ansible_operator.runner.options import RunOptions
-from ansible_operator.watches import SearchPaths, load_watches
+from ansible_operator.telemetry.field_gauges import FieldGauges
+from ansible_operator.watches import Gauge, SearchPaths, load_watches
 
 HEAD = "- group: example.com\n  version: v1\n  kind: Thing\n"
 GOOD = f"{HEAD}  role: thing\n"
@@ -153,3 +154,17 @@ def test_what_is_no_duration(text):
 @given(st.integers(0, 10**10))
 def test_a_duration_reads_back_as_it_was_written(milliseconds):
     assert parse_duration(format_duration(milliseconds / 1000)) == pytest.approx(milliseconds / 1000)
+
+
+def test_a_gauge_shows_numbers_and_times_and_passes_over_the_rest():
+    gauges = [Gauge(name=name, field=f"status.{name}", labels={"team": "spec.team"}) for name in "abcde"]
+    status = {"a": 7, "b": "1970-01-01T00:01:00Z", "c": "soon", "d": {"nested": 1}}
+    shown = FieldGauges()
+    shown.show("key", gauges, {"metadata": {"name": "w"}, "spec": {"team": 5}, "status": status})
+    labels = {"team": "5", "namespace": "", "name": "w"}
+    assert [sample[:3] for family in shown.collect() for sample in family.samples] == [
+        ("a", labels, 7),
+        ("b", labels, 60),
+    ]
+    shown.drop("key")
+    assert list(shown.collect()) == []

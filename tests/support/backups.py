@@ -78,14 +78,17 @@ class Operation:
         job = self.jobs.backup(Place(claim="vault", s3=self.s3), "the-awx", "files", "", NOON)
         return self._run(job, **{"/backups": self.volume, "/files": files})
 
-    def remove(self, folder=""):
-        job = self.jobs.removal(Place(claim="vault", s3=self.s3, folder=folder))
+    def remove(self, folder="", copy=""):
+        job = self.jobs.removal(Place(claim="vault", s3=self.s3, folder=folder), copy)
         return self._run(job, **{"/backups": self.volume})
 
     def check(self, folder=FOLDER):
         pod = self._run(self.jobs.check(self._source(folder)), **self._mounts)
         pod.facts = DumpFacts.read(pod.offered.get("dump.txt", b"").decode())
         return pod
+
+    def probe(self):
+        return self._run(self.jobs.probe("public", may_end_sessions=True))
 
     def load_pod(self, folder=FOLDER, schema="public", may_end_sessions=True):
         dump = {"schema": schema, "migration": "0195"}

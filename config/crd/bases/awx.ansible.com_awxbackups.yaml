@@ -169,6 +169,12 @@ spec:
                   image:
                     type: string
                     description: The image, with a tag, that has `rclone` and `sh`.
+                  options:
+                    type: object
+                    description: 'More options of rclone''s S3 backend, such as `server_side_encryption: aws:kms`.
+                      Not for secrets.'
+                    additionalProperties:
+                      type: string
               set_self_labels:
                 type: boolean
                 description: Put the four `app.kubernetes.io` labels on this resource too.

@@ -92,6 +92,12 @@ spec:
                       image:
                         type: string
                         description: The image, with a tag, that has `rclone` and `sh`.
+                      options:
+                        type: object
+                        description: 'More options of rclone''s S3 backend, such as `server_side_encryption: aws:kms`.
+                          Not for secrets.'
+                        additionalProperties:
+                          type: string
                   postgres_skip_data:
                     type: boolean
                     description: Leave an external database out, and handle only the spec and the Secrets.

@@ -91,7 +91,8 @@ spec:
                 description: The AWX, in the same namespace.
               force_drop_db:
                 type: boolean
-                description: Let a new AWX take an external database to which something else is connected.
+                description: Go on although the database's volume seems too small, or something else uses a new
+                  AWX's database.
                 default: false
               ignore_key_mismatch:
                 type: boolean
@@ -173,6 +174,12 @@ spec:
                   image:
                     type: string
                     description: The image, with a tag, that has `rclone` and `sh`.
+                  options:
+                    type: object
+                    description: 'More options of rclone''s S3 backend, such as `server_side_encryption: aws:kms`.
+                      Not for secrets.'
+                    additionalProperties:
+                      type: string
               set_self_labels:
                 type: boolean
                 description: Put the four `app.kubernetes.io` labels on this resource too.

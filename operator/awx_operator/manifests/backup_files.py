@@ -78,10 +78,11 @@ class Manifest(Model):
     awx_version: str = ""
     awx_image: str = ""
     operator_version: str = ""
+    database_bytes: int = 0
 
     def text(self) -> bytes:
         """The Job appends what only it knows, so each value takes one line."""
-        return "".join(f"{key}: {json.dumps(value)}\n" for key, value in self).encode()
+        return "".join(f"{key}: {json.dumps(value)}\n" for key, value in self if value).encode()
 
     @classmethod
     def read(cls, files: Mapping[str, bytes]) -> Self:

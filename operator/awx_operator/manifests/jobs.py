@@ -102,11 +102,11 @@ class Jobs(PodParts):
         ]
         return self._database_job("upgrade", "upgrade-database", "copy-database.sh", env)
 
-    def settling(self, restore_uid: str, schema: str, *, undo: bool) -> Object:
+    def settling(self, restore_uid: str, schema: str, *, undo: bool, image: str = "") -> Object:
         """Puts back, or drops, the data that a restore has set aside."""
         purpose = "undo-restore" if undo else "finish-restore"
         return self._database_job(
-            purpose, purpose, f"{purpose}.sh", self.restore_variables(restore_uid, schema)
+            purpose, purpose, f"{purpose}.sh", self.restore_variables(restore_uid, schema), image=image
         )
 
     @staticmethod
@@ -126,12 +126,18 @@ class Jobs(PodParts):
         ]
 
     def _database_job(
-        self, purpose: str, suffix: str, script: str, env: Iterable[Object], arguments: Iterable[str] = ()
+        self,
+        purpose: str,
+        suffix: str,
+        script: str,
+        env: Iterable[Object],
+        arguments: Iterable[str] = (),
+        image: str = "",
     ) -> Object:
         instance, spec = self.instance, self.instance.spec
         container = self.container(
             purpose,
-            instance.images.postgres,
+            image or instance.images.postgres,
             _modest(spec.postgres_resource_requirements),
             command=script_command("bash", ["database.sh", script], arguments),
             env=[*self.connection_variables, *variables(TRUST_BUNDLE=spec.ca_trust_bundle), *env],

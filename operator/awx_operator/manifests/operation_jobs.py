@@ -76,8 +76,10 @@ class OperationJobs(Jobs):
         job["spec"]["template"]["metadata"]["annotations"][STARTED_ANNOTATION] = str(now)
         return job
 
-    def removal(self, place: Place) -> Object:
-        steps = [self._rclone("remove-copy", place, "folders.sh", "s3-remove.sh")] if place.s3 else []
+    def removal(self, place: Place, copy: str) -> Object:
+        """`copy` is the URL in the bucket, if the backup was finished."""
+        remote = place.model_copy(update={"folder": copy})
+        steps = [self._rclone("remove-copy", remote, "folders.sh", "s3-remove.sh")] if place.s3 else []
         if place.claim:
             env = variables(CLAIM=place.claim, FOLDER=place.folder)
             steps.append(self._tool("remove", ["folders.sh", "remove-backup.sh"], env=env))
@@ -92,6 +94,11 @@ class OperationJobs(Jobs):
         ]
         return self._operation_job("check", place, steps)
 
+    def probe(self, schema: str, *, may_end_sessions: bool) -> Object:
+        env = self._load_variables(schema, may_end_sessions)
+        probe = self._client("probe", ["database.sh", "check-database.sh"], env=env, mounts=[])
+        return self._operation_job("probe", Place(), [*self.trust_containers, probe], self._awx_volumes)
+
     def load(self, place: Place, image: str, dump: Mapping[str, str], *, may_end_sessions: bool) -> Object:
         """`dump` has the `schema` and the last `migration` that the check found."""
         fits = self.container(
@@ -101,13 +108,22 @@ class OperationJobs(Jobs):
             command=script_command("/bin/sh", ["check-image.sh"]),
             env=variables(IMAGE=image, MIGRATION=dump["migration"]),
         )
-        env = [
-            *self.restore_variables(self.uid, dump["schema"]),
-            *variables(FOLDER=place.folder, MAY_END_SESSIONS=str(may_end_sessions).lower()),
-        ]
-        load = self._client("load", ["database.sh", "load-backup.sh"], env=env, mounts=[_BACKUPS])
+        env = [*self._load_variables(dump["schema"], may_end_sessions), *variables(FOLDER=place.folder)]
+        scripts = ["database.sh", "check-database.sh", "load-backup.sh"]
+        load = self._client("load", scripts, env=env, mounts=[_BACKUPS])
         steps = [fits, *self.trust_containers, *self._download(place), load]
         return self._operation_job("load", place, steps, self._awx_volumes)
+
+    def _load_variables(self, schema: str, may_end_sessions: bool) -> list[Object]:
+        return [
+            *self.restore_variables(self.uid, schema),
+            *variables(MAY_END_SESSIONS=str(may_end_sessions).lower()),
+        ]
+
+    @property
+    def pull_secret_names(self) -> list[str]:
+        own = [self.options.image_pull_secret, *self.options.image_pull_secrets]
+        return [name for name in (*own, *self.instance.pull_secrets) if name]
 
     @property
     def _awx_volumes(self) -> list[Object]:
@@ -118,21 +134,25 @@ class OperationJobs(Jobs):
         return variables(BACKUP_UID=self.uid, SKIP_DATA=str(self.options.postgres_skip_data).lower())
 
     @property
-    def _postgres_image(self) -> str:
+    def postgres_image(self) -> str:
         repository, tag = self.options.postgres_image, self.options.postgres_image_version
         return f"{repository}:{tag}" if repository and tag else self.instance.images.postgres
 
     def _security(self, *, any_user_will_do: bool) -> Object:
-        """The database's own; else one that passes Pod Security `restricted`, if the image can run so."""
+        """The database's own, over one that passes Pod Security `restricted`, if the image can run so."""
         given = self.instance.spec.postgres_security_context_settings
-        if given or not any_user_will_do:
+        if not any_user_will_do or given.get("runAsUser") == 0 or given.get("privileged"):
             return given
-        return {
-            "runAsNonRoot": True,
-            "allowPrivilegeEscalation": False,
-            "capabilities": {"drop": ["ALL"]},
-            "seccompProfile": {"type": "RuntimeDefault"},
-        } | ({} if self.instance.openshift else {"runAsUser": POSTGRES_USER_ID})
+        return (
+            {
+                "runAsNonRoot": True,
+                "allowPrivilegeEscalation": False,
+                "capabilities": {"drop": ["ALL"]},
+                "seccompProfile": {"type": "RuntimeDefault"},
+            }
+            | ({} if self.instance.openshift else {"runAsUser": POSTGRES_USER_ID})
+            | given
+        )
 
     def _tool(
         self,
@@ -145,13 +165,13 @@ class OperationJobs(Jobs):
     ) -> Object:
         return self.container(
             name,
-            self._postgres_image,
+            self.postgres_image,
             self.options.resources,
             command=script_command("bash", scripts, arguments),
             env=[*env, *self._own_variables, *variables(TMPDIR=SCRATCH["mountPath"])],
             mounts=[*mounts, SCRATCH],
             # People choose an image that runs as root where the volume admits no other user.
-            security=self._security(any_user_will_do="sclorg/" in self._postgres_image),
+            security=self._security(any_user_will_do="sclorg/" in self.postgres_image),
         )
 
     def _client(
@@ -184,7 +204,7 @@ class OperationJobs(Jobs):
             REGION=s3.region,
             ENV_AUTH="true",
             NO_CHECK_BUCKET="true",
-        )
+        ) | {key.upper(): value for key, value in s3.options.items()}
         env = [
             *variables(**{f"RCLONE_CONFIG_S3_{key}": value for key, value in remote.items()}),
             *variables(REMOTE=s3.location(), FOLDER=place.folder, **self.instance.proxies),
@@ -218,7 +238,6 @@ class OperationJobs(Jobs):
         if secret and secret.data.get("ca.crt"):
             volumes.append(secret_volume("s3-authority", secret.name, {"ca.crt": "ca.crt"}))
         *before, last = (step | {"imagePullPolicy": options.image_pull_policy} for step in steps)
-        own_secrets = [options.image_pull_secret, *options.image_pull_secrets]
         account = (place.s3 and place.s3.service_account) or ("" if awx_volumes is None else instance.name)
         group = {"fsGroup": POSTGRES_USER_ID, "fsGroupChangePolicy": "OnRootMismatch"}
         pod = self.job_pod(
@@ -228,7 +247,7 @@ class OperationJobs(Jobs):
             security={} if instance.openshift else group,
             serviceAccountName=account,
             automountServiceAccountToken=False,
-            imagePullSecrets=pull_secrets([*own_secrets, *instance.pull_secrets]),
+            imagePullSecrets=pull_secrets(self.pull_secret_names),
             nodeSelector=options.db_management_pod_node_selector
             or self.own_or_shared("task", "node_selector"),
         )

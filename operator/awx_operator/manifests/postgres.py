@@ -19,7 +19,7 @@ from awx_operator.manifests.parts import (
 from awx_operator.spec.base import Object
 
 POSTGRES_USER_ID = 26
-_DATA_PATH = "/var/lib/pgsql/data"
+DATA_PATH = "/var/lib/pgsql/data"
 _CHECKSUM = "checksum-secret-postgres_configuration"
 # On a StatefulSet that still runs upstream's pod: a checksum of the inputs at the take-over.
 _ADOPTED = "awx.ansible.com/adopted-pod"
@@ -111,7 +111,7 @@ def _improved(upstream: Object, instance: Instance, inputs: Inputs, credentials:
 def _upstream_template(instance: Instance, inputs: Inputs) -> Object:
     """Equal to upstream's down to the order of lists, since any difference restarts the pod."""
     spec = instance.spec
-    mounts = [mount(POSTGRES, _DATA_PATH) | {"subPath": "data"}, *spec.postgres_extra_volume_mounts]
+    mounts = [mount(POSTGRES, DATA_PATH) | {"subPath": "data"}, *spec.postgres_extra_volume_mounts]
     image = {"image": instance.images.postgres, "imagePullPolicy": spec.image_pull_policy}
     server = present(
         name="postgres",
@@ -134,7 +134,7 @@ def _upstream_template(instance: Instance, inputs: Inputs) -> Object:
         **image,
         command=shell(
             spec.postgres_init_container_commands
-            or f"chown {POSTGRES_USER_ID}:0 {_DATA_PATH} && chmod 700 {_DATA_PATH}"
+            or f"chown {POSTGRES_USER_ID}:0 {DATA_PATH} && chmod 700 {DATA_PATH}"
         ),
         resources=(
             spec.postgres_init_container_resource_requirements or spec.postgres_resource_requirements
@@ -168,7 +168,7 @@ def _variables(inputs: Inputs) -> list[Object]:
             name, POSTGRES_DB="database", POSTGRES_USER="username", POSTGRES_PASSWORD="password"
         ),
         *variables(
-            PGDATA=f"{_DATA_PATH}/userdata",
+            PGDATA=f"{DATA_PATH}/userdata",
             POSTGRES_INITDB_ARGS="--auth-host=scram-sha-256",
             POSTGRES_HOST_AUTH_METHOD="scram-sha-256",
         ),

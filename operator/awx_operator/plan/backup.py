@@ -12,9 +12,8 @@ from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.operation_jobs import STARTED_ANNOTATION, Place
 from awx_operator.manifests.parts import present, secret
 from awx_operator.plan.cluster import annotation, apply, condition, create, delete, is_finished, name_of
-from awx_operator.plan.diagnosis import is_rolled_out
 from awx_operator.plan.job_series import JobSeries, retire
-from awx_operator.plan.operation import Operation, restores_by_backup, timestamp
+from awx_operator.plan.operation import Operation, restore_using, timestamp
 from awx_operator.plan.snapshot import take_snapshot
 from awx_operator.plan.storage import differs, is_blank
 from awx_operator.plan.turn import AWAITS_ANNOTATION
@@ -58,6 +57,8 @@ class Backup(_BackupSteps):
         has_tried = self._jobs or condition(self._resource, "Stalled")
         if self._own_turn and has_tried and all(map(is_finished, self._jobs)):
             changes.append(self._own_turn.end())
+        elif self._own_turn and self._gives_way():
+            changes += map(retire, self._jobs)
         return changes
 
     def tidying(self) -> list[Object]:
@@ -90,10 +91,12 @@ class Backup(_BackupSteps):
         return [*warnings, *self._readiness(), *take_snapshot(awx, self._cluster)[1]]
 
     def turn(self) -> list[Object]:
-        return [] if self._backup.has_failed else self._taking_turn()
+        return [] if self._backup.has_failed or self._gives_way() else self._taking_turn()
 
     def turn_findings(self) -> list[Finding]:
-        return [] if self._backup.has_failed else super().turn_findings()
+        if self._backup.has_failed:
+            return []
+        return [trouble] if (trouble := self._gives_way()) else super().turn_findings()
 
     def work(self) -> list[Object]:
         series = self._backup
@@ -114,6 +117,15 @@ class Backup(_BackupSteps):
         job["metadata"]["annotations"][_PLACE_ANNOTATION] = place.model_dump_json()
         return self._series(job)
 
+    def _gives_way(self) -> Finding | None:
+        """Its trouble, if it is stalled while others wait. It stays so until one of them has the turn."""
+        found = condition(self._resource, "Stalled")
+        if not found or any(map(self._diagnosis.is_working, self._jobs)) or not self._queue:
+            return None
+        if self._turn and not self._own_turn:
+            return None
+        return stalled(found["reason"], found.get("message") or "See the earlier Events")
+
     def _files(self) -> dict[str, bytes]:
         awx = self._awx
         manifest = Manifest(
@@ -132,10 +144,7 @@ class Backup(_BackupSteps):
             return [waiting("WaitingForAWX", f"Waiting for {subject} to be installed")]
         if any(not is_finished(job) for job in awx.migration_jobs) or awx.state.upgrade == "copying":
             return [waiting("WaitingForAWX", f"Waiting for the migration of {subject} to end")]
-        uses_own_server = awx.inputs.database.word("host").partition(".")[0] == awx.instance.names.database
-        if uses_own_server and not (
-            is_rolled_out(awx.database) and awx.database and awx.database["spec"]["replicas"]
-        ):
+        if awx.lacks_server:
             return [waiting("WaitingForAWX", f"Waiting for the database of {subject} to run")]
         return []
 
@@ -173,7 +182,7 @@ class Backup(_BackupSteps):
         status = present(
             backupClaim=place.claim,
             backupDirectory=folder,
-            s3URL=place.s3 and f"s3://{place.s3.location(folder)}",
+            s3URL=place.s3 and f"s3://{place.s3.location(folder)}-{self._uid.partition('-')[0]}",
             sizeBytes=int(report["bytes"]) if "bytes" in report else None,
             backupPostgres=False if report.get("bytes") == "0" else None,
             verified=verified,
@@ -217,13 +226,13 @@ class BackupRemoval(_BackupSteps):
         if reader := self._reader():
             return [
                 waiting(
-                    "Queued", f"Waiting for AWXRestore {reader}, which names this backup, to finish or go"
+                    "Queued", f"Waiting for AWXRestore {reader}, which reads this backup, to finish or go"
                 )
             ]
         return series.findings("Removing", "deleting the backup's files")
 
     def _reader(self) -> str:
-        return restores_by_backup(self._cluster).get(self._name, "") if self._cleans and self._result else ""
+        return restore_using(self._cluster, self._resource) if self._cleans and self._result else ""
 
     @property
     def _cleans(self) -> bool:
@@ -241,9 +250,9 @@ class BackupRemoval(_BackupSteps):
         claim = self._claim(self._result.get("backupClaim") or self._claim_name)
         claim_name = name_of(claim) if claim and not is_blank(claim) else ""
         copy = self._result.get("s3URL")
-        if copy and not (s3 and copy == f"s3://{s3.location(folder)}"):
+        if copy and not (s3 and re.fullmatch(rf"s3://{re.escape(s3.location(folder))}-[0-9a-f]{{8}}", copy)):
             raise InvalidSpec("s3", f"it no longer leads to {copy}; put it back")
         place = Place(claim=claim_name, folder=folder, s3=s3 if copy or (claim_name and not folder) else None)
         if not place.claim and not place.s3:
             return None
-        return self._series(self._volume_jobs(place.s3, {}).removal(place))
+        return self._series(self._volume_jobs(place.s3, {}).removal(place, copy or ""))

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 from awx_operator.findings import Finding, stalled, waiting
 from awx_operator.manifests.instance import Instance
@@ -23,6 +24,11 @@ from awx_operator.spec.base import Object
 
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _START_FAILURES = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
+_SET_UP_FAILURES = {
+    "FailedMount": ("VolumeUnbound", "Check that volume"),
+    "FailedAttachVolume": ("VolumeUnbound", "Check that volume, and what else uses it"),
+    "FailedCreatePodSandBox": ("Rejected", "Check the node's network and runtime"),
+}
 _IPV6_OFF = "Address family not supported"
 _TELLING = [
     re.compile(text)
@@ -188,6 +194,8 @@ class Diagnosis:
         for volume in pod["spec"].get("volumes", []):
             if "persistentVolumeClaim" in volume:
                 yield from self._claim(volume["persistentVolumeClaim"]["claimName"], pod)
+        if pod["spec"].get("nodeName") and not any(map(_has_started, _container_statuses(pod))):
+            yield from self._setting_up(pod)
         unplaced = condition(pod, "PodScheduled", "False") or {}
         words = unplaced.get("message", "")
         # What the scheduler says of claims lags behind them, and the claims have spoken above.
@@ -196,6 +204,18 @@ class Diagnosis:
                 "Unschedulable",
                 f"No node fits pod {name_of(pod)}: {words.rstrip('.')}. Add capacity, or change its "
                 "requests or placement",
+            )
+
+    def _setting_up(self, pod: Object) -> Iterator[Finding]:
+        """Only Events tell. At first they are normal: a volume may still be leaving another node."""
+        event = self._last_event(pod, *_SET_UP_FAILURES)
+        if not event:
+            return
+        age = datetime.now(UTC) - datetime.fromisoformat(pod["metadata"]["creationTimestamp"])
+        if event.get("count", 1) >= 5 or age > timedelta(minutes=2):
+            reason, advice = _SET_UP_FAILURES[event["reason"]]
+            yield stalled(
+                reason, f"Pod {name_of(pod)} cannot start: {event['message'].rstrip('.')}. {advice}"
             )
 
     def _claim(self, name: str, pod: Object) -> Iterator[Finding]:
@@ -275,6 +295,11 @@ class Diagnosis:
 def _container_statuses(pod: Object) -> list[Object]:
     status = pod.get("status", {})
     return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+
+
+def _has_started(container_status: Object) -> bool:
+    reason = container_status.get("state", {}).get("waiting", {}).get("reason")
+    return reason not in ("ContainerCreating", "PodInitializing")
 
 
 def _memory_limit(pod: Object, name: str) -> str:

@@ -59,13 +59,17 @@ def trouble_of(resource: Object) -> Finding | None:
     return Finding(found["reason"], f"{resource['kind']} {name_of(resource)}: {words}", "stalled")
 
 
-def restores_by_backup(cluster: Cluster) -> dict[str, str]:
-    """The AWXBackups that an unfinished restore names, each with that restore."""
-    return {
-        restore.get("spec", {}).get("backup_name", ""): name_of(restore)
-        for restore in cluster.read([labelled("AWXRestore", {})])[0]
-        if not restore.get("status", {}).get("restoreComplete") and not is_terminating(restore)
-    }
+def restore_using(cluster: Cluster, backup: Object) -> str:
+    """An unfinished restore that names this AWXBackup, or its folder."""
+    status = backup.get("status", {})
+    folders = {status[key].rpartition("/")[2] for key in ("backupDirectory", "s3URL") if status.get(key)}
+    for restore in cluster.read([labelled("AWXRestore", {})])[0]:
+        spec = restore.get("spec", {})
+        folder = str(spec.get("backup_dir", "")).strip().rstrip("/").rpartition("/")[2]
+        is_over = restore.get("status", {}).get("restoreComplete") or is_terminating(restore)
+        if not is_over and (spec.get("backup_name") == name_of(backup) or folder in folders):
+            return name_of(restore)
+    return ""
 
 
 def secret_values(live: Object) -> dict[str, bytes]:
@@ -243,18 +247,22 @@ class Operation:
             return []
         return [Turn(self._awx_name, self.kind, self._name, self._uid, **progress).take()]
 
-    @cached_property
+    @property
     def _earlier_in_queue(self) -> str:
-        def place(item: Object) -> tuple[str, str, str]:
-            return item["metadata"]["creationTimestamp"], item["kind"], name_of(item)
+        first = min(self._queue, default=None)
+        return " ".join(first[1:]) if first and first < _place_in_queue(self._resource) else ""
 
+    @cached_property
+    def _queue(self) -> list[tuple[str, str, str]]:
         backups, restores = self._cluster.read([labelled("AWXBackup", {}), labelled("AWXRestore", {})])
-        queued = [
-            place(item)
+        return [
+            _place_in_queue(item)
             for item in backups + restores
             if item.get("spec", {}).get("deployment_name") == self._awx_name
             and (condition(item, "Reconciling") or {}).get("reason") == "Queued"
             and not is_terminating(item)
         ]
-        first = min(queued, default=None)
-        return " ".join(first[1:]) if first and first < place(self._resource) else ""
+
+
+def _place_in_queue(item: Object) -> tuple[str, str, str]:
+    return item["metadata"]["creationTimestamp"], item["kind"], name_of(item)

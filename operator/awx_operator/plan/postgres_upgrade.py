@@ -53,7 +53,7 @@ class PostgresUpgrade:
         if awx.is_held or awx.frozen or awx.spec.idle_deployment:
             return recorded
         if self.old_is_in_use:  # After an upgrade, something has put the old Secret back.
-            return COPIED if recorded or awx.status.upgradedPostgresVersion else COPYING
+            return COPIED if recorded else COPYING
         if recorded or awx.state.restored:
             return recorded
         server, web = self._server(self.older), awx.live("Deployment", awx.instance.names.web)
@@ -117,7 +117,7 @@ class PostgresUpgrade:
         return (
             is_generated
             and all(owner["kind"] == "AWX" for owner in owners)
-            and not awx.status.upgradedPostgresVersion
+            and awx.status.upgradedPostgresVersion != "15"
         )
 
     def _server(self, older: OlderPostgres) -> Object | None:

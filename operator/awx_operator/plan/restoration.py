@@ -32,11 +32,11 @@ _DATABASE = "postgres_configuration_secret"
 _DROPPED_FIELDS = ("idle_deployment", "old_postgres_configuration_secret")
 
 
-def core_secret_name(awx: Object, field: str) -> str:
-    """The Secret in use, as far as the resource alone tells."""
+def core_secret_names(awx: Object, field: str) -> list[str]:
+    """The Secrets that may be in use, as far as the resource alone tells."""
     default = f"{name_of(awx)}-{DEFAULT_SECRET_SUFFIXES[field]}"
     given, reported = (awx.get("spec") or {}).get(field), awx.get("status", {}).get(CORE_ENTRIES[field])
-    return str(given or reported or default)
+    return [name for name in (given, reported) if name] or [default]
 
 
 def secret_overwrite(saved: Saved, live: Object) -> Object:
@@ -53,6 +53,8 @@ class Restoration:
     labels: Mapping[str, str]
     live: Object | None
     cluster: Cluster
+    # The Secret on which the live AWX runs, which after a fallback is not the one that it names.
+    database: str = ""
 
     @property
     def in_place(self) -> bool:
@@ -166,7 +168,7 @@ class Restoration:
             name = f"{self.name}-{DEFAULT_SECRET_SUFFIXES[_DATABASE]}"
             data = data | {"host": base64.b64encode(Names(self.name).database.encode()).decode()}
         if self.live and self.in_place:
-            name = core_secret_name(self.live, _DATABASE)
+            name = self.database or core_secret_names(self.live, _DATABASE)[0]
         return saved.model_copy(update={"name": name, "data": data})
 
     def _under_free_name(self, field: str, saved: Saved) -> Saved:
@@ -188,7 +190,7 @@ class Restoration:
             if (owner["kind"], owner["name"]) != ("AWX", self.name):
                 return f"{owner['kind']} {owner['name']}"
         for awx in self.other_instances:
-            used = {core_secret_name(awx, field) for field in CORE_ENTRIES}
+            used = {name for field in CORE_ENTRIES for name in core_secret_names(awx, field)}
             try:
                 used |= {name for kind, name in references(parse_spec(AWXSpec, awx)[0]) if kind == "Secret"}
             except Stalled:

@@ -9,27 +9,22 @@ from functools import cached_property
 
 from awx_operator.findings import Finding, InvalidSpec, Stalled, stalled, waiting
 from awx_operator.manifests.backup_files import Manifest, Saved, Snapshot
-from awx_operator.manifests.operation_jobs import OFFER_CONTAINER, OFFER_PATH, OPERATION_LABEL, Place
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL
 from awx_operator.manifests.parts import checksum, manifest, present, secret
 from awx_operator.plan import preflight, restore_checks
 from awx_operator.plan.cluster import (
-    ClusterWithExec,
     annotation,
-    condition,
     create,
     delete,
-    name_of,
     patch,
     read_one,
     replacing,
 )
-from awx_operator.plan.diagnosis import is_rolled_out
-from awx_operator.plan.job_series import JobSeries, retire
-from awx_operator.plan.operation import Operation, secret_values, timestamp, trouble_of
+from awx_operator.plan.job_series import JobSeries
+from awx_operator.plan.operation import timestamp, trouble_of
 from awx_operator.plan.restoration import Restoration
-from awx_operator.plan.restore_checks import DumpFacts
+from awx_operator.plan.restore_source import RestoreSource
 from awx_operator.plan.situation import Situation
-from awx_operator.plan.survey import has_usable_name
 from awx_operator.plan.turn import (
     AWAITS_ANNOTATION,
     LOADING,
@@ -41,28 +36,21 @@ from awx_operator.plan.turn import (
     Turn,
     kept_name,
 )
-from awx_operator.spec.backup import BackupSpec, RestoreSpec, RestoreStatus, folder_path
+from awx_operator.spec.backup import RestoreStatus
 from awx_operator.spec.base import Object
-from awx_operator.spec.parse import parse_spec
 
-_FILES = ("awx_object", "secrets.yml", "manifest.yml", "dump.txt")
-_SOURCE_FIELDS = ("deployment_name", "backup_name", "backup_pvc", "backup_dir", "s3", "postgres_skip_data")
 # On an AWX that awaits its restore: a checksum of the spec that it was given, so that a user's edit stays.
 _GIVEN_ANNOTATION = "awx.ansible.com/restored-spec"
-_SOURCE_ANNOTATION = "awx.ansible.com/source"
 
 
-class Restore(Operation):
-    kind = "AWXRestore"
-    _cluster: ClusterWithExec
-
+class Restore(RestoreSource):
     def conclusion(self) -> list[Object]:
         """Asks nothing of the spec, so that the instance is handed back whatever is wrong with that."""
         turn = self._own_turn
         if self._result:
             record = [] if self._is_recorded else [self._recording(status=self._result)]
             return [*record, *([turn.enter(SWITCHED)] if turn else []), *self._tidying()]
-        if self._failure or (turn and turn.source != self._source):
+        if self._failure or (turn and turn.source != self._source) or self._has_moved:
             return [*([turn.enter(UNDOING)] if turn else []), *self._tidying()]
         return []
 
@@ -74,6 +62,9 @@ class Restore(Operation):
 
     def result_findings(self) -> list[Finding]:
         undoing = self._own_turn and self._own_turn.phase == UNDOING
+        if self._own_turn and undoing and not self._lasting("AWX", self._own_turn.awx):
+            message = f"AWX {self._own_turn.awx} was deleted before this was undone; recreate this resource"
+            return [stalled("InstanceMissing", message)]
         if not self._failure:
             return (
                 [waiting("Undoing", "Waiting for what an earlier try began to be undone")] if undoing else []
@@ -82,37 +73,6 @@ class Restore(Operation):
         advice = "to try again, change or recreate this resource"
         message = f"{self._failure['message']}. The database {state}; {advice}"
         return [stalled(self._failure["reason"], message)]
-
-    def input_findings(self) -> list[Finding]:
-        spec, warnings = self._parsed
-        if not has_usable_name({"metadata": {"name": spec.deployment_name}}):
-            raise InvalidSpec(
-                "deployment_name", "an AWX's name needs a letter first, no dots and at most 63 characters"
-            )
-        self._check_claim_namespace()
-        if not self._files and (unfinished := self._unfinished_backup()):
-            return [*warnings, unfinished]
-        if self._place.claim and not self._own_turn and not self._claim(self._place.claim):
-            raise self._missing_claim(self._place.claim)
-        self._check_s3_secret(self._place.s3)
-        return warnings
-
-    def check(self) -> list[Object]:
-        if self._files:
-            return [retire(job) for job in self._jobs_for("check")]
-        series = self._check
-        pod = series.current and self._diagnosis.pod_running(series.current, OFFER_CONTAINER)
-        if not pod:
-            return series.changes()
-        files = {
-            name: self._cluster.exec_output(pod, OFFER_CONTAINER, ["cat", f"{OFFER_PATH}/{name}"])
-            for name in _FILES
-        }
-        kept = secret(
-            self._files_name, self._labels, files | {"place": self._place.model_dump_json().encode()}
-        )
-        kept["metadata"]["annotations"] = {_SOURCE_ANNOTATION: self._source}
-        return [delete("Secret", self._files_name), create(kept), *map(retire, self._jobs_for("check"))]
 
     def check_findings(self) -> list[Finding]:
         if not self._files:
@@ -125,7 +85,7 @@ class Restore(Operation):
             restore_checks.check_key(awx.inputs.secret_key, self._dump)
         if not self._spec.postgres_skip_data:
             restore_checks.check_database_is_own(awx.inputs.database, plan.other_instances, self._cluster)
-        return [*awx.spec_warnings, *plan.warnings()]
+        return [*awx.spec_warnings, *plan.warnings(), *self._dump.warnings()]
 
     def trial(self) -> list[Object]:
         """What the switch will write, for a dry run."""
@@ -134,45 +94,66 @@ class Restore(Operation):
         return [*self._target(), *self._plan.switch(), patch("AWX", self._awx_name, spec=self._spec_patch())]
 
     def target(self) -> list[Object]:
-        return [*self._target(), *self._taking_turn(phase=STOPPING, source=self._source)]
+        """An AWX that has never run takes a corrected spec at once, unless another restore has it."""
+        turn, maker = self._own_turn, annotation(self._awx_resource, AWAITS_ANNOTATION)
+        is_free = maker == self._name or not self._lasting(self.kind, maker)
+        may_change = turn.phase == STOPPING if turn else is_free and not self._turn
+        if self._plan.in_place or not may_change or not (changes := self._spec_patch()):
+            return self._target()
+        awx = patch("AWX", self._awx_name, metadata={"annotations": self._awaiting}, spec=changes)
+        return [*self._target(), awx]
 
-    def new_spec(self) -> list[Object]:
-        """An AWX that has never run takes a corrected spec at once."""
-        if not self._own_turn or self._plan.in_place or not (changes := self._spec_patch()):
+    def probe(self) -> list[Object]:
+        """AWX is stopped only once a Job has shown that it could load, and undo."""
+        if self._own_turn or self._turn or self._missing_part():
             return []
-        return [patch("AWX", self._awx_name, metadata={"annotations": self._awaiting}, spec=changes)]
+        if self._spec.postgres_skip_data or self._probe.complete:
+            self._check_room()
+            return self._taking_turn(phase=STOPPING, source=self._source)
+        return self._probe.changes()
 
     def stop_findings(self) -> list[Finding]:
         turn = self._own_turn
-        if not turn or turn.phase != STOPPING or not (obstacle := self._obstacle(turn)):
+        if turn and turn.phase != STOPPING:
             return []
-        trouble = self._awx_resource and trouble_of(self._awx_resource)
-        return [*([trouble] if trouble else []), waiting("StoppingAWX", f"Waiting for {obstacle}")]
+        if not turn and self._turn:
+            return self.turn_findings()
+        if obstacle := self._missing_part() or (turn and self._obstacle(turn)):
+            trouble = self._awx_resource and trouble_of(self._awx_resource)
+            progress = waiting("StoppingAWX" if turn else "WaitingForAWX", f"Waiting for {obstacle}")
+            return [*([trouble] if trouble else []), progress]
+        if turn:
+            return []
+        if not self._spec.postgres_skip_data and not self._probe.complete:
+            return self._probe.findings("CheckingDatabase", "checking the database")
+        self._check_room()
+        return self.turn_findings()
 
     def load(self) -> list[Object]:
         turn = self._own_turn
-        if (
-            not turn
-            or turn.phase not in (STOPPING, LOADING)
-            or (turn.phase == STOPPING and self._obstacle(turn))
-        ):
+        if not turn or turn.phase not in (STOPPING, LOADING) or self.stop_findings() or self._has_moved:
             return []
         if self._spec.postgres_skip_data or self._load.complete:
             return [*self._keeping(), turn.enter(SWITCHING)]
         failure = self._load_findings()[0] if self._load.has_failed else None
         # While the database is out of reach there is no way back either, so the load waits for it.
         if failure and failure.reason != "DatabaseUnreachable":
-            cause = failure.message.removesuffix("; it is tried again by itself").partition(". See `kubectl")[
-                0
-            ]
+            cause, _, _ = failure.message.partition(". See `kubectl logs")
             record = asdict(failure) | {"message": cause, "generation": self._generation}
             return [self._recording(failure=record), turn.enter(UNDOING), *self._tidying()]
-        return [turn.enter(LOADING, schema=self._dump.schema), *self._load.changes()]
+        jobs = self._awx_jobs(None)
+        way_back = {
+            "schema": self._dump.schema,
+            "database": jobs.inputs.database.name,
+            "image": jobs.postgres_image,
+            "pull_secrets": " ".join(jobs.pull_secret_names),
+        }
+        return [turn.enter(LOADING, **way_back), *self._load.changes()]
 
     def load_findings(self) -> list[Finding]:
         if self._own_turn and self._own_turn.phase == SWITCHING:
             return []
-        return self.result_findings() or self.turn_findings() or self.stop_findings() or self._load_findings()
+        return self.result_findings() or self.stop_findings() or self._load_findings()
 
     def switch(self) -> list[Object]:
         if not self._own_turn or self._own_turn.phase != SWITCHING:
@@ -180,22 +161,6 @@ class Restore(Operation):
         marks = {RESTORED_ANNOTATION: self._uid, AWAITS_ANNOTATION: None, _GIVEN_ANNOTATION: None}
         awx = patch("AWX", self._awx_name, metadata={"annotations": marks}, spec=self._spec_patch())
         return [*self._plan.switch(), awx]
-
-    @cached_property
-    def _parsed(self) -> tuple[RestoreSpec, list[Finding]]:
-        spec, warnings = parse_spec(
-            RestoreSpec, self._resource | {"spec": self._given | {"spec_overrides": {}}}
-        )
-        # References such as {{ ansible_operator_meta.name }} in these are the AWX's to resolve.
-        return spec.model_copy(update={"spec_overrides": self._given.get("spec_overrides") or {}}), warnings
-
-    @property
-    def _spec(self) -> RestoreSpec:
-        return self._parsed[0]
-
-    @property
-    def _given(self) -> Object:
-        return self._resource.get("spec") or {}
 
     @property
     def _generation(self) -> str:
@@ -227,67 +192,19 @@ class Restore(Operation):
         failure = self._record.get("failure") or {}
         return failure if failure.get("generation") == self._generation else {}
 
-    @property
-    def _source(self) -> str:
-        return checksum(self._uid, [self._given.get(field) for field in _SOURCE_FIELDS])
-
-    @cached_property
-    def _files(self) -> dict[str, bytes]:
-        """The backup's small files, once it has passed its check."""
-        live = read_one(self._cluster, "Secret", self._files_name)
-        return secret_values(live) if live and annotation(live, _SOURCE_ANNOTATION) == self._source else {}
-
-    @cached_property
-    def _backup(self) -> Object | None:
-        spec = self._spec
-        if not spec.backup_name or (spec.backup_dir and (spec.backup_pvc or spec.s3)):
-            return None
-        if found := read_one(self._cluster, "AWXBackup", spec.backup_name):
-            return found
-        advice = "correct backup_name, or give backup_dir with backup_pvc or s3"
-        raise Stalled("BackupMissing", f"There is no AWXBackup {spec.backup_name}; {advice}")
-
-    def _unfinished_backup(self) -> Finding | None:
-        backup = self._backup
-        if not backup or backup.get("status", {}).get("backupDirectory"):
-            return None
-        return trouble_of(backup) or waiting("WaitingForBackup", f"Waiting for AWXBackup {name_of(backup)}")
-
-    @cached_property
-    def _place(self) -> Place:
-        """On a claim or in a bucket, never both."""
-        if self._files:
-            return Place.model_validate_json(self._files["place"])
-        spec, made = self._spec, (self._backup or {}).get("status", {})
-        try:
-            folder = spec.backup_dir or folder_path(made.get("backupDirectory", ""))
-        except ValueError:
-            raise InvalidSpec("backup_name", "give it, or backup_dir with backup_pvc or s3") from None
-        claim, s3 = spec.backup_pvc or made.get("backupClaim", ""), spec.s3
-        if self._backup and made.get("s3URL") and not s3 and not spec.backup_pvc and not self._claim(claim):
-            s3 = parse_spec(BackupSpec, self._backup)[0].s3
-        if s3 and spec.backup_pvc:
-            raise InvalidSpec("backup_pvc", "give it or s3, not both")
-        if not s3 and not claim:
-            raise InvalidSpec("backup_dir", "it needs backup_pvc or s3 beside it")
-        return Place(s3=s3, folder=folder) if s3 else Place(claim=claim, folder=folder)
-
-    @cached_property
-    def _check(self) -> JobSeries:
-        job = self._volume_jobs(self._place.s3, self._spec.spec_overrides).check(self._place)
-        return self._series(job, self._source)
-
-    @cached_property
-    def _dump(self) -> DumpFacts:
-        return DumpFacts.read(self._files["dump.txt"].decode(errors="replace"))
-
     @cached_property
     def _plan(self) -> Restoration:
         if not self._files:
             raise Stalled("BackupMissing", f"Secret {self._files_name} is gone; the backup is checked again")
         snapshot, overrides = Snapshot.read(self._files), self._spec.spec_overrides
         return Restoration(
-            snapshot, self._awx_name, overrides, self._labels, self._awx_resource, self._cluster
+            snapshot,
+            self._awx_name,
+            overrides,
+            self._labels,
+            self._awx_resource,
+            self._cluster,
+            self._database_in_use,
         )
 
     @cached_property
@@ -317,33 +234,64 @@ class Restore(Operation):
             return {}
         return replacing(live.get("spec") or {}, self._plan.spec)
 
+    @cached_property
+    def _database_in_use(self) -> str:
+        """The name of its Secret, where that can be known."""
+        try:
+            return self._awx.inputs.database.name
+        except Stalled:
+            return ""
+
+    @property
+    def _has_moved(self) -> bool:
+        """The AWX was pointed at another database than the one that is being loaded."""
+        turn = self._own_turn
+        return bool(turn and turn.database and self._database_in_use not in ("", turn.database))
+
+    def _missing_part(self) -> str:
+        subject = f"AWX {self._awx_name}"
+        if self._awx_resource is None or not read_one(self._cluster, "ServiceAccount", self._awx_name):
+            return f"{subject} to be set up"
+        awx = self._awx
+        if awx.lacks_server:
+            advice = "; set its idle_deployment to false" if awx.spec.idle_deployment else ""
+            return f"the database of {subject} to run{advice}"
+        return ""
+
     def _obstacle(self, turn: Turn) -> str:
         """Only the installer scales AWX, so its word that it has seen this turn comes first."""
-        subject = f"AWX {self._awx_name}"
-        if self._awx_resource is None or not self._awx.stored or self._awx.stored.held != turn.ticket:
-            return f"{subject} to stop"
         awx = self._awx
-        if user := self._diagnosis.database_user(awx.instance, awx.jobs):
-            return f"{user} to end"
-        if not read_one(self._cluster, "ServiceAccount", self._awx_name):
-            return f"the service account of {subject}"
-        runs = awx.database and awx.database["spec"]["replicas"] and is_rolled_out(awx.database)
-        if awx.inputs.managed_database and not runs:
-            idle = (condition(awx.resource, "Reconciling") or {}).get("reason") == "Idle"
-            return f"the database of {subject} to run{'; set its idle_deployment to false' if idle else ''}"
-        return ""
+        if not awx.stored or awx.stored.held != turn.ticket:
+            return f"AWX {self._awx_name} to stop"
+        user = self._diagnosis.database_user(awx.instance, awx.jobs)
+        return user and f"{user} to end"
+
+    def _check_room(self) -> None:
+        awx = self._awx
+        if awx.inputs.managed_database and awx.live_server is awx.database and not self._spec.force_drop_db:
+            size = max(Manifest.read(self._files).database_bytes, self._dump.size)
+            restore_checks.check_room(awx.instance, size, self._cluster)
+
+    @property
+    def _may_end_sessions(self) -> bool:
+        return self._plan.in_place or self._awx.inputs.managed_database or self._spec.force_drop_db
+
+    @cached_property
+    def _probe(self) -> JobSeries:
+        job = self._awx_jobs(None).probe(self._dump.schema, may_end_sessions=self._may_end_sessions)
+        return self._series(job, checksum(self._source, self._awx.state.database))
 
     @cached_property
     def _load(self) -> JobSeries:
-        plan, place = self._plan, self._place
-        job = self._awx_jobs(place.s3).load(
-            place,
+        assert self._own_turn
+        job = self._awx_jobs(self._place.s3).load(
+            self._place,
             self._outlook.instance.images.awx,
             {"schema": self._dump.schema, "migration": self._dump.migration},
-            may_end_sessions=plan.in_place or self._awx.inputs.managed_database or self._spec.force_drop_db,
+            may_end_sessions=self._may_end_sessions,
         )
         state = self._awx.state
-        return self._series(job, checksum(self._source, state.database, state.volume))
+        return self._series(job, checksum(self._own_turn.ticket, state.database, state.volume))
 
     def _load_findings(self) -> list[Finding]:
         return self._load.findings("Restoring", f"restoring the database of AWX {self._awx_name}")

@@ -7,18 +7,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from awx_operator.findings import Stalled
+from awx_operator.findings import Finding, Stalled, warning
 from awx_operator.manifests.backup_files import Manifest
 from awx_operator.manifests.inputs import Secret
-from awx_operator.manifests.instance import image_tag, release
-from awx_operator.plan.cluster import Cluster, name_of, read_one
+from awx_operator.manifests.instance import Instance, image_tag, release
+from awx_operator.manifests.postgres import DATA_PATH
+from awx_operator.plan.cluster import Cluster, ClusterWithExec, name_of, read_one
 from awx_operator.plan.operation import secret_values
-from awx_operator.plan.restoration import core_secret_name
+from awx_operator.plan.restoration import core_secret_names
 from awx_operator.plan.situation import Situation
 from awx_operator.spec.base import Object
 
 # Upstream's backups name no version, but the last migration of the last release is known.
 _LAST_RELEASE, _LAST_MIGRATION = (24, 6, 1), "0195"
+_USUAL_WAL_BYTES = 2**30
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,26 @@ class DumpFacts:
     schema: str
     migration: str
     samples: list[tuple[str, ...]]
+    size: int
+    other_schemas: list[str]
 
     @classmethod
     def read(cls, text: str) -> Self:
         lines = [line.partition(" ")[::2] for line in text.splitlines()]
         facts = dict(lines)
         samples = [tuple(value.split(" ")) for key, value in lines if key == "sample"]
-        return cls(facts.get("schema", ""), facts.get("migration", ""), samples)
+        others = [value for key, value in lines if key == "other-schema"]
+        return cls(
+            facts.get("schema", ""), facts.get("migration", ""), samples, int(facts.get("size", 0)), others
+        )
+
+    def warnings(self) -> list[Finding]:
+        return [
+            warning(
+                "SchemaSkipped", f"The dump also has schema {name}, which is not AWX's and is not restored"
+            )
+            for name in self.other_schemas
+        ]
 
 
 def check_version(awx: Situation, manifest: Manifest, dump: DumpFacts) -> None:
@@ -76,10 +91,24 @@ def check_database_is_own(database: Secret, others: Iterable[Object], cluster: C
         return [connection.word(key) for key in ("host", "port", "database")]
 
     for other in others:
-        live = read_one(cluster, "Secret", core_secret_name(other, "postgres_configuration_secret"))
-        if live and place(Secret("", secret_values(live))) == place(database):
-            raise Stalled(
-                "DatabaseInUse",
-                f"Secret {database.name} leads to the database of AWX {name_of(other)}; name another in "
-                "spec_overrides.postgres_configuration_secret",
-            )
+        for name in core_secret_names(other, "postgres_configuration_secret"):
+            live = read_one(cluster, "Secret", name)
+            if live and place(Secret("", secret_values(live))) == place(database):
+                raise Stalled(
+                    "DatabaseInUse",
+                    f"Secret {database.name} leads to the database of AWX {name_of(other)}; name another in "
+                    "spec_overrides.postgres_configuration_secret",
+                )
+
+
+def check_room(instance: Instance, size: int, cluster: ClusterWithExec) -> None:
+    """A managed server whose log cannot be written does not start, and so could undo nothing."""
+    listing = cluster.exec_output(f"{instance.names.database}-0", "postgres", ["df", "-Pk", DATA_PATH])
+    free, needed = int(listing.split()[-3]) * 1024, size + min(size, _USUAL_WAL_BYTES)
+    if free < needed:
+        raise Stalled(
+            "VolumeFull",
+            f"Claim {instance.names.database_claim} has {free // 10**6} MB free, and the restored data and "
+            f"its log need about {needed // 10**6} MB beside the old; raise postgres_storage_requirements, or "
+            "set force_drop_db to try regardless",
+        )

@@ -1,10 +1,11 @@
 """The installer's part in a restore: it keeps AWX stopped, and settles what the restore leaves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from awx_operator.findings import Finding, stalled, waiting
 from awx_operator.manifests.backup_files import Snapshot
+from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.jobs import SETTLING, Jobs
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
 from awx_operator.plan.cluster import is_finished, is_terminating, labelled, name_of, read_one
@@ -86,8 +87,15 @@ class RestoreHold:
         return [job for job in self.awx.jobs if purpose_of(job) in SETTLING]
 
     def _settling(self, turn: Turn) -> JobSeries:
-        job = Jobs(self.awx.instance, self.awx.inputs).settling(
-            turn.uid, turn.schema, undo=self._phase == UNDOING
+        """On the database, and with the client, that the load had."""
+        instance, inputs = self.awx.instance, self.awx.inputs
+        if live := turn.database and read_one(self.diagnosis.cluster, "Secret", turn.database):
+            inputs = replace(inputs, database=Secret(turn.database, secret_values(live)))
+        if turn.image:
+            client = {"image_pull_secret": "", "image_pull_secrets": turn.pull_secrets.split()}
+            instance = replace(instance, spec=instance.spec.model_copy(update=client))
+        job = Jobs(instance, inputs).settling(
+            turn.uid, turn.schema, undo=self._phase == UNDOING, image=turn.image
         )
         return JobSeries(job, f"{self._phase} {turn.uid}", self._own_jobs, self.diagnosis)
 

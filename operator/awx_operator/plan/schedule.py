@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import islice
 
 from awx_operator.findings import Finding, Stalled, stalled, warning
 from awx_operator.manifests.parts import manifest, shortened
@@ -17,7 +18,7 @@ from awx_operator.plan.cluster import (
     patch,
     read_one,
 )
-from awx_operator.plan.operation import created_at, restores_by_backup, timestamp, trouble_of
+from awx_operator.plan.operation import created_at, restore_using, timestamp, trouble_of
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.parse import parse_spec
@@ -61,10 +62,8 @@ class Schedule:
         due = self._spec.time_up_to(self._now)
         if self._spec.suspend or not self._has_instance or due < created_at(self._resource):
             return []
-        unfinished = [backup for backup in self._backups if not _is_whole(backup)]
-        if timestamp(due) <= self._last_time or not all(
-            condition(backup, "Stalled") for backup in unfinished
-        ):
+        is_busy = any(not _is_whole(last) and not condition(last, "Stalled") for last in self._backups[:1])
+        if timestamp(due) <= self._last_time or is_busy:
             return []
         given = self._resource["spec"].get("backup") or {}
         own = self._resource["metadata"].get("labels") or {}
@@ -72,9 +71,7 @@ class Schedule:
         name = shortened(name_of(self._resource), due.strftime("-%Y%m%d-%H%M"))
         spec = given | {"deployment_name": self._spec.deployment_name}
         new = manifest("AWXBackup", name, labels, {_TIME_ANNOTATION: timestamp(due)}, spec=spec)
-        # A stalled one that is replaced may be whole on the claim, and lack only its upload. That stays.
-        replaced = [change for backup in unfinished for change in self._deletion(backup, clean=False)]
-        return [create(new, owned=False), *replaced]
+        return [create(new, owned=False)]
 
     def pruning(self) -> list[Object]:
         spec = self._spec
@@ -90,10 +87,15 @@ class Schedule:
                 or self._now - created_at(backup) > spec.longest_age
             )
         ]
+        # The last but one stays until the last is whole: it may lack only its upload.
+        expired += [
+            backup
+            for place, backup in enumerate(self._backups)
+            if not _is_whole(backup) and (place > 1 or _is_whole(self._backups[0]))
+        ]
         room = 0 if spec.suspend else max(_MOST_DELETIONS_AT_ONCE - len(self._leaving), 0)
-        wanted = restores_by_backup(self._cluster) if expired else {}
-        chosen = [backup for backup in reversed(expired) if name_of(backup) not in wanted][:room]
-        return [change for backup in chosen for change in self._deletion(backup, clean=True)]
+        unused = (backup for backup in reversed(expired) if not restore_using(self._cluster, backup))
+        return [change for backup in islice(unused, room) for change in self._deletion(backup)]
 
     def status(self) -> Object:
         spec, good = self._spec, next(filter(_completion, self._backups), None)
@@ -147,9 +149,9 @@ class Schedule:
     def _has_instance(self) -> bool:
         return read_one(self._cluster, "AWX", self._spec.deployment_name) is not None
 
-    def _deletion(self, backup: Object, *, clean: bool) -> list[Object]:
+    def _deletion(self, backup: Object) -> list[Object]:
         name = name_of(backup)
         return [
-            patch("AWXBackup", name, spec={"clean_backup_on_delete": clean}),
+            patch("AWXBackup", name, spec={"clean_backup_on_delete": True}),
             delete("AWXBackup", name, owned=False),
         ]

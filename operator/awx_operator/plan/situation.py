@@ -7,8 +7,10 @@ from awx_operator.findings import Stalled
 from awx_operator.manifests.claims import claim_specs
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import image_tag, release
+from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.manifests.parts import checksum
 from awx_operator.plan.cluster import Cluster, annotation, has_succeeded, name_of, read_one
+from awx_operator.plan.diagnosis import is_rolled_out
 from awx_operator.plan.secrets import Secrets
 from awx_operator.plan.state import State, pairs_text
 from awx_operator.plan.survey import Survey
@@ -29,6 +31,20 @@ class Situation(Survey):
         # A run keeps the resource that it began with, and the switch may come in the middle of it.
         latest = read_one(cluster, "AWX", self.instance.name) if self.restore else None
         self._is_outdated = bool(latest) and annotation(latest, RESTORED_ANNOTATION) != self._restored
+
+    @property
+    def live_server(self) -> Object | None:
+        """The StatefulSet of the managed database that the Secret names."""
+        host = self.inputs.database.word("host").partition(".")[0]
+        older = [older.name for older in OlderPostgres.all(self.instance)]
+        return self.live("StatefulSet", host) if host in older else self.database
+
+    @property
+    def lacks_server(self) -> bool:
+        server = self.live_server
+        return self.inputs.managed_database and not (
+            server and server["spec"]["replicas"] and is_rolled_out(server)
+        )
 
     @property
     def has_switched(self) -> bool:

@@ -49,7 +49,8 @@ class State:
         """
         if self.database in ("", database) and self.volume in ("", volume):
             return replace(self, database=database, volume=volume)
-        return replace(self._of_unknown_data(), database=database, volume=volume)
+        upgrade = "" if self.upgrade in ("", "done") else "copying"
+        return replace(self._of_unknown_data(), database=database, volume=volume, upgrade=upgrade)
 
     def after(self, restore: str) -> "State":
         if restore in ("", self.restored):

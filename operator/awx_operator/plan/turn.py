@@ -36,7 +36,11 @@ class Turn:
     uid: str
     phase: str = ""
     source: str = ""  # a checksum of which backup is restored
-    schema: str = ""  # set before the database is touched
+    # The way back, set before the database is touched.
+    schema: str = ""
+    database: str = ""  # the name of its Secret
+    image: str = ""
+    pull_secrets: str = ""
     ticket: str = ""  # the ConfigMap's uid, which tells a restore's tries apart
 
     @classmethod

@@ -46,6 +46,8 @@ class S3(Model):
     """The account of the pods that reach the bucket, for a cloud identity."""
     image: ImagePart = ""
     """The image, with a tag, that has `rclone` and `sh`."""
+    options: dict[Annotated[str, matching(r"[a-z][a-z0-9_]*", "an option such as storage_class")], str] = {}
+    """More options of rclone's S3 backend, such as `server_side_encryption: aws:kms`. Not for secrets."""
 
     def location(self, folder: str = BACKUPS_PATH) -> str:
         """BUCKET/PREFIX/FOLDER"""
@@ -153,7 +155,7 @@ class RestoreSpec(OperationOptions, OfAWX):
     cluster_name: Annotated[str, Inert("the database is in the same namespace", warn=False)] = "cluster.local"
     """The cluster's DNS domain."""
     force_drop_db: Stored[bool] = False
-    """Let a new AWX take an external database to which something else is connected."""
+    """Go on although the database's volume seems too small, or something else uses a new AWX's database."""
     ignore_key_mismatch: bool = False
     """Go on although the secret key decrypts none of the backup's credentials."""
     restore_resource_requirements: Resources = _RESOURCES

@@ -21,13 +21,17 @@
   check_mode: true
   changed_when: false
 
-- name: Make what is absent, and ask for the instance's turn
+- name: Make the Secrets that are absent, and the AWX
   ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.restore', 'target', 'new_spec') }}"
+    objects: "{{ query('awx_operator.plan.restore', 'target') }}"
+
+- name: Try the database in a Job, and then ask for the instance's turn
+  ansible_operator.kube.apply:
+    objects: "{{ query('awx_operator.plan.restore', 'probe') }}"
 
 - name: Wait for that turn, and for AWX to stop
   ansible_operator.kube.wait:
-    findings: "{{ query('awx_operator.plan.restore', 'turn_findings', 'stop_findings') }}"
+    findings: "{{ query('awx_operator.plan.restore', 'stop_findings') }}"
 
 - name: Set the old data aside, and load the dump
   ansible_operator.kube.apply:

@@ -12,6 +12,8 @@ dump() {
 and pg_dump $client is too old for it; set postgres_image and postgres_image_version to a newer client"
   note postgres_version "${version%% *}"
   note pg_dump_version "$client"
+  # With nothing left out, it tells how much room a restore needs.
+  [[ $* == *--exclude* ]] || note database_bytes "$(sql "select pg_database_size(current_database())")"
   show_progress written
   attempt pg_dump "$server" --clean --create --lock-wait-timeout=600000 --exclude-schema='awx_restore_*' "$@" \
     --format=custom --file="$work/tower.db" || { ! is_full || full; exit 1; }

@@ -22,7 +22,8 @@ dump_is_known=false
 for file in "${files[@]}"; do
   recorded=$(sed -n "s/^  $file: \"\([0-9a-f]\{64\}\)\".*/\1/p" manifest.yml 2>/dev/null || true)
   [[ -n $recorded ]] || continue
-  attempt sha256sum --status --check <(echo "$recorded  $file") ||
+  attempt sha256sum "$file" >/scratch/sum
+  [[ $(</scratch/sum) == "$recorded "* ]] ||
     damaged "$file differs from its checksum. If you edited it on purpose, remove its line from manifest.yml"
   [[ $file != tower.db ]] || dump_is_known=true
 done
@@ -46,6 +47,9 @@ migration=$(rows django_migrations | sed -n 's/^[0-9]*\tmain\t\([0-9]\{4\}\).*/\
 {
   echo "schema $schema"
   echo "migration $migration"
+  echo "size $(stat -Lc %s tower.db)"
+  pg_restore --list tower.db | sed -n 's/^[0-9; ]* SCHEMA - \(.*\) [^ ]*$/\1/p' |
+    { grep -vxF -e "$schema" -e public || true; } | sed 's/^/other-schema /'
   # A few encrypted values, on which the operator tries the secret key.
   rows main_credential |
     sed -n 's/^\([0-9]*\)\t.*"\([a-z_]*\)": "\$encrypted\$UTF8\$AESCBC\$\([^"]*\)".*/sample \1 \2 \3/p' |

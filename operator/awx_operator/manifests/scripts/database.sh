@@ -2,6 +2,11 @@
 set -euo pipefail
 export PGHOST=${PGHOST//[[:space:]]/} PGPORT=${PGPORT//[[:space:]]/}
 export PGCONNECT_TIMEOUT=30 PGAPPNAME=awx-operator PGCLIENTENCODING=UTF8
+# AWX's trust bundle has a path that only Red Hat's images share.
+if [[ ${PGSSLROOTCERT:-} == /etc/pki/tls/certs/ca-bundle.crt && ! -e $PGSSLROOTCERT ]]; then
+  PGSSLROOTCERT=/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem
+  [[ -e $PGSSLROOTCERT ]] || PGSSLROOTCERT=/etc/ssl/certs/ca-certificates.crt
+fi
 # With these, a server that has vanished is noticed within two minutes.
 server=--dbname="keepalives_idle=30 keepalives_interval=10 keepalives_count=6"
 
@@ -13,7 +18,7 @@ sql() {
 
 # What this role owns in a schema. A sequence of a column goes with its table.
 own_objects="(
-  select kind, name, family, rank, present from (
+  select id, kind, name, family, rank, present from (
     select 'pg_class'::regclass, oid, relnamespace, relowner,
       case relkind when 'S' then 'sequence' when 'v' then 'view' when 'm' then 'materialized view' else 'table' end,
       format('%I.%I', :'from', relname),
@@ -62,6 +67,6 @@ has_schema() {
 }
 
 # end_sessions CONDITION: of this role in this database.
-other_sessions="pg_stat_activity where datname = current_database() and usename = current_user
+other_sessions="pg_stat_activity where datname = current_database() and usename = session_user
   and pid <> pg_backend_pid() and backend_type = 'client backend'"
 end_sessions() { sql "select count(pg_terminate_backend(pid)) from $other_sessions and $1" >/dev/null; }

@@ -9,15 +9,6 @@ read_so_far() {
   if ((position < size)); then echo "$((100 * position / size))% of $((size / 1000000)) MB read"; else echo "building indexes"; fi
 }
 
-may_create=$(sql "select has_database_privilege(current_database(), 'create')")
-[[ $may_create == t ]] || refuse JobFailed "Role $PGUSER may not create the schema in which the old data is \
-kept; run GRANT CREATE ON DATABASE for it"
-end_sessions "application_name = 'awx-operator'"
-if [[ $MAY_END_SESSIONS != true ]]; then
-  others=$(sql "select count(*) from $other_sessions and application_name <> 'awx-operator'")
-  [[ $others == 0 ]] || refuse DatabaseInUse "Database $PGDATABASE on $PGHOST is in use, perhaps by the AWX that \
-was backed up; name another in spec_overrides.postgres_configuration_secret, or set force_drop_db to take it"
-fi
 end_sessions true
 
 if has_schema "$ASIDE"; then
@@ -47,4 +38,8 @@ fi
 found=$(sql "select relnamespace = (select oid from pg_namespace where nspname = :'name') from pg_class
   where oid = to_regclass('django_migrations')" --set name="$SCHEMA")
 [[ $found == t ]] || refuse JobFailed "The dump has AWX in schema $SCHEMA, which is not in the search_path of role $PGUSER"
+# Grants come apart, since a role that this server lacks must not fail the restore.
+if pg_restore --list "$dump" | grep -E '^[0-9; ]+ ACL ' >/scratch/grants; then
+  pg_restore "$server" --schema="$SCHEMA" --no-owner --use-list=/scratch/grants "$dump" || echo "Some grants are left out."
+fi
 echo "Loaded."

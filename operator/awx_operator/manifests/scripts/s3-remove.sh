@@ -1,12 +1,9 @@
-# Without a status, the folder on the claim tells under which name an upload may have begun.
-names=${FOLDER##*/}
-[ -n "$names" ] || names=$(folders_of "$BACKUP_UID" | sed 's|.*/||')
-for name in $names; do
-  bucket cat "s3:$REMOTE/$name" --include /manifest.yml >/scratch/manifest.yml
-  if [ -s /scratch/manifest.yml ] && ! grep -q "^backup_uid: .\?$BACKUP_UID" /scratch/manifest.yml; then
-    echo "s3://$REMOTE/$name is another backup's, and stays."
-    continue
-  fi
-  bucket delete "s3:$REMOTE/$name" --include '/{tower.db,awx_object,secrets.yml}'
-  bucket delete "s3:$REMOTE/$name" --include /manifest.yml
-done
+name=${FOLDER##*/}
+if [ -z "$name" ]; then
+  # An unfinished backup may have begun its upload. Its folder must go even if the bucket is out of reach.
+  folder=$(folders_of "$BACKUP_UID" | head -n 1)
+  [ -n "$folder" ] || exit 0
+  name=$(remote_name "$folder")
+  refuse() { exit 0; }
+fi
+bucket delete "s3:$REMOTE/$name" --include '/{tower.db,awx_object,secrets.yml,manifest.yml}'

@@ -6,6 +6,8 @@ if [ -n "${AWS_ACCESS_KEY_ID:-}" ]; then
 fi
 export HOME=/scratch RCLONE_CONFIG=/dev/null RCLONE_CONTIMEOUT=30s RCLONE_TIMEOUT=2m
 export RCLONE_RETRIES=2 RCLONE_LOW_LEVEL_RETRIES=3 RCLONE_LOG_FORMAT=nolevel
+# remote_name FOLDER: a folder's name is unique only on its claim.
+remote_name() { echo "${1##*/}-${BACKUP_UID%%-*}"; }
 bucket() {
   attempt rclone "$@" || {
     ! is_full || refuse VolumeFull "The node has no room for the backup from s3://$REMOTE: $(cause)"

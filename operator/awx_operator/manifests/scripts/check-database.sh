@@ -1,0 +1,19 @@
+# Reasons not to load a dump into this database. It changes nothing.
+may_create=$(sql "select has_database_privilege(current_database(), 'create')")
+[[ $may_create == t ]] || refuse JobFailed "Role $PGUSER may not create the schema in which the old data is \
+kept; run GRANT CREATE ON DATABASE for it"
+if [[ $MAY_END_SESSIONS != true ]]; then
+  others=$(sql "select count(*) from $other_sessions and application_name <> 'awx-operator'")
+  [[ $others == 0 ]] || refuse DatabaseInUse "Database $PGDATABASE on $PGHOST is in use, perhaps by the AWX that \
+was backed up; name another in spec_overrides.postgres_configuration_secret, or set force_drop_db to take it"
+fi
+# These would follow the old tables aside, and be dropped with them.
+dependents=$(sql "with ours as (select id from $own_objects)
+  select string_agg(distinct dependent::regclass::text, ', ') from (
+    select ev_class, refobjid from pg_depend join pg_rewrite on (classid, objid) = ('pg_rewrite'::regclass, pg_rewrite.oid)
+    union all select conrelid, confrelid from pg_constraint where contype = 'f'
+  ) link (dependent, needed) where needed in (table ours) and dependent not in (table ours)
+    and (select relnamespace::regnamespace::text !~ '^awx_restore_' from pg_class where oid = dependent)" \
+  --set from="$SCHEMA" --set to="$SCHEMA")
+[[ -z $dependents ]] || refuse Conflict "Objects that are not AWX's depend on its tables, and would be lost: \
+${dependents:0:300}. Save their definitions and drop them"

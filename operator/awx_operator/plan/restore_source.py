@@ -1,0 +1,151 @@
+"""The first steps of the restore role: finding the backup, checking it, and fetching its small files."""
+
+from functools import cached_property
+
+from awx_operator.findings import Finding, InvalidSpec, Stalled, waiting
+from awx_operator.manifests.operation_jobs import OFFER_CONTAINER, OFFER_PATH, Place
+from awx_operator.manifests.parts import checksum, secret
+from awx_operator.plan.cluster import (
+    ClusterWithExec,
+    annotation,
+    create,
+    delete,
+    name_of,
+    read_one,
+    written_by_upstream,
+)
+from awx_operator.plan.job_series import JobSeries, retire
+from awx_operator.plan.operation import Operation, secret_values, trouble_of
+from awx_operator.plan.restore_checks import DumpFacts
+from awx_operator.plan.survey import has_usable_name
+from awx_operator.spec.backup import BackupSpec, RestoreSpec, folder_path
+from awx_operator.spec.base import Object
+from awx_operator.spec.parse import parse_spec
+
+_FILES = ("awx_object", "secrets.yml", "manifest.yml", "dump.txt")
+_SOURCE_FIELDS = ("deployment_name", "backup_name", "backup_pvc", "backup_dir", "s3", "postgres_skip_data")
+_SOURCE_ANNOTATION = "awx.ansible.com/source"
+
+
+class RestoreSource(Operation):
+    kind = "AWXRestore"
+    _cluster: ClusterWithExec
+
+    def input_findings(self) -> list[Finding]:
+        spec, warnings = self._parsed
+        if not has_usable_name({"metadata": {"name": spec.deployment_name}}):
+            raise InvalidSpec(
+                "deployment_name", "an AWX's name needs a letter first, no dots and at most 63 characters"
+            )
+        self._check_claim_namespace()
+        if self._awx_resource and self._was_begun_by_upstream:
+            raise Stalled(
+                "Conflict",
+                f"Upstream's operator began this restore, and AWX {self._awx_name} may have been used since; "
+                "to overwrite it, recreate this resource",
+            )
+        if not self._files and (unfinished := self._unfinished_backup()):
+            return [*warnings, unfinished]
+        if self._place.claim and not self._own_turn and not self._claim(self._place.claim):
+            raise self._missing_claim(self._place.claim)
+        self._check_s3_secret(self._place.s3)
+        return warnings
+
+    def check(self) -> list[Object]:
+        if self._files:
+            return [retire(job) for job in self._jobs_for("check")]
+        series = self._check
+        pod = series.current and self._diagnosis.pod_running(series.current, OFFER_CONTAINER)
+        if not pod:
+            return series.changes()
+        files = {
+            name: self._cluster.exec_output(pod, OFFER_CONTAINER, ["cat", f"{OFFER_PATH}/{name}"])
+            for name in _FILES
+        }
+        kept = secret(
+            self._files_name, self._labels, files | {"place": self._place.model_dump_json().encode()}
+        )
+        kept["metadata"]["annotations"] = {_SOURCE_ANNOTATION: self._source}
+        return [delete("Secret", self._files_name), create(kept), *map(retire, self._jobs_for("check"))]
+
+    @property
+    def _was_begun_by_upstream(self) -> bool:
+        """Its first task labels the resource."""
+        entries = self._resource["metadata"].get("managedFields", [])
+        labelling = [entry for entry in entries if "/operator-version" in str(entry.get("fieldsV1"))]
+        return written_by_upstream({"metadata": {"managedFields": labelling}})
+
+    @cached_property
+    def _parsed(self) -> tuple[RestoreSpec, list[Finding]]:
+        spec, warnings = parse_spec(
+            RestoreSpec, self._resource | {"spec": self._given | {"spec_overrides": {}}}
+        )
+        # References such as {{ ansible_operator_meta.name }} in these are the AWX's to resolve.
+        return spec.model_copy(update={"spec_overrides": self._given.get("spec_overrides") or {}}), warnings
+
+    @property
+    def _spec(self) -> RestoreSpec:
+        return self._parsed[0]
+
+    @property
+    def _given(self) -> Object:
+        return self._resource.get("spec") or {}
+
+    @property
+    def _source(self) -> str:
+        """A checksum of what is restored, and where to."""
+        overrides = self._given.get("spec_overrides")
+        database = overrides.get("postgres_configuration_secret") if isinstance(overrides, dict) else None
+        return checksum(self._uid, database, [self._given.get(field) for field in _SOURCE_FIELDS])
+
+    @cached_property
+    def _files(self) -> dict[str, bytes]:
+        """The backup's small files, once it has passed its check."""
+        live = read_one(self._cluster, "Secret", self._files_name)
+        return secret_values(live) if live and annotation(live, _SOURCE_ANNOTATION) == self._source else {}
+
+    @cached_property
+    def _backup(self) -> Object | None:
+        spec = self._spec
+        if not spec.backup_name or (spec.backup_dir and (spec.backup_pvc or spec.s3)):
+            return None
+        if found := read_one(self._cluster, "AWXBackup", spec.backup_name):
+            return found
+        advice = "correct backup_name, or give backup_dir with backup_pvc or s3"
+        raise Stalled("BackupMissing", f"There is no AWXBackup {spec.backup_name}; {advice}")
+
+    def _unfinished_backup(self) -> Finding | None:
+        backup = self._backup
+        if not backup or backup.get("status", {}).get("backupDirectory"):
+            return None
+        return trouble_of(backup) or waiting("WaitingForBackup", f"Waiting for AWXBackup {name_of(backup)}")
+
+    @cached_property
+    def _place(self) -> Place:
+        """On a claim or in a bucket, never both."""
+        if self._files:
+            return Place.model_validate_json(self._files["place"])
+        spec, made = self._spec, (self._backup or {}).get("status", {})
+        try:
+            folder = spec.backup_dir or folder_path(made.get("backupDirectory", ""))
+        except ValueError:
+            raise InvalidSpec("backup_name", "give it, or backup_dir with backup_pvc or s3") from None
+        claim, s3 = spec.backup_pvc or made.get("backupClaim", ""), spec.s3
+        if self._backup and made.get("s3URL") and not s3 and not spec.backup_pvc and not self._claim(claim):
+            s3 = parse_spec(BackupSpec, self._backup)[0].s3
+        if s3 and made.get("s3URL") and not spec.backup_dir:
+            folder = folder_path(made["s3URL"].rpartition("/")[2])
+        if s3 and spec.backup_pvc:
+            raise InvalidSpec("backup_pvc", "give it or s3, not both")
+        if not s3 and not claim:
+            raise InvalidSpec("backup_dir", "it needs backup_pvc or s3 beside it")
+        return Place(s3=s3, folder=folder) if s3 else Place(claim=claim, folder=folder)
+
+    @cached_property
+    def _check(self) -> JobSeries:
+        job = self._volume_jobs(self._place.s3, self._spec.spec_overrides).check(self._place)
+        return self._series(job, self._source)
+
+    @cached_property
+    def _dump(self) -> DumpFacts:
+        return DumpFacts.read(self._files["dump.txt"].decode(errors="replace"))
