@@ -109,6 +109,6 @@ def check_room(instance: Instance, size: int, cluster: ClusterWithExec) -> None:
         raise Stalled(
             "VolumeFull",
             f"Claim {instance.names.database_claim} has {free // 10**6} MB free, and the restored data and "
-            f"its log need about {needed // 10**6} MB beside the old; raise postgres_storage_requirements, or "
-            "set force_drop_db to try regardless",
+            f"its log need about {needed // 10**6} MB beside the old; raise postgres_storage_requirements, "
+            "or set force_drop_db to try regardless",
         )

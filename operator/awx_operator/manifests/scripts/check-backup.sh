@@ -48,7 +48,7 @@ migration=$(rows django_migrations | sed -n 's/^[0-9]*\tmain\t\([0-9]\{4\}\).*/\
   echo "schema $schema"
   echo "migration $migration"
   echo "size $(stat -Lc %s tower.db)"
-  pg_restore --list tower.db | sed -n 's/^[0-9; ]* SCHEMA - \(.*\) [^ ]*$/\1/p' |
+  pg_restore --schema-only --no-owner --file=- tower.db | sed -n 's/^-- Name: \(.*\); Type: SCHEMA; .*/\1/p' |
     { grep -vxF -e "$schema" -e public || true; } | sed 's/^/other-schema /'
   # A few encrypted values, on which the operator tries the secret key.
   rows main_credential |
