@@ -5,6 +5,8 @@ NEWEST := .venv-newest
 PYTEST := -m pytest --numprocesses=2 --dist=worksteal
 # Compiling the `ansible` bundle's 20,000 files would take minutes, and few of them are ever imported.
 INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt --editable
+# So bytecode must be kept as it is made, or every start of the operator takes seconds longer.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo test test-newest lint generate bench clean
 

@@ -48,6 +48,7 @@ class Node:
         blocks = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
         assert blocks
         env = {"KUBECONFIG": self.kubeconfig, "PATH": f"{tool('kubectl').parent}:{os.environ['PATH']}"}
+        env["KUBECACHEDIR"] = self.lab.state / "kubectl"
         script = "\n".join(["set -aeu -o pipefail", "{", *blocks, "} >&2", "env"])
         done = subprocess.run(
             ["bash", "-c", script], env=env | variables, capture_output=True, text=True, timeout=500
