@@ -101,11 +101,12 @@ class Instance:
         )
 
     def add_rows(self, megabytes):
-        """Job output that compresses about as real output does."""
+        """Made-up job output, of 1 kB a row, which compresses to about a tenth."""
+        lines = " || ".join(
+            f"repeat('ok: [host-' || n || '] => ' || md5('{part}' || n), 4)" for part in "abcd"
+        )
         self.sql(
-            "insert into main_jobevent (stdout)"
-            " select repeat('ok: [host-' || n || '] => ' || md5(n::text), 16)"
-            f" from generate_series(1, {megabytes * 1000}) n"
+            f"insert into main_jobevent (stdout) select {lines} from generate_series(1, {megabytes * 1000}) n"
         )
 
     def fingerprint(self):

@@ -141,7 +141,8 @@ def _parsed(model: type[M], files: Mapping[str, bytes], name: str) -> M:
         return model.model_validate(document)
     except ValidationError as error:
         first = error.errors()[0]
-        problem = f"{'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}"
+        words = "is empty, or not `key: value` pairs" if first["type"] == "model_type" else first["msg"]
+        problem = f"{'.'.join(map(str, first['loc']))}: {words.removeprefix('Value error, ')}"
     except yaml.MarkedYAMLError as error:
         problem = f"line {error.problem_mark.line + 1 if error.problem_mark else 1} is not valid YAML"
     except (UnicodeDecodeError, yaml.YAMLError, TypeError):
