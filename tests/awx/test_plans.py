@@ -1,5 +1,7 @@
 """Decisions in situations that are rare or slow to stage. The plans are pure, so these need no cluster."""
 
+import base64
+
 import pytest
 
 from awx_operator.findings import Stalled
@@ -208,3 +210,10 @@ def test_only_a_record_for_the_present_volume_vouches_for_an_upgrade():
     scene.claim["metadata"]["uid"] = "an-empty-one"
     scene.keep("record")
     assert scene.objects["ConfigMap", "demo-operator-state"]["data"]["upgrade"] == "copying"
+
+
+def test_pods_never_start_on_credentials_from_before_their_checksum():
+    scene = Scene()
+    scene.secret("demo-postgres-configuration", **MANAGED | {"host": "changed-in-this-run"})
+    first = scene.step("workloads")[0]["object"]
+    assert b"changed-in-this-run" in base64.b64decode(first["data"]["credentials.py"])

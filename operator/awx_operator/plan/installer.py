@@ -151,8 +151,10 @@ class Installer:
         ]
         saved = {key: count for key, count in pairs(state.paused).items() if key not in counted}
         resumed = [*_scale(saved), replace(state, paused="").save(self._instance)] if state.paused else []
+        # Again, since a Secret may have changed in this run, and a pod keeps the files it starts with.
+        credentials = apply(configuration.credentials(self._instance, self._awx.inputs))
         # Deployment NAME is the layout from before web and task were split.
-        return [delete("Deployment", self._instance.name), *workloads, *resumed]
+        return [credentials, delete("Deployment", self._instance.name), *workloads, *resumed]
 
     def initialisation(self) -> list[Object]:
         if not self._may_build():
