@@ -2,13 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 NEWEST := .venv-newest
-PYTEST := -m pytest --numprocesses=2 --dist=worksteal
+PYTEST := -m pytest --numprocesses=3 --dist=worksteal
 # Compiling the `ansible` bundle's 20,000 files would take minutes, and few of them are ever imported.
 INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt --editable
 # So bytecode must be kept as it is made, or every start of the operator takes seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-newest lint generate bench clean
+.PHONY: help demo test test-slow test-newest lint generate bench clean
 
 help: ## List the targets
 	@grep --no-filename '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand --tabs=16
@@ -19,8 +19,11 @@ demo: $(BIN)/.installed-demo ## Watch the operator at work on a throw-away clust
 test: $(BIN)/.installed ## Run the tests
 	$(BIN)/python $(PYTEST) $(TESTS)
 
+test-slow: $(BIN)/.installed ## Run the few tests that take minutes
+	$(BIN)/python $(PYTEST) -m slow $(TESTS)
+
 test-newest: $(NEWEST)/bin/.installed ## Run the runtime's tests on the newest ansible-core
-	$(NEWEST)/bin/python $(PYTEST) $(or $(TESTS),tests/runtime)
+	$(NEWEST)/bin/python $(PYTEST) -m "not node" $(or $(TESTS),tests/runtime)
 
 lint: $(BIN)/.installed ## Run ruff, mypy, import-linter and ansible-lint
 	$(BIN)/ruff check

@@ -19,6 +19,7 @@ ON_OPENSHIFT = ["05-route-edge", "06-route-passthrough"]
 WITH_OWN_KEYS = ["01-demo", "10-security-contexts", "14-labels-annotations-env"]
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("whose", ["ours", "upstreams"])
 def test_every_case_compares_equal_and_no_request_is_denied(shared, whose):

@@ -273,6 +273,7 @@ def test_a_core_kind_in_several_namespaces_with_a_role_and_facts(open_shop, sand
     assert not (tmp_path / unwatched).exists()
 
 
+@pytest.mark.slow
 def test_hundreds_of_runs_and_resources_leave_nothing_behind(open_shop, tmp_path):
     write_role(tmp_path / "roles/brief", "- debug: {}")
     shop = open_shop("--max-concurrent-reconciles=3", folder=tmp_path, watches=[watch(role="brief")])
