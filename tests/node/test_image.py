@@ -77,7 +77,10 @@ def test_metrics_need_tls_and_a_permitted_token(node, operator):
     assert node.http(url.replace("https", "http"), f"Bearer {scraper}").status != 200
     served = set(re.findall(r"# TYPE (\w+)", node.http(url, f"Bearer {scraper}").text))
     alerted = set(re.findall(r"(\w+)\{job=", (ROOT / "config/prometheus/alerts.yaml").read_text()))
-    assert alerted - served == {"up"}
+    # These appear with the first resource that has the field.
+    watches = yaml.safe_load((ROOT / "watches.yaml").read_text())
+    declared = {gauge["name"] for watch in watches for gauge in watch.get("gauges", [])}
+    assert alerted - served - declared == {"up"}
 
 
 def test_derived_operator_runs_stock_modules_as_any_uid_with_no_volume(lab, node, operator):
