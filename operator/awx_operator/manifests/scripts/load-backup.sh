@@ -39,7 +39,7 @@ found=$(sql "select relnamespace = (select oid from pg_namespace where nspname =
   where oid = to_regclass('django_migrations')" --set name="$SCHEMA")
 [[ $found == t ]] || refuse JobFailed "The dump has AWX in schema $SCHEMA, which is not in the search_path of role $PGUSER"
 # Grants come apart, since a role that this server lacks must not fail the restore.
-if pg_restore --list "$dump" | grep -E '^[0-9; ]+ ACL ' >/scratch/grants; then
-  pg_restore "$server" --schema="$SCHEMA" --no-owner --use-list=/scratch/grants "$dump" || echo "Some grants are left out."
+if pg_restore --list "$dump" | grep -F " 0 0 ACL $SCHEMA " >/scratch/grants; then
+  pg_restore "$server" --no-owner --use-list=/scratch/grants "$dump" || echo "Some grants are left out."
 fi
 echo "Loaded."
