@@ -26,7 +26,8 @@ local stalled, reconciling, ready = holding("Stalled"), holding("Reconciling"), 
 if stalled then
   return answer("Degraded", stalled)
 elseif reconciling then
-  return answer(reconciling.reason == "Idle" and "Suspended" or "Progressing", reconciling)
+  local on_purpose = reconciling.reason == "Idle" or reconciling.reason == "Paused"
+  return answer(on_purpose and "Suspended" or "Progressing", reconciling)
 elseif ready then
   return answer(obj.spec ~= nil and obj.spec.suspend == true and "Suspended" or "Healthy", ready)
 end

@@ -47,7 +47,7 @@ spec:
         - alert: AWXResourceNotReady
           expr: >-
             max by (GVK, namespace, name)
-            (ansible_operator_resource_condition{job="awx-operator", type="Ready"}) == 0
+            (ansible_operator_resource_condition{job="awx-operator", type="Ready", reason!~"Idle|Paused"}) == 0
             unless
             max by (GVK, namespace, name)
             (ansible_operator_resource_condition{job="awx-operator", type="Stalled"}) == 1

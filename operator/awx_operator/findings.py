@@ -1,6 +1,6 @@
 """What keeps a resource from being ready, or deserves its owner's attention."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 
@@ -9,6 +9,9 @@ class Finding:
     reason: str
     message: str
     severity: Literal["warning", "waiting", "stalled"]
+    # As the wait action takes them.
+    at_most: float | None = None
+    retry_of: str = ""
 
 
 def warning(reason: str, message: str) -> Finding:
@@ -21,6 +24,11 @@ def waiting(reason: str, message: str) -> Finding:
 
 def stalled(reason: str, message: str) -> Finding:
     return Finding(reason, message, "stalled")
+
+
+def watched(finding: Finding) -> Finding:
+    """For a wait whose trouble would show only in an Event or a log, which start no run."""
+    return replace(finding, at_most=6)
 
 
 class Stalled(Exception):

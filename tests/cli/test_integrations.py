@@ -104,6 +104,7 @@ def status(*holding, reason="Why", generation=2, **more):
         (status("Stalled", "Failure", message="words"), "Degraded Why: words"),
         (status("Reconciling", "Failure"), "Progressing Why"),
         (status("Reconciling", reason="Idle"), "Suspended Idle"),
+        (status("Reconciling", reason="Paused"), "Suspended Paused"),
         (status("Ready") | {"spec": {"suspend": True}}, "Suspended Why"),
         (status("Running", "Successful"), "Healthy Why"),
         (status("Failure"), "Degraded Why"),

@@ -85,6 +85,8 @@ tests:
         values: _x21 0x39
       - series: ansible_operator_resource_condition{job="awx-operator", GVK="AWX", namespace="a", name="fine", type="Ready", reason="Ready"}
         values: 1x60
+      - series: ansible_operator_resource_condition{job="awx-operator", GVK="AWX", namespace="a", name="on-purpose", type="Ready", reason="Paused"}
+        values: 0x60
     promql_expr_test:
       - eval_time: 29m
         expr: ALERTS{alertstate="firing"}

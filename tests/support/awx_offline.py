@@ -70,5 +70,8 @@ class Observed:
     def api_groups(self):
         return self._groups
 
+    def conceal(self, secrets):
+        pass
+
     def text(self, path):
         return ""

@@ -39,6 +39,8 @@ class _Resource:
     finalizing: bool = False
     last_ending: tuple[str, str] | None = None
     repeats: int = 0
+    # Its cause has been said. Pods that keep crashing, or Jobs that keep failing, are then no news.
+    stalled: bool = False
 
     def follows(self, key: Key) -> bool:
         return any(
@@ -143,7 +145,7 @@ class Controller:
         for reader, resource in self._resources.items():
             # A run under way is compared with the cluster when it ends.
             if not resource.run and resource.subscription and resource.subscription.is_changed_by(key, new):
-                self._queue.add(reader, cause)
+                self._queue.add(reader, cause._replace(repeat=resource.stalled))
         if old and (not new or (old.uid, old.content_hash) != (new.uid, new.content_hash)):
             self._dependent_changed(key, old, cause)
 
@@ -237,18 +239,19 @@ class Controller:
         result = self._schedule(key, resource, run.result())
         metrics.reconciles.labels(self.name, result).inc()
         if self.watch.watch_dependent_resources and (changed := subscription.first_change()):
-            self._queue.add(key, Cause(f"{changed} changed during the last run"))
+            self._queue.add(key, Cause(f"{changed} changed during the last run", repeat=resource.stalled))
 
     def _schedule(self, key: Key, resource: _Resource, outcome: Outcome) -> str:
         """Returns the result, as controller-runtime's metric names it."""
         ending = outcome.state, outcome.reason if outcome.state != "failed" else ""
         resource.repeats = resource.repeats + 1 if ending == resource.last_ending else 0
-        resource.last_ending = ending
+        resource.last_ending, resource.stalled = ending, outcome.state == "stalled"
         if outcome.state == "failed":
             metrics.reconcile_errors.labels(self.name).inc()
             metrics.queue_retries.labels(self.name, self.name).inc()
             delay = max(outcome.back_off(resource.repeats), self._retry_delay())
-            self._queue.add_after(key, delay, Cause("the last run failed", urgent=False))
+            refused = outcome.reason in ("Forbidden", "Rejected", "Conflict", "InvalidSpec")
+            self._queue.add_after(key, delay, Cause("the last run failed", urgent=False, repeat=refused))
             return "error"
         if outcome.requeue_after is not None:
             self._queue.add_after(key, outcome.requeue_after, Cause("its period is over", urgent=False))

@@ -1,6 +1,6 @@
 """What a reconcile came to, and when the next one is due."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ansible_operator.kube.objects import Obj
@@ -28,6 +28,7 @@ class Outcome:
     # Asked for by the role.
     requeue_after: float | None = None
     next_run_within: float | None = None
+    retry_of: str = ""
 
     @classmethod
     def of_failure(cls, failure: Failure) -> "Outcome":
@@ -70,7 +71,16 @@ class Outcome:
             status_fields=session.status_fields,
             requeue_after=record.requeue_after,
             next_run_within=session.next_run_within,
+            retry_of=blockers[0].retry_of if state == "waiting" else "",
         )
+
+    def after_stall(self, earlier: "Outcome | None") -> "Outcome":
+        """A try that may fail as the last one did does not take that cause off show."""
+        if earlier and self.retry_of and earlier.message.startswith(self.retry_of):
+            return replace(
+                self, state="stalled", stalled=True, reason=earlier.reason, message=earlier.message
+            )
+        return self
 
     def back_off(self, repeats: int) -> float:
         """Seconds to the next run, after so many earlier runs in a row that ended the same way."""

@@ -15,7 +15,7 @@ class Cause(NamedTuple):
     text: str
     # Timers and the sweep at start-up yield to whatever somebody has just changed.
     urgent: bool = True
-    # Nothing is known to have changed since a run that ended waiting.
+    # The run is likely to end as the last one did, so it is logged only at debug level.
     repeat: bool = False
 
 
@@ -42,6 +42,8 @@ class WorkQueue(Generic[K]):
         if earlier is None:
             metrics.queue_adds.labels(*self._labels).inc()
         elif earlier.urgent or not cause.urgent:
+            if earlier.repeat and not cause.repeat:
+                self._pending[key] = cause._replace(urgent=earlier.urgent), since
             return
         self._pending[key] = cause, since
         self._offer(key)

@@ -12,6 +12,7 @@ from ansible_operator.controller.announcer import Announcer
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.controller.queue import Cause
 from ansible_operator.controller.status import ResourceWriter
+from ansible_operator.controller.triggers import PAUSE_ANNOTATION, is_paused
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
@@ -63,10 +64,12 @@ class Reconciler:
         self._announcer = Announcer(services.recorder)
         # A CRD may prune `observedGeneration`.
         self._generations: dict[Key, int | None] = {}
+        self._stalls: dict[Key, Outcome] = {}
 
     def forget(self, key: Key) -> None:
         self._announcer.forget(key)
         self._generations.pop(key, None)
+        self._stalls.pop(key, None)
         self._services.artifacts.forget(key)
 
     async def reconcile(self, request: Request) -> Outcome:
@@ -74,7 +77,7 @@ class Reconciler:
         key, watch, job = request.key, request.watch, str(secrets.randbits(63))
         fields = {"name": key.name, "namespace": key.namespace, "gvk": watch.gvk, "job": job}
         log = get_logger("reconciler").bind(**fields)
-        routine = log.debug if request.cause.repeat else log.info
+        routine = log.debug if request.cause.repeat or is_paused(request.resource) else log.info
         routine("Run started", cause=request.cause.text)
         started, state, reason = time.monotonic(), "cancelled", None
         try:
@@ -108,6 +111,11 @@ class Reconciler:
                 )
         except ApiError as error:
             outcome = _could_not("remove the finalizer", error)
+        earlier = self._stalls.pop(key, None)
+        if self._generations.get(key) == resource["metadata"].get("generation"):
+            outcome = outcome.after_stall(earlier)
+        if outcome.state == "stalled":
+            self._stalls[key] = outcome
         return await self._record(request, outcome, log) if key.kind.has_status else outcome
 
     async def _record(self, request: Request, outcome: Outcome, log: Logger) -> Outcome:
@@ -131,6 +139,9 @@ class Reconciler:
     async def _attempt(self, request: Request, fields: Obj, log: Logger) -> Outcome:
         key, resource, watch = request.key, request.resource, request.watch
         finalizing = is_being_deleted(resource)
+        if is_paused(resource):
+            message = f"Nothing is checked or changed until the annotation {PAUSE_ANNOTATION} is removed."
+            return Outcome(state="waiting", reason="Paused", message=message)
         options = RunOptions.of(resource, watch, self._services.settings)
         for complaint in [] if request.cause.repeat else options.complaints:
             log.warning("Ignoring an annotation", error=complaint)

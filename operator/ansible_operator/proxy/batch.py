@@ -21,7 +21,11 @@ from ansible_operator.proxy.apply import UNCHANGED, Change, Writer
 from ansible_operator.proxy.sessions import Finding, Session
 
 _LONGEST_TEXT = 2**20
-_NEXT_STEP = {"Forbidden": " Grant the operator that right.", None: "", "Rejected": ""}
+_NEXT_STEP = {
+    "Forbidden": " Grant the operator that right.",
+    None: "",
+    "Rejected": " Change the field that asks for this, or the rule that refuses it.",
+}
 
 
 class _Strict(BaseModel):
@@ -215,7 +219,8 @@ class Batch:
     async def _wait(self, session: Session, request: Obj) -> dict[str, Any]:
         asked = _Findings.model_validate(request)
         session.findings += asked.findings
-        session.next_run_within = min(filter(None, [session.next_run_within, asked.at_most]), default=None)
+        limits = [session.next_run_within, asked.at_most, *(finding.at_most for finding in asked.findings)]
+        session.next_run_within = min(filter(None, limits), default=None)
         return {"ends_run": any(finding.severity != "warning" for finding in asked.findings)}
 
 

@@ -30,6 +30,9 @@ class Finding(BaseModel):
     reason: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9]{0,127}$")
     message: str
     severity: Literal["warning", "waiting", "stalled"] = "waiting"
+    at_most: float | None = Field(default=None, gt=0)
+    # A stall whose message begins so stays on show during this wait.
+    retry_of: str = ""
 
 
 class Exchange(NamedTuple):

@@ -342,7 +342,7 @@ class Deployments(PodParts):
         if not self.inputs.managed_database:
             mounts, env = [*mounts, *self.client_mounts], self.instance.spec.task_extra_env
         return self.init_container(
-            "init-database", self.instance.images.awx, "wait-for-migrations", mounts=mounts, env=env
+            "init-database", self.instance.images.awx, SCRIPTS["await-schema.sh"], mounts=mounts, env=env
         )
 
     def _sign_certificate(self) -> Object:

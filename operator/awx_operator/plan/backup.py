@@ -12,6 +12,7 @@ from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.operation_jobs import STARTED_ANNOTATION, Place
 from awx_operator.manifests.parts import present, secret
 from awx_operator.plan.cluster import annotation, apply, condition, create, delete, is_finished, name_of
+from awx_operator.plan.diagnosis import waiting_for
 from awx_operator.plan.job_series import JobSeries, retire
 from awx_operator.plan.operation import Operation, restore_using, timestamp
 from awx_operator.plan.snapshot import take_snapshot
@@ -141,11 +142,11 @@ class Backup(_BackupSteps):
         if self._own_turn or self._turn:
             return []
         if annotation(awx.resource, AWAITS_ANNOTATION) or not (awx.state.version or awx.status.image):
-            return [waiting("WaitingForAWX", f"Waiting for {subject} to be installed")]
+            return waiting_for(awx.resource, f"Waiting for {subject} to be installed")
         if any(not is_finished(job) for job in awx.migration_jobs) or awx.state.upgrade == "copying":
-            return [waiting("WaitingForAWX", f"Waiting for the migration of {subject} to end")]
+            return waiting_for(awx.resource, f"Waiting for the migration of {subject} to end")
         if awx.lacks_server:
-            return [waiting("WaitingForAWX", f"Waiting for the database of {subject} to run")]
+            return waiting_for(awx.resource, f"Waiting for the database of {subject} to run")
         return []
 
     def _claim_changes(self) -> list[Object]:

@@ -20,6 +20,9 @@ class Cluster(Protocol):
     def text(self, path: str) -> str:
         """The body of a GET, or nothing: logs and Events are evidence that a cluster may lack."""
 
+    def conceal(self, secrets: Sequence[str]) -> None:
+        """Keeps the values of these Secrets out of what is reported."""
+
 
 class ClusterWithExec(Cluster, Protocol):
     def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes: ...

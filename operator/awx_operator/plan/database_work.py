@@ -86,7 +86,11 @@ class DatabaseWork:
             return starting
         if self._wants_copy(self.awx.state):
             return self._copy().findings("CopyingDatabase", "copying the old database")
-        return self._migration(self.awx.state).findings("Migrating", "migrating the database")
+        migration = self._migration(self.awx.state)
+        findings = migration.findings("Migrating", "migrating the database")
+        if migration.current and findings[0].severity == "waiting":
+            return self.diagnosis.stuck(migration.current, findings[0]) or findings
+        return findings
 
     def initialisation(self) -> tuple[State, list[Object]]:
         """The state to record first, and the changes to Jobs."""

@@ -1,14 +1,12 @@
-"""Why a workload or Job is not ready, in the cluster's own words. Pods are read only when it is not."""
+"""How a workload or Job is doing, and why it is not ready."""
 
-import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import timedelta
 
-from awx_operator.findings import Finding, stalled, waiting
+from awx_operator.findings import Finding, stalled, waiting, watched
 from awx_operator.manifests.instance import Instance
-from awx_operator.manifests.postgres import POSTGRES_USER_ID
 from awx_operator.plan.cluster import (
     Cluster,
     condition,
@@ -18,29 +16,24 @@ from awx_operator.plan.cluster import (
     labelled,
     name_of,
     owned_by,
-    read_one,
 )
+from awx_operator.plan.evidence import DATABASE_ERROR, Evidence, age_of, container_statuses, since
+from awx_operator.plan.pod_troubles import DATABASE_ADVICE, PodTroubles, out_of_memory
 from awx_operator.spec.base import Object
 
-_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
-_START_FAILURES = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
-_SET_UP_FAILURES = {
-    "FailedMount": ("VolumeUnbound", "Check that volume"),
-    "FailedAttachVolume": ("VolumeUnbound", "Check that volume, and what else uses it"),
-    "FailedCreatePodSandBox": ("Rejected", "Check the node's network and runtime"),
-}
-_IPV6_OFF = "Address family not supported"
-_TELLING = [
-    re.compile(text)
-    for text in (f"{_IPV6_OFF}|refused:|Permission denied", r"(?i)error\b|fatal|emerg|failed", r"\S")
-]
-_DATABASE_ERROR = re.compile(
-    r"OperationalError|connection (to server|failed|is bad|timeout)"
-    r"|could not (connect|translate host)|password authentication"
-)
 # How a Job's script names a cause; see report.sh.
 _NAMED_CAUSE = re.compile(r"\[([A-Z][A-Za-z]{1,40})\] (.+)")
-_QUOTED_CHARACTERS = 1000
+_REFUSAL_ADVICE = {
+    "PodSecurity": "Set security_context_settings and postgres_security_context_settings to fit the policy",
+    "must specify": "Give the *_resource_requirements that the quota asks for",
+    "quota": "Raise the quota, or lower the *_resource_requirements",
+    "": "Change what is refused, or the rule that refuses it",
+}
+# Each try is at a pod of another name.
+_REFUSED_POD = re.compile(r'^.*?pods "[^"]*" is forbidden: ', re.DOTALL)
+# Longer than a pod takes to start and to give up on a silent database.
+_TIME_TO_FAIL_AGAIN = timedelta(seconds=60)
+_LONGEST_SILENCE = timedelta(minutes=30)
 
 
 def is_rolled_out(workload: Object | None) -> bool:
@@ -63,6 +56,21 @@ def is_at_work(pod: Object) -> bool:
     return bool(status.get("phase") == "Running" or (status.get("phase") == "Pending" and initialising))
 
 
+def trouble_of(resource: Object) -> Finding | None:
+    """Why another resource will not get on until a person acts."""
+    subject = f"{resource['kind']} {name_of(resource)}"
+    if (condition(resource, "Reconciling") or {}).get("reason") == "Paused":
+        return stalled("Paused", f"{subject} is paused; remove its `paused` annotation")
+    if found := condition(resource, "Stalled"):
+        return stalled(found["reason"], f"{subject}: {found.get('message') or 'see its Events'}")
+    return None
+
+
+def waiting_for(awx: Object, message: str) -> list[Finding]:
+    """The AWX's own trouble, if it has any, is the cause of the wait."""
+    return [*filter(None, [trouble_of(awx)]), waiting("WaitingForAWX", message)]
+
+
 def _exit_behind_sidecar(job: Object, pod: Object) -> Object | None:
     """How the Job's own container ended, in a pod that an injected sidecar keeps alive."""
     own = job["spec"]["template"]["spec"]["containers"][0]["name"]
@@ -73,12 +81,22 @@ def _exit_behind_sidecar(job: Object, pod: Object) -> Object | None:
     return states.get(own, {}).get("terminated") if lingering else None
 
 
-def telling_line(output: str) -> str:
-    lines = output.splitlines()[::-1]
-    found = (line.strip() for pattern in _TELLING for line in lines if pattern.search(line))
-    line = next(found, "")
-    # Cutting a line could leave half a secret, which redaction would no longer know.
-    return line if len(line) <= _QUOTED_CHARACTERS else ""
+def _refusal(owner: Object, words: str) -> Finding:
+    advice = next(advice for sign, advice in _REFUSAL_ADVICE.items() if sign in words)
+    cause = _REFUSED_POD.sub("", words).rstrip(".")
+    return stalled("Rejected", f"{owner['kind']} {name_of(owner)} cannot create pods: {cause}. {advice}")
+
+
+def _failure(job: Object, words: str) -> Finding:
+    if named_cause := _NAMED_CAUSE.fullmatch(words):
+        return stalled(named_cause[1], named_cause[2])
+    if DATABASE_ERROR.search(words):
+        reason, advice = "DatabaseUnreachable", DATABASE_ADVICE
+    else:
+        reason, advice = "JobFailed", f"See `kubectl logs job/{name_of(job)}`"
+    return stalled(
+        reason, f"Job {name_of(job)} failed: {words.rstrip('.')}. {advice}; it is tried again by itself"
+    )
 
 
 @dataclass(frozen=True)
@@ -87,14 +105,17 @@ class Diagnosis:
     namespace: str
 
     def workload(self, kind: str, name: str, live: Object | None, reason: str) -> list[Finding]:
-        if is_rolled_out(live):
-            return []
         progress = waiting(reason, f"Waiting for {kind} {name} to be ready")
         if live is None:
             return [progress]
+        if is_rolled_out(live):
+            # Only AWX's containers lack a probe, and so can be ready while they do not work.
+            return list(self._pod_troubles(self.pods(live))) if kind == "Deployment" else []
         if refusal := condition(live, "ReplicaFailure"):
-            return [stalled("Rejected", f"{kind} {name} cannot create pods: {refusal.get('message')}")]
-        return [*self._troubles(live, self.pods(live)), progress]
+            return [_refusal(live, refusal.get("message", ""))]
+        pods = self.pods(live)
+        vague = [finding for pod in pods for finding in PodTroubles(self._evidence, pod).unexplained()]
+        return [*self._troubles(live, pods, progress), *vague, progress]
 
     def job(self, job: Object, progress: Finding) -> list[Finding]:
         pods = self.pods(job)
@@ -102,22 +123,31 @@ class Diagnosis:
         failure = condition(job, "Failed") or next(
             (ended for ended in exits if ended and ended["exitCode"]), None
         )
-        if not failure:
-            return [*self._troubles(job, pods), progress]
         words = next((line for pod in pods for line in self._last_words(pod) if line), "")
-        words = words or failure.get("message") or failure.get("reason", "no cause was given")
-        if named_cause := _NAMED_CAUSE.fullmatch(words):
-            return [stalled(named_cause[1], named_cause[2])]
-        if _DATABASE_ERROR.search(words):
-            reason, advice = "DatabaseUnreachable", "Check the database and its Secret"
-        else:
-            reason, advice = "JobFailed", f"See `kubectl logs job/{name_of(job)}`"
-        return [
-            stalled(
-                reason,
-                f"Job {name_of(job)} failed: {words.rstrip('.')}. {advice}; it is tried again by itself",
-            )
-        ]
+        if failure:
+            return [_failure(job, words or failure.get("message") or failure.get("reason", "no cause given"))]
+        if age_of(job) < _TIME_TO_FAIL_AGAIN:
+            progress = replace(progress, retry_of=f"Job {name_of(job)} failed:")
+            # Its second pod is under way, and would take as long again to say the same.
+            if DATABASE_ERROR.search(words):
+                return [_failure(job, words)]
+        return [*self._troubles(job, pods, progress), progress]
+
+    def stuck(self, job: Object, progress: Finding) -> list[Finding]:
+        """For a Job that prints each step, and says when it waits for a lock; see migrate.sh."""
+        if age_of(job) < timedelta(seconds=20):
+            return []
+        for pod, container in self._running(job):
+            lines = self._evidence.log(pod, container, timestamps=True).splitlines()
+            moment, _, line = lines[-1].partition(" ") if lines else ("", "", "")
+            if blocked := re.search(r"\[JobStuck\] (.+)", line):
+                return [stalled("JobStuck", f"Job {name_of(job)} is stuck. {blocked[1]}")]
+            if re.fullmatch(r"[-\d]+T[:.\d]+(Z|[-+][:\d]+)", moment) and since(moment) > _LONGEST_SILENCE:
+                problem = f"Job {name_of(job)} has printed nothing since {moment[:16]}"
+                advice = "It is left running; if the database is idle, delete its pod"
+                return [stalled("JobStuck", f"{problem}. {advice}")]
+            return [watched(progress)]
+        return []
 
     def exit_behind_sidecar(self, job: Object) -> Object | None:
         pods = [] if is_finished(job) else self.pods(job)
@@ -140,7 +170,7 @@ class Diagnosis:
             return None
         said = (
             status.get("state", {}).get("terminated", {}).get("message", "")
-            for status in _container_statuses(pods[0])
+            for status in container_statuses(pods[0])
         )
         return dict(line.partition("=")[::2] for message in said for line in message.splitlines())
 
@@ -148,7 +178,7 @@ class Diagnosis:
         return next((name_of(pod) for pod, name in self._running(job) if name == container), "")
 
     def running_logs(self, job: Object) -> Iterator[str]:
-        return (self._log(pod, name, previous=False) for pod, name in self._running(job))
+        return (self._evidence.log(pod, name) for pod, name in self._running(job))
 
     def database_user(self, instance: Instance, jobs: list[Object]) -> str:
         """A web or task pod, or one of `jobs`, that has not ended."""
@@ -159,166 +189,47 @@ class Diagnosis:
                     return f"pod {name_of(pod)}"
         return next((f"Job {name_of(job)}" for job in jobs if not is_finished(job)), "")
 
+    def pods(self, owner: Object) -> list[Object]:
+        """Newest first."""
+        current = [pod for pod in self._all_pods(owner) if not is_terminating(pod)]
+        return sorted(current, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True)
+
+    @property
+    def _evidence(self) -> Evidence:
+        return Evidence(self.cluster, self.namespace)
+
+    def _all_pods(self, owner: Object) -> list[Object]:
+        if owner["kind"] != "Job":
+            return self.cluster.read([labelled("Pod", owner["spec"]["selector"]["matchLabels"])])[0]
+        found = self.cluster.read([labelled("Pod", {"job-name": name_of(owner)})])[0]
+        return [pod for pod in found if owned_by(pod, owner)]
+
     def _running(self, job: Object) -> Iterator[tuple[Object, str]]:
         for pod in self.pods(job):
-            for status in _container_statuses(pod):
+            for status in container_statuses(pod):
                 if "running" in status.get("state", {}):
                     yield pod, status["name"]
 
-    def pods(self, owner: Object) -> list[Object]:
-        """Newest first."""
-        if owner["kind"] == "Job":
-            found = self.cluster.read([labelled("Pod", {"job-name": name_of(owner)})])[0]
-            found = [pod for pod in found if owned_by(pod, owner)]
-        else:
-            found = self.cluster.read([labelled("Pod", owner["spec"]["selector"]["matchLabels"])])[0]
-        current = [pod for pod in found if not is_terminating(pod)]
-        return sorted(current, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True)
-
-    def _troubles(self, owner: Object, pods: list[Object]) -> Iterator[Finding]:
-        # Only a Deployment says in its status that its pods are refused.
-        silent = not pods and owner["kind"] != "Deployment"
-        event = self._last_event(owner, "FailedCreate", "SuccessfulCreate") if silent else None
-        if event and event["reason"] == "FailedCreate":
-            yield stalled(
-                "Rejected", f"{owner['kind']} {name_of(owner)} cannot create pods: {event['message']}"
-            )
-        for pod in pods:
-            if pod.get("status", {}).get("phase") == "Pending":
-                yield from self._placement(pod)
-            if pod.get("status", {}).get("phase") not in ("Failed", "Succeeded"):
-                for status in _container_statuses(pod):
-                    yield from self._container(pod, status)
-
-    def _placement(self, pod: Object) -> Iterator[Finding]:
-        for volume in pod["spec"].get("volumes", []):
-            if "persistentVolumeClaim" in volume:
-                yield from self._claim(volume["persistentVolumeClaim"]["claimName"], pod)
-        if pod["spec"].get("nodeName") and not any(map(_has_started, _container_statuses(pod))):
-            yield from self._setting_up(pod)
-        unplaced = condition(pod, "PodScheduled", "False") or {}
-        words = unplaced.get("message", "")
-        # What the scheduler says of claims lags behind them, and the claims have spoken above.
-        if unplaced.get("reason") == "Unschedulable" and "persistentvolumeclaim" not in words.lower():
-            yield stalled(
-                "Unschedulable",
-                f"No node fits pod {name_of(pod)}: {words.rstrip('.')}. Add capacity, or change its "
-                "requests or placement",
-            )
-
-    def _setting_up(self, pod: Object) -> Iterator[Finding]:
-        """Only Events tell. At first they are normal: a volume may still be leaving another node."""
-        event = self._last_event(pod, *_SET_UP_FAILURES)
-        if not event:
+    def _troubles(self, owner: Object, pods: list[Object], progress: Finding) -> Iterator[Finding]:
+        yield from self._pod_troubles(pods)
+        # A Deployment tells of refused pods in its status, and does not wait for one that is leaving.
+        if pods or owner["kind"] == "Deployment":
             return
-        age = datetime.now(UTC) - datetime.fromisoformat(pod["metadata"]["creationTimestamp"])
-        if event.get("count", 1) >= 5 or age > timedelta(minutes=2):
-            reason, advice = _SET_UP_FAILURES[event["reason"]]
-            yield stalled(
-                reason, f"Pod {name_of(pod)} cannot start: {event['message'].rstrip('.')}. {advice}"
-            )
+        for leaving in self._all_pods(owner):
+            yield from PodTroubles(self._evidence, leaving).overdue()
+        event = self._evidence.last_event(owner, "FailedCreate", "SuccessfulCreate")
+        if event and event["reason"] == "FailedCreate":
+            yield _refusal(owner, event["message"])
+        else:
+            yield watched(progress)
 
-    def _claim(self, name: str, pod: Object) -> Iterator[Finding]:
-        claim = read_one(self.cluster, "PersistentVolumeClaim", name)
-        if claim is None:
-            made_by_controller = any(
-                entry["kind"] == "StatefulSet" for entry in pod["metadata"].get("ownerReferences", [])
-            )
-            report = waiting if made_by_controller else stalled
-            yield report("VolumeUnbound", f"Claim {name} does not exist, and pod {name_of(pod)} needs it")
-        elif claim.get("status", {}).get("phase") != "Bound":
-            storage_class = claim["spec"].get("storageClassName")
-            kind = f"class {storage_class}" if storage_class else "no storage class"
-            subject = f"Claim {name} ({kind}, {', '.join(claim['spec']['accessModes'])})"
-            if event := self._last_event(claim, "ProvisioningFailed", "FailedBinding"):
-                yield stalled(
-                    "VolumeUnbound",
-                    f"{subject} has no volume: {event['message'].rstrip('.')}. Name a storage class "
-                    "that can provide one",
-                )
-            else:
-                yield waiting("VolumeUnbound", f"{subject} is waiting for a volume")
-
-    def _container(self, pod: Object, status: Object) -> Iterator[Finding]:
-        subject = f"Container {status['name']} of pod {name_of(pod)}"
-        state = status.get("state", {})
-        reason, words = (state.get("waiting", {}).get(key, "") for key in ("reason", "message"))
-        ended = state.get("terminated") or status.get("lastState", {}).get("terminated") or {}
-        crashing = reason == "CrashLoopBackOff" or (
-            status.get("restartCount", 0) > 1 and ended.get("exitCode") and not status.get("ready")
-        )
-        if reason in _PULL_FAILURES:
-            yield stalled(
-                "ImagePullFailed",
-                f"{subject} cannot pull {status.get('image')}: {words or reason}. Check the name and "
-                "image_pull_secrets",
-            )
-        elif reason in _START_FAILURES:
-            yield stalled("Rejected", f"{subject} cannot start: {words or reason}")
-        elif crashing and ended.get("reason") == "OOMKilled":
-            yield stalled(
-                "OutOfMemory",
-                f"{subject} ran out of memory (limit: {_memory_limit(pod, status['name'])}); raise "
-                "its resource requirements",
-            )
-        elif crashing:
-            line = telling_line(
-                ended.get("message") or self._log(pod, status["name"], previous="terminated" not in state)
-            )
-            line = line or f"exit code {ended.get('exitCode')}"
-            yield stalled(
-                "CrashLooping",
-                f"{subject} keeps stopping: {line.rstrip('.')}. {_cure(pod, status['name'], line)}",
-            )
+    def _pod_troubles(self, pods: list[Object]) -> Iterator[Finding]:
+        return (finding for pod in pods for finding in PodTroubles(self._evidence, pod).all())
 
     def _last_words(self, pod: Object) -> Iterator[str]:
-        for status in _container_statuses(pod):
+        for status in container_statuses(pod):
             ended = status.get("state", {}).get("terminated", {})
             if ended.get("reason") == "OOMKilled":
-                yield f"out of memory (limit: {_memory_limit(pod, status['name'])})"
+                yield f"[OutOfMemory] {out_of_memory(pod, status['name'])}"
             elif ended.get("exitCode"):
-                yield telling_line(ended.get("message") or self._log(pod, status["name"], previous=False))
-
-    def _log(self, pod: Object, container: str, *, previous: bool) -> str:
-        query = f"container={container}&tailLines=100&previous={str(previous).lower()}"
-        return self.cluster.text(f"/api/v1/namespaces/{self.namespace}/pods/{name_of(pod)}/log?{query}")
-
-    def _last_event(self, subject: Object, *reasons: str) -> Object | None:
-        selector = f"fieldSelector=involvedObject.uid%3D{subject['metadata']['uid']}"
-        listing = json.loads(
-            self.cluster.text(f"/api/v1/namespaces/{self.namespace}/events?{selector}") or "{}"
-        )
-        events = [event for event in listing.get("items") or [] if event.get("reason") in reasons]
-        return max(events, key=lambda event: int(event["metadata"]["resourceVersion"]), default=None)
-
-
-def _container_statuses(pod: Object) -> list[Object]:
-    status = pod.get("status", {})
-    return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-
-
-def _has_started(container_status: Object) -> bool:
-    reason = container_status.get("state", {}).get("waiting", {}).get("reason")
-    return reason not in ("ContainerCreating", "PodInitializing")
-
-
-def _memory_limit(pod: Object, name: str) -> str:
-    containers = [*pod["spec"].get("initContainers", []), *pod["spec"]["containers"]]
-    resources = {item["name"]: item.get("resources", {}) for item in containers}
-    return str(resources.get(name, {}).get("limits", {}).get("memory", "none"))
-
-
-def _cure(pod: Object, container: str, line: str) -> str:
-    if _IPV6_OFF in line:
-        return "The node has no IPv6; set ipv6_disabled to true"
-    if container == "postgres" and re.search("Permission denied|not permitted", line):
-        claims = (
-            volume["persistentVolumeClaim"]["claimName"]
-            for volume in pod["spec"]["volumes"]
-            if "persistentVolumeClaim" in volume
-        )
-        return (
-            f"User {POSTGRES_USER_ID} cannot write to claim {next(claims, '')}; set "
-            "postgres_data_volume_init to true"
-        )
-    return f"See `kubectl logs {name_of(pod)} -c {container} --previous`"
+                yield self._evidence.last_words(pod, status)

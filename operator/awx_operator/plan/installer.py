@@ -171,20 +171,20 @@ class Installer:
         if awx.frozen:
             deployments = {name: live for name, live in deployments.items() if live}
             database = awx.database if awx.database and awx.database["spec"]["replicas"] else None
-            findings = (
+            findings = []
+            server = (
                 diagnosis.workload("StatefulSet", name_of(database), database, "StartingDatabase")
                 if database
                 else []
             )
         else:
-            findings = [
-                *self._work.server_findings(),
-                *self._work.initialisation_findings(),
-                *self._route_findings(),
-            ]
+            server = self._work.server_findings()
+            findings = [*self._work.initialisation_findings(), *self._route_findings()]
         for name, live in deployments.items():
             findings += diagnosis.workload("Deployment", name, live, "RollingOut")
-        return [*findings, *self._hold.cleanup_findings()]
+        # While the managed database is down, that others cannot reach it is only a symptom.
+        causes = [item for item in findings if not server or item.reason != "DatabaseUnreachable"]
+        return [*server, *causes, *self._hold.cleanup_findings()]
 
     def status(self) -> Object:
         awx, state = self._awx, self._awx.state

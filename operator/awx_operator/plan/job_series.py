@@ -99,9 +99,8 @@ class JobSeries:
             progress = waiting(reason, f"Job {name_of(self.current)} is {activity}")
             return self.diagnosis.job(self.current, progress)
         obstacle = self._obstacle()
-        return [
-            waiting(reason, f"Waiting for {obstacle} to end" if obstacle else f"About to start {activity}")
-        ]
+        message = f"Waiting for {obstacle} to end" if obstacle else f"About to start {activity}"
+        return [waiting(reason, message)]
 
     def _obstacle(self) -> str:
         """An earlier Job that has not ended, or the pod that a deleted one left running."""

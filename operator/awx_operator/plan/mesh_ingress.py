@@ -19,7 +19,7 @@ from awx_operator.plan.cluster import (
     patch,
     read_one,
 )
-from awx_operator.plan.diagnosis import Diagnosis
+from awx_operator.plan.diagnosis import Diagnosis, waiting_for
 from awx_operator.plan.job_series import JobSeries
 from awx_operator.plan.situation import Situation, situation_of
 from awx_operator.plan.survey import check_name, has_usable_name
@@ -85,7 +85,7 @@ class MeshIngress(_MeshSteps):
                 )
             )
         if not self._awx_is_up:
-            findings.append(waiting("WaitingForAWX", f"Waiting for AWX {self._awx_name} to be installed"))
+            findings += waiting_for(self._awx.resource, f"Waiting for AWX {self._awx_name} to be installed")
         return findings
 
     def trial(self) -> list[Object]:

@@ -50,15 +50,6 @@ def created_at(item: Object) -> datetime:
     return datetime.fromisoformat(item["metadata"]["creationTimestamp"])
 
 
-def trouble_of(resource: Object) -> Finding | None:
-    """Why another resource is stalled."""
-    found = condition(resource, "Stalled")
-    if not found:
-        return None
-    words = found.get("message") or "see its Events"
-    return Finding(found["reason"], f"{resource['kind']} {name_of(resource)}: {words}", "stalled")
-
-
 def restore_using(cluster: Cluster, backup: Object) -> str:
     """An unfinished restore that names this AWXBackup, or its folder."""
     status = backup.get("status", {})

@@ -214,5 +214,8 @@ class _Outlook:
     def api_groups(self) -> set[str]:
         return self.cluster.api_groups()
 
+    def conceal(self, secrets: Sequence[str]) -> None:
+        self.cluster.conceal(secrets)
+
     def text(self, path: str) -> str:
         return self.cluster.text(path)

@@ -20,8 +20,9 @@ from awx_operator.plan.cluster import (
     read_one,
     replacing,
 )
+from awx_operator.plan.diagnosis import trouble_of
 from awx_operator.plan.job_series import JobSeries
-from awx_operator.plan.operation import timestamp, trouble_of
+from awx_operator.plan.operation import timestamp
 from awx_operator.plan.restoration import Restoration
 from awx_operator.plan.restore_source import RestoreSource
 from awx_operator.plan.situation import Situation

@@ -1,11 +1,9 @@
 """Which Secrets and ConfigMaps an AWX refers to, and the snapshot of them that a backup holds."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from awx_operator.findings import Finding, warning
 from awx_operator.manifests.backup_files import CORE_ENTRIES, Saved, Snapshot
 from awx_operator.plan.cluster import Cluster, named
+from awx_operator.plan.references import embedded_references
 from awx_operator.plan.situation import Situation
 from awx_operator.spec.awx import AWXSpec
 
@@ -20,32 +18,16 @@ _FIELD_ENTRIES = (
     "ldap_password_secret",
     "metrics_utility_secret",
 )
-_REFERRING_KEYS = {
-    **dict.fromkeys(["secret", "secrets", "secretKeyRef", "secretRef", "nodePublishSecretRef"], "Secret"),
-    **dict.fromkeys(["configMap", "configmaps", "configMapKeyRef"], "ConfigMap"),
-}
 
 
 def references(spec: AWXSpec) -> dict[tuple[str, str], str]:
     """By kind and name, the entry in secrets.yml. The four Secrets of the status are not among them."""
     names = [*spec.image_pull_secrets, *(host.tls_secret for host in spec.ingress_hosts)]
-    found = {("Secret", name): name for name in names} | {key: key[1] for key in _embedded(spec.model_dump())}
+    found = {("Secret", name): name for name in names} | {
+        key: key[1] for key in embedded_references(spec.model_dump())
+    }
     found |= {("Secret", getattr(spec, field)): field for field in _FIELD_ENTRIES}
     return {key: entry for key, entry in found.items() if key[1] and key != ("ConfigMap", "kube-root-ca.crt")}
-
-
-def _embedded(value: Any, kind: str = "") -> Iterator[tuple[str, str]]:
-    """In volumes, variables and settings files."""
-    if isinstance(value, list):
-        for item in value:
-            yield from _embedded(item, kind)
-    elif isinstance(value, dict):
-        if isinstance(name := value.get("secretName"), str):
-            yield "Secret", name
-        elif kind and isinstance(name := value.get("name"), str):
-            yield kind, name
-        for key, item in value.items():
-            yield from _embedded(item, _REFERRING_KEYS.get(key, ""))
 
 
 def take_snapshot(awx: Situation, cluster: Cluster) -> tuple[Snapshot, list[Finding]]:

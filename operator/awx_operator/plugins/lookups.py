@@ -12,6 +12,7 @@ from ansible.plugins.lookup import LookupBase
 from ansible_operator.plugins import client
 from awx_operator.findings import Stalled
 from awx_operator.plan.backup import Backup, BackupRemoval
+from awx_operator.plan.cluster import named
 from awx_operator.plan.installer import Installer
 from awx_operator.plan.mesh_ingress import MeshIngress, MeshRemoval
 from awx_operator.plan.restore import Restore
@@ -37,6 +38,10 @@ class _OperatorCache:
 
     def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes:
         return client.exec_output(pod, container, command)
+
+    def conceal(self, secrets: Sequence[str]) -> None:
+        # The operator redacts whatever a run has read.
+        client.read([named("Secret", name) for name in secrets])
 
     def text(self, path: str) -> str:
         try:

@@ -11,7 +11,7 @@ from awx_operator.plan.cluster import condition, has_succeeded, name_of, owned_b
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.spec.base import Object
 
-_QUOTES_A_CONTAINER = ("CrashLooping", "JobFailed", "DatabaseUnreachable")
+_QUOTES_A_CONTAINER = ("CrashLooping", "JobFailed", "DatabaseUnreachable", "PodNotReady")
 
 
 @dataclass(frozen=True)

@@ -149,6 +149,9 @@ class Api:
     def api_groups(self) -> set[str]:
         return self._groups
 
+    def conceal(self, secrets: Sequence[str]) -> None:
+        """A command masks all of the namespace's Secrets itself."""
+
     def text(self, path: str) -> str:
         try:
             return self.send("GET", path).decode(errors="replace")

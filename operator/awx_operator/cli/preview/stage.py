@@ -77,6 +77,9 @@ class Stage:
     def api_groups(self) -> set[str]:
         return self._ground.api_groups()
 
+    def conceal(self, secrets: Sequence[str]) -> None:
+        """A stage has no logs or Events to quote."""
+
     def text(self, path: str) -> str:
         return ""
 

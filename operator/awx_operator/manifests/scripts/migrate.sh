@@ -1,3 +1,29 @@
+# A migration that waits for a lock says nothing, so a second process tells the operator who holds it.
+(sleep 20 >/dev/null && exec awx-manage shell -c '
+import time
+from django.db import connection
+query = """
+    select holder.pid, holder.usename, holder.application_name
+    from pg_stat_activity waiter join pg_stat_activity holder on holder.pid = any(pg_blocking_pids(waiter.pid))
+    where waiter.datname = current_database() and waiter.query_start < now() - make_interval(secs => 15)
+    and waiter.client_addr is not distinct from inet_client_addr() and waiter.usename = current_user
+    order by waiter.query_start, holder.pid limit 1"""
+cursor, before = connection.cursor(), None
+while True:
+    cursor.execute(query)
+    holder = cursor.fetchone()
+    if holder and holder != before:
+        pid, user, program = holder
+        print(f"\n[JobStuck] The migration waits for a lock of database session {pid} (user {user}, program {program!r}).",
+              f"End that session, as with `select pg_terminate_backend({pid})`", flush=True)
+    elif before and not holder:
+        print("\nThe lock is free.", flush=True)
+    before = holder
+    time.sleep(2)
+') 2>/dev/null &
+watcher=$!
+trap 'kill $watcher 2>/dev/null' EXIT
+
 # Django would migrate half a copy, data under another key, or a schema ahead of its code, without a word.
 # Any other failure of this check is left to `migrate`, which reports it better.
 awx-manage shell -c '
@@ -24,7 +50,7 @@ if secret and applied:
         sys.exit(65)
 ' 2>/dev/null
 [ $? -ne 65 ] || exit 65
-awx-manage migrate --noinput || exit
+PYTHONUNBUFFERED=1 awx-manage migrate --noinput || exit
 # For status.version: a tag does not always tell.
 if [ -w /dev/termination-log ]; then
   awx-manage --version >/dev/termination-log || true

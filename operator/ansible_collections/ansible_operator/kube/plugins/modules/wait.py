@@ -9,6 +9,8 @@ options:
     description:
       - Each has a C(reason) in CamelCase, a C(message), and a C(severity).
       - The severity is V(waiting), the default; V(stalled), when a person must act; or V(warning).
+      - One may have an C(at_most) of its own.
+      - During a wait with C(retry_of), a resource stays stalled if its message begins with that text.
     type: list
     elements: dict
     required: true

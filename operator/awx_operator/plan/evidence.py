@@ -1,0 +1,84 @@
+"""The cluster's own words: containers' output and Events. A cluster may lack either."""
+
+import json
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from awx_operator.plan.cluster import Cluster, name_of
+from awx_operator.plan.references import embedded_references
+from awx_operator.spec.base import Object
+
+IPV6_OFF = "Address family not supported"
+DATABASE_ERROR = re.compile(
+    r"OperationalError|connection (to server|failed|is bad|timeout)"
+    r"|could not (connect|translate host)|password authentication"
+)
+# The most telling first. supervisord has the last word, and says only that something failed.
+_TELLING = [
+    re.compile(text)
+    for text in (
+        f"{IPV6_OFF}|refused:|Permission denied",
+        r"^[\w.]+(Error|Exception): ",
+        r"(?i)error\b|fatal|emerg|failed",
+        r"\S",
+    )
+]
+# A time and a process id would make each repeat of one trouble look like news.
+_STAMP = re.compile(r"^\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d[.,\d]*(Z| UTC)? (\[\d+\] )?")
+_QUOTED_CHARACTERS = 1000
+
+
+def telling_line(output: str) -> str:
+    lines = output.splitlines()[::-1]
+    found = (line.strip() for pattern in _TELLING for line in lines if pattern.search(line))
+    line = _STAMP.sub("", next(found, ""))
+    # Cutting a line could leave half a secret, which redaction would no longer know.
+    return line.rstrip() if len(line) <= _QUOTED_CHARACTERS else ""
+
+
+def since(moment: str) -> timedelta:
+    return datetime.now(UTC) - datetime.fromisoformat(moment)
+
+
+def age_of(item: Object) -> timedelta:
+    return since(item["metadata"]["creationTimestamp"])
+
+
+def container_statuses(pod: Object) -> list[Object]:
+    status = pod.get("status", {})
+    return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    cluster: Cluster
+    namespace: str
+
+    def log(self, pod: Object, container: str, *, previous: bool = False, timestamps: bool = False) -> str:
+        self.conceal(pod)
+        switches = f"previous={previous}&timestamps={timestamps}".lower()
+        query = f"container={container}&tailLines=100&{switches}"
+        return self.cluster.text(f"/api/v1/namespaces/{self.namespace}/pods/{name_of(pod)}/log?{query}")
+
+    def last_words(self, pod: Object, status: Object) -> str:
+        """The telling line of a container's last life."""
+        has_ended = "terminated" in status.get("state", {})
+        ended = status.get("state" if has_ended else "lastState", {}).get("terminated", {})
+        self.conceal(pod)
+        return telling_line(ended.get("message") or self.log(pod, status["name"], previous=not has_ended))
+
+    def events(self, subject: Object) -> list[Object]:
+        """Newest first."""
+        selector = f"fieldSelector=involvedObject.uid%3D{subject['metadata']['uid']}"
+        text = self.cluster.text(f"/api/v1/namespaces/{self.namespace}/events?{selector}")
+        found = [{"message": ""} | event for event in json.loads(text or "{}").get("items") or []]
+        return sorted(found, key=lambda event: int(event["metadata"]["resourceVersion"]), reverse=True)
+
+    def last_event(self, subject: Object, *reasons: str) -> Object | None:
+        return next((event for event in self.events(subject) if event.get("reason") in reasons), None)
+
+    def conceal(self, pod: Object) -> None:
+        """A container may print any Secret that it is given, also one that no plan reads."""
+        names = {name for kind, name in embedded_references(pod["spec"]) if kind == "Secret" and name}
+        self.cluster.conceal(sorted(names))
