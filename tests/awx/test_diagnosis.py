@@ -1,7 +1,11 @@
 """What each kind says of trouble. The node is simulated; tests/node/test_diagnosis.py has a real one."""
 
-from support.awx import Backup, MeshIngress
+import pytest
+
+from support.awx import Backup, MeshIngress, Restore
 from support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 PAUSED = "ansible.sdk.operatorframework.io/paused"
 
@@ -64,3 +68,22 @@ def test_a_paused_instance_is_left_alone_but_can_be_backed_up(awx):
     awx.wait_until_ready()
     assert awx.get("Service", "demo-service") and awx.get("Deployment", "demo-web")["spec"]["replicas"] == 2
     awx.delete("AWXBackup", "paused")
+
+
+def test_whatever_waits_for_a_paused_backup_says_so(sandbox, awx):
+    awx.create().wait_until_ready()
+    first, second = (Backup(awx.client, awx.namespace, name) for name in ("first", "second"))
+    with sandbox.node.hold_running(awx.namespace, "first-backup-*"):
+        first.create(deployment_name="demo").wait_for("Reconciling", "BackingUp")
+        first.patch("AWXBackup", "first", {"metadata": {"annotations": {PAUSED: "true"}}})
+        second.create(deployment_name="demo").wait_for("Stalled", "Paused", "AWXBackup first is paused")
+    first.patch("AWXBackup", "first", {"metadata": {"annotations": {PAUSED: None}}})
+    for backup in (first, second):
+        backup.wait_until_ready().delete("AWXBackup", backup.name)
+
+
+def test_a_check_that_ends_without_its_files_is_not_waited_for(awx):
+    source = {"backup_dir": "tower-openshift-backup-1", "s3": {"bucket": "vault"}}
+    restore = Restore(awx.client, awx.namespace, "back").create(deployment_name="copy", **source)
+    restore.wait_for("Stalled", "JobFailed", "without handing over its files")
+    restore.delete("AWXRestore", "back")

@@ -16,7 +16,9 @@ def install(awx):
 def test_a_hop_waits_for_its_awx_follows_changes_and_is_deregistered(sandbox, awx):
     mesh = hop(awx, ingress_type="Ingress")
     mesh.wait_for("Stalled", "InvalidSpec", "external_hostname")
-    mesh.change(external_hostname="one.example.org").wait_for("Stalled", "InvalidSpec", "no AWX named demo")
+    mesh.change(external_hostname="one.example.org").wait_for(
+        "Stalled", "InstanceMissing", "no AWX named demo"
+    )
     install(awx)
     mesh.wait_until_ready()
     assert mesh.names("Ingress") == ["hop"]

@@ -41,7 +41,12 @@ class Scene(Observed):
         self.add(pod, ownerReferences=[{"kind": self.owner["kind"], "uid": "owner"}], **metadata or {})
 
     def event(self, about, reason, message, **more):
-        event = {"metadata": {"resourceVersion": "1"}, "reason": reason, "message": message, **more}
+        event = {
+            "metadata": {"resourceVersion": str(len(self.events.get(about, [])))},
+            "reason": reason,
+            "message": message,
+            **more,
+        }
         self.events.setdefault(about, []).append(event)
 
     def text(self, path):
@@ -69,6 +74,9 @@ def restarted(times, life_seconds, up_seconds):
         (f"Traceback:\n{LOST}\n\tIs the server running?\n{SUPERVISOR}\nbye", LOST),
         ("2024-07-02 12:00:01.123 UTC [7] FATAL:  no such file\n", "FATAL:  no such file"),
         ("2024/07/02 12:00:01 [emerg] 9#9: unknown directive\nbye", "[emerg] 9#9: unknown directive"),
+        ("PANIC:  disk failed\nSTATEMENT:  insert (failed) values ('x',\n\t'error')", "PANIC:  disk failed"),
+        (f"cannot chmod: Permission denied\n{LOST}", LOST),
+        (LOST + "\nfine" * 50, "fine"),
         ("hello\nlast words\n\n", "last words"),
         ("error: " + "x" * 1000, ""),
     ],
@@ -84,6 +92,8 @@ def test_the_telling_line_is_the_cause_and_is_the_same_each_time(output, line):
         (restarted(3, life_seconds=40, up_seconds=60), ""),
         (restarted(1, life_seconds=40, up_seconds=20), ""),
         (restarted(3, life_seconds=86400, up_seconds=20), ""),
+        ({"restartCount": 3, "state": restarted(3, 86400, 0)["lastState"]}, ""),
+        ({"restartCount": 3, "state": restarted(3, 1, 0)["lastState"]}, "CrashLooping"),
     ],
 )
 def test_a_container_is_not_taken_for_well_between_two_crashes(status, reason):
@@ -140,7 +150,7 @@ def test_a_provisioner_that_never_answers_is_named(minutes, is_stalled):
 def test_a_volume_that_keeps_failing_to_mount_is_named(tries, is_stalled):
     scene, young = Scene(), {"creationTimestamp": ago(seconds=30)}
     scene.pod("Pending", metadata=young, state={"waiting": {"reason": "ContainerCreating"}})
-    scene.event("pod", "FailedMount", "mount.nfs: access denied", count=tries)
+    scene.event("pod", "FailedMount", "mount.nfs: access denied", count=tries, type="Warning")
     said = "VolumeUnbound: Pod pod cannot start: mount.nfs: access denied. Check that volume"
     assert scene.stall() == (said if is_stalled else "")
 
@@ -186,3 +196,31 @@ def test_a_migration_is_stuck_when_it_is_blocked_or_long_silent(minutes, lines, 
     scene.logs["current"] = "".join(f"{ago(minutes=minutes)[:-1]}.123456789Z {line}\n" for line in lines)
     (finding,) = Diagnosis(scene, "team").stuck(scene.owner, PROGRESS)
     assert said in finding.message and (finding.reason == "JobStuck") == (said != "under way")
+
+
+def test_a_warning_that_the_pod_has_got_past_is_no_cause():
+    scene, creating = Scene(), {"waiting": {"reason": "ContainerCreating"}}
+    scene.pod("Pending", conditions=[{"type": "Ready", "status": "False"}], state=creating)
+    scene.event("pod", "FailedAttachVolume", "Multi-Attach error", type="Warning")
+    assert "Multi-Attach" in scene.stall()
+    scene.event("pod", "Pulling", "Pulling image")
+    assert scene.stall() == ""
+
+
+@pytest.mark.parametrize(
+    ("event", "minutes", "is_stalled"),
+    [("TriggeredScaleUp", 1, False), ("TriggeredScaleUp", 11, True), ("NotTriggerScaleUp", 1, True)],
+)
+def test_a_node_that_an_autoscaler_has_promised_is_waited_for(event, minutes, is_stalled):
+    scene, unplaced = Scene(), {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
+    born = {"creationTimestamp": ago(minutes=minutes)}
+    scene.pod("Pending", conditions=[unplaced | {"message": "1 Insufficient cpu."}], metadata=born)
+    scene.event("pod", event, "")
+    assert scene.stall().startswith("Unschedulable") == is_stalled
+
+
+def test_a_jobs_pod_that_never_starts_is_named():
+    scene = Scene("Job")
+    scene.pod("Pending", conditions=[{"type": "PodScheduled", "status": "False", "message": "It is gated"}])
+    finding = Diagnosis(scene, "team").job(scene.owner, PROGRESS)[0]
+    assert finding.reason == "PodNotReady" and "It is gated" in finding.message

@@ -5,7 +5,8 @@ import re
 from support.paths import ROOT
 
 GIVEN = re.compile(
-    r'\b(?:stalled|Stalled|waiting|warning|Failure|findings)\(\s*"([A-Z]\w+)",|\brefuse ([A-Z]\w+)|reason="(\w+)"'
+    r'\b(?:stalled|Stalled|waiting|warning|Failure|findings)\(\s*"([A-Z]\w+)",'
+    r'|\brefuse ([A-Z]\w+)|reason="(\w+)"'
 )
 
 

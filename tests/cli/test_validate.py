@@ -77,6 +77,13 @@ def test_warnings_fail_only_when_strict(cli, write):
     assert (cli("validate", "-f", file).code, cli("validate", "-f", file, "--strict").code) == (0, 1)
 
 
+def test_an_unusual_node_port_is_a_warning_and_a_hint_shows_no_mask(cli, write):
+    done = cli("validate", "-f", write(service_type="NodePort", nodeport_port=80))
+    assert done.code == 0 and "spec.nodeport_port: most clusters allow only 30000" in done.out
+    file = write(extra_settings=[{"setting": "GREETING", "value": "hello world"}])
+    assert """quote it twice: "'...'\"""" in cli("validate", "-f", file).out
+
+
 def test_the_samples_and_upstreams_cases_are_valid(cli, shared):
     done = cli("validate", "-f", ROOT / "config/samples", *shared.glob("upstream/cases/*/input.yaml"))
     assert done.code == 0, done.out

@@ -169,7 +169,7 @@ def _restore(commands: "Commands") -> None:
             "Over an existing one, without being asked": "awx-demo -n awx --from-backup nightly --yes",
             "From a folder on a claim": "awx-demo -n awx --claim backups --directory /backups/FOLDER",
         },
-        "0 done, 1 a person must act or did not confirm, 2 an error, 3 still at work at --timeout",
+        "0 done, 1 a person must act or declined, 2 an error, 3 still at work at --timeout",
     )
     parser.add_argument(
         "awx", metavar="AWX", type=flags.object_name, help="the instance to make or overwrite"

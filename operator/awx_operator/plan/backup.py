@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from awx_operator.findings import Finding, InvalidSpec, Stalled, stalled, waiting, warning
@@ -12,9 +12,10 @@ from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.operation_jobs import STARTED_ANNOTATION, Place
 from awx_operator.manifests.parts import present, secret
 from awx_operator.plan.cluster import annotation, apply, condition, create, delete, is_finished, name_of
-from awx_operator.plan.diagnosis import waiting_for
-from awx_operator.plan.job_series import JobSeries, retire
+from awx_operator.plan.evidence import age_of
+from awx_operator.plan.job_series import JobSeries, is_retired, retire
 from awx_operator.plan.operation import Operation, restore_using, timestamp
+from awx_operator.plan.others import waiting_for
 from awx_operator.plan.snapshot import take_snapshot
 from awx_operator.plan.storage import differs, is_blank
 from awx_operator.plan.turn import AWAITS_ANNOTATION
@@ -125,6 +126,10 @@ class Backup(_BackupSteps):
             return None
         if self._turn and not self._own_turn:
             return None
+        # Two that cannot start would pass the turn back and forth, so each try keeps it for longer.
+        for job in (job for job in self._jobs if not is_retired(job)):
+            if age_of(job) < min((age_of(self._resource) - age_of(job)) / 2, timedelta(minutes=10)):
+                return None
         return stalled(found["reason"], found.get("message") or "See the earlier Events")
 
     def _files(self) -> dict[str, bytes]:

@@ -56,21 +56,6 @@ def is_at_work(pod: Object) -> bool:
     return bool(status.get("phase") == "Running" or (status.get("phase") == "Pending" and initialising))
 
 
-def trouble_of(resource: Object) -> Finding | None:
-    """Why another resource will not get on until a person acts."""
-    subject = f"{resource['kind']} {name_of(resource)}"
-    if (condition(resource, "Reconciling") or {}).get("reason") == "Paused":
-        return stalled("Paused", f"{subject} is paused; remove its `paused` annotation")
-    if found := condition(resource, "Stalled"):
-        return stalled(found["reason"], f"{subject}: {found.get('message') or 'see its Events'}")
-    return None
-
-
-def waiting_for(awx: Object, message: str) -> list[Finding]:
-    """The AWX's own trouble, if it has any, is the cause of the wait."""
-    return [*filter(None, [trouble_of(awx)]), waiting("WaitingForAWX", message)]
-
-
 def _exit_behind_sidecar(job: Object, pod: Object) -> Object | None:
     """How the Job's own container ended, in a pod that an injected sidecar keeps alive."""
     own = job["spec"]["template"]["spec"]["containers"][0]["name"]
@@ -114,8 +99,7 @@ class Diagnosis:
         if refusal := condition(live, "ReplicaFailure"):
             return [_refusal(live, refusal.get("message", ""))]
         pods = self.pods(live)
-        vague = [finding for pod in pods for finding in PodTroubles(self._evidence, pod).unexplained()]
-        return [*self._troubles(live, pods, progress), *vague, progress]
+        return [*self._troubles(live, pods, progress), *self._unexplained(pods), progress]
 
     def job(self, job: Object, progress: Finding) -> list[Finding]:
         pods = self.pods(job)
@@ -131,14 +115,16 @@ class Diagnosis:
             # Its second pod is under way, and would take as long again to say the same.
             if DATABASE_ERROR.search(words):
                 return [_failure(job, words)]
-        return [*self._troubles(job, pods, progress), progress]
+        unstarted = [pod for pod in pods if not is_at_work(pod)]
+        return [*self._troubles(job, pods, progress), *self._unexplained(unstarted), progress]
 
     def stuck(self, job: Object, progress: Finding) -> list[Finding]:
         """For a Job that prints each step, and says when it waits for a lock; see migrate.sh."""
-        if age_of(job) < timedelta(seconds=20):
-            return []
-        for pod, container in self._running(job):
-            lines = self._evidence.log(pod, container, timestamps=True).splitlines()
+        if (too_early := 20 - age_of(job).total_seconds()) > 0:
+            return [replace(progress, at_most=too_early + 1)]
+        own = job["spec"]["template"]["spec"]["containers"][0]["name"]
+        for pod in (pod for pod, container in self._running(job) if container == own):
+            lines = self._evidence.log(pod, own, timestamps=True).splitlines()
             moment, _, line = lines[-1].partition(" ") if lines else ("", "", "")
             if blocked := re.search(r"\[JobStuck\] (.+)", line):
                 return [stalled("JobStuck", f"Job {name_of(job)} is stuck. {blocked[1]}")]
@@ -225,6 +211,9 @@ class Diagnosis:
 
     def _pod_troubles(self, pods: list[Object]) -> Iterator[Finding]:
         return (finding for pod in pods for finding in PodTroubles(self._evidence, pod).all())
+
+    def _unexplained(self, pods: list[Object]) -> Iterator[Finding]:
+        return (finding for pod in pods for finding in PodTroubles(self._evidence, pod).unexplained())
 
     def _last_words(self, pod: Object) -> Iterator[str]:
         for status in container_statuses(pod):

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 
 from awx_operator.plan.cluster import Cluster, name_of
 from awx_operator.plan.references import embedded_references
@@ -18,19 +19,23 @@ DATABASE_ERROR = re.compile(
 _TELLING = [
     re.compile(text)
     for text in (
-        f"{IPV6_OFF}|refused:|Permission denied",
-        r"^[\w.]+(Error|Exception): ",
+        rf"{IPV6_OFF}|refused:|Permission denied|^[\w.]+(Error|Exception): ",
         r"(?i)error\b|fatal|emerg|failed",
         r"\S",
     )
 ]
 # A time and a process id would make each repeat of one trouble look like news.
 _STAMP = re.compile(r"^\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d[.,\d]*(Z| UTC)? (\[\d+\] )?")
+# PostgreSQL's lines that hold users' data, and their continuations.
+_DATA = re.compile(r"^\t|\b(STATEMENT|DETAIL|CONTEXT|QUERY):  |\bLOG:  (duration|statement|execute)")
+_STEPS_FORWARD = ("Scheduled", "SuccessfulAttachVolume", "Pulling", "Pulled", "Started")
 _QUOTED_CHARACTERS = 1000
+# Earlier errors are ones that the container lived through.
+_LAST_LINES = 50
 
 
 def telling_line(output: str) -> str:
-    lines = output.splitlines()[::-1]
+    lines = [line for line in output.splitlines()[: -_LAST_LINES - 1 : -1] if not _DATA.search(line)]
     found = (line.strip() for pattern in _TELLING for line in lines if pattern.search(line))
     line = _STAMP.sub("", next(found, ""))
     # Cutting a line could leave half a secret, which redaction would no longer know.
@@ -77,6 +82,11 @@ class Evidence:
 
     def last_event(self, subject: Object, *reasons: str) -> Object | None:
         return next((event for event in self.events(subject) if event.get("reason") in reasons), None)
+
+    def open_warnings(self, pod: Object) -> list[Object]:
+        """Those since its last step forward, newest first."""
+        recent = takewhile(lambda event: event.get("reason") not in _STEPS_FORWARD, self.events(pod))
+        return [event for event in recent if event.get("type") == "Warning"]
 
     def conceal(self, pod: Object) -> None:
         """A container may print any Secret that it is given, also one that no plan reads."""

@@ -19,8 +19,9 @@ from awx_operator.plan.cluster import (
     patch,
     read_one,
 )
-from awx_operator.plan.diagnosis import Diagnosis, waiting_for
+from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import JobSeries
+from awx_operator.plan.others import waiting_for
 from awx_operator.plan.situation import Situation, situation_of
 from awx_operator.plan.survey import check_name, has_usable_name
 from awx_operator.spec.base import Object
@@ -46,7 +47,8 @@ class _MeshSteps:
     @cached_property
     def _awx(self) -> Situation:
         if self._awx_resource is None:
-            raise InvalidSpec("deployment_name", f"there is no AWX named {self._awx_name} in this namespace")
+            message = f"There is no AWX named {self._awx_name} in this namespace; check deployment_name"
+            raise Stalled("InstanceMissing", message)
         return situation_of(self._awx_resource, self._cluster, self._environment)
 
     @property

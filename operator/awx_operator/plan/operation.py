@@ -28,6 +28,7 @@ from awx_operator.plan.cluster import (
 )
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
+from awx_operator.plan.others import pause_of
 from awx_operator.plan.situation import Situation, situation_of
 from awx_operator.plan.turn import Turn, turn_name
 from awx_operator.spec.awx import AWXSpec
@@ -88,6 +89,8 @@ class Operation:
     def turn_findings(self) -> list[Finding]:
         if self._own_turn:
             return []
+        if self._turn and (pause := pause_of(read_one(self._cluster, self._turn.kind, self._turn.name))):
+            return [pause]
         ahead = self._turn.holder if self._turn else self._earlier_in_queue or "another operation"
         return [
             waiting("Queued", f"Waiting for {ahead} to end, since AWX {self._awx_name} has one at a time")

@@ -48,18 +48,19 @@ class PodTroubles:
 
     def unexplained(self) -> Iterator[Finding]:
         """For a pod that is meant to be ready. A large image may honestly take long to arrive."""
-        unready = condition(self.pod, "Ready", "False")
-        if not unready or since(unready["lastTransitionTime"]) < _SLOWEST_START:
+        unready = condition(self.pod, "PodScheduled", "False") or condition(self.pod, "Ready", "False")
+        if not unready or self.pod["status"].get("phase") in ("Failed", "Succeeded"):
             return
-        if self.pod["status"].get("phase") in ("Failed", "Succeeded"):
+        moment = unready.get("lastTransitionTime") or self.pod["metadata"]["creationTimestamp"]
+        if since(moment) < _SLOWEST_START:
             return
         self.evidence.conceal(self.pod)
-        event = next((item for item in self.evidence.events(self.pod) if item.get("type") == "Warning"), None)
+        event = next(iter(self.evidence.open_warnings(self.pod)), None)
         if event or not self._is_creating_a_container:
             words = (event or unready).get("message") or "no cause is given"
             yield stalled(
                 "PodNotReady",
-                f"Pod {self._name} has not been ready since {unready['lastTransitionTime']}: "
+                f"Pod {self._name} has not been ready since {moment}: "
                 f"{words.strip().rstrip('.')}. See `kubectl describe pod {self._name}`",
             )
 
@@ -89,6 +90,15 @@ class PodTroubles:
         statuses = container_statuses(self.pod)
         return not any(item.get("started") for item in statuses) and not all(map(_has_started, statuses))
 
+    @property
+    def _is_getting_a_node(self) -> bool:
+        """From an autoscaler, or by the eviction of other pods."""
+        event = self.evidence.last_event(self.pod, "TriggeredScaleUp", "Nominated", "NotTriggerScaleUp")
+        promised = self.pod["status"].get("nominatedNodeName") or (
+            event and event["reason"] != "NotTriggerScaleUp"
+        )
+        return bool(promised and age_of(self.pod) < _SLOWEST_START)
+
     def _placement(self) -> Iterator[Finding]:
         unplaced = condition(self.pod, "PodScheduled", "False") or {}
         words = unplaced.get("message", "") if unplaced.get("reason") == "Unschedulable" else ""
@@ -100,13 +110,18 @@ class PodTroubles:
         if self.pod["spec"].get("nodeName") and not any(map(_has_started, container_statuses(self.pod))):
             yield from self._setting_up()
         # What the scheduler says of claims lags behind them, and the claims have spoken above.
-        if words and "persistentvolumeclaim" not in words.lower():
+        if not words or "persistentvolumeclaim" in words.lower():
+            return
+        if self._is_getting_a_node:
+            yield watched(waiting("Unschedulable", f"Pod {self._name} waits for a node that is on its way"))
+        else:
             advice = next(advice for sign, advice in _PLACEMENT_ADVICE.items() if sign in words)
             yield stalled("Unschedulable", f"No node fits pod {self._name}: {words}. {advice}")
 
     def _setting_up(self) -> Iterator[Finding]:
         """Only Events tell. At first they are normal: a volume may still be leaving another node."""
-        event = self.evidence.last_event(self.pod, *_SET_UP_FAILURES)
+        warnings = self.evidence.open_warnings(self.pod)
+        event = next((item for item in warnings if item.get("reason") in _SET_UP_FAILURES), None)
         if event and (event.get("count", 1) >= 5 or age_of(self.pod) > timedelta(minutes=2)):
             reason, advice = _SET_UP_FAILURES[event["reason"]]
             yield stalled(reason, f"Pod {self._name} cannot start: {event['message'].rstrip('.')}. {advice}")
@@ -138,6 +153,8 @@ class PodTroubles:
         subject = f"Container {status['name']} of pod {self._name}"
         state = status.get("state", {})
         reason, words = (state.get("waiting", {}).get(key, "") for key in ("reason", "message"))
+        if reason in (*_PULL_FAILURES, *_START_FAILURES):
+            self.evidence.conceal(self.pod)
         if reason in _PULL_FAILURES:
             cause = _PULL_NOISE.sub("", words) or self._pull_error() or reason
             advice = "Check the name and image_pull_secrets"
@@ -145,15 +162,17 @@ class PodTroubles:
                 "ImagePullFailed", f"{subject} cannot pull {status.get('image')}: {cause}. {advice}"
             )
         elif reason in _START_FAILURES:
-            self.evidence.conceal(self.pod)
             advice = "Create what it lacks, or correct the field that asks for it"
             yield stalled("Rejected", f"{subject} cannot start: {words or reason}. {advice}")
-        elif reason == "CrashLoopBackOff" or _keeps_stopping(status):
+        elif reason == "CrashLoopBackOff" or _keeps_stopping(status, self._is_init(status)):
             yield self._crash(subject, status)
         elif "running" in state and status.get("restartCount") and self._awaits_database(status):
             line = self.evidence.last_words(self.pod, status)
             if DATABASE_ERROR.search(line):
                 yield _database_lost(subject, line)
+
+    def _is_init(self, status: Object) -> bool:
+        return status in self.pod["status"].get("initContainerStatuses", [])
 
     def _pull_error(self) -> str:
         """Before Kubernetes 1.32, the back-off does not repeat it."""
@@ -206,14 +225,16 @@ def _has_started(container_status: Object) -> bool:
     return reason not in ("ContainerCreating", "PodInitializing")
 
 
-def _keeps_stopping(status: Object) -> bool:
+def _keeps_stopping(status: Object, is_init: bool) -> bool:
     """Without a probe it is ready between two crashes, so it must first outlast its last short life."""
-    state, last = status.get("state", {}), status.get("lastState", {}).get("terminated")
-    if status.get("restartCount", 0) < 2:
+    state = status.get("state", {})
+    ended = state.get("terminated") or status.get("lastState", {}).get("terminated") or {}
+    if status.get("restartCount", 0) < 2 or not (ended.get("startedAt") and ended.get("finishedAt")):
         return False
-    if ended := state.get("terminated"):
-        return bool(ended["exitCode"] or not status.get("ready"))
-    if "running" not in state or not last or not last.get("startedAt"):
+    life = since(ended["startedAt"]) - since(ended["finishedAt"])
+    # Init containers run again after a reboot. AWX's own end with code 0 when a daemon has failed.
+    if life > _SHORT_LIFE or (is_init and not ended["exitCode"]):
         return False
-    life = since(last["startedAt"]) - since(last["finishedAt"])
-    return life < _SHORT_LIFE and since(state["running"]["startedAt"]) < life + timedelta(seconds=10)
+    if "running" in state:
+        return since(state["running"]["startedAt"]) < life + timedelta(seconds=10)
+    return "terminated" in state

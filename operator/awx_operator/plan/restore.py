@@ -20,9 +20,9 @@ from awx_operator.plan.cluster import (
     read_one,
     replacing,
 )
-from awx_operator.plan.diagnosis import trouble_of
 from awx_operator.plan.job_series import JobSeries
 from awx_operator.plan.operation import timestamp
+from awx_operator.plan.others import pause_of, trouble_of
 from awx_operator.plan.restoration import Restoration
 from awx_operator.plan.restore_source import RestoreSource
 from awx_operator.plan.situation import Situation
@@ -76,6 +76,9 @@ class Restore(RestoreSource):
         return [stalled(self._failure["reason"], message)]
 
     def check_findings(self) -> list[Finding]:
+        if not self._files and self._check.complete:
+            problem = "The Job that checks the backup ended without handing over its files"
+            return [stalled("JobFailed", f"{problem}; recreate this resource on a node that runs containers")]
         if not self._files:
             return self._check.findings("CheckingBackup", "checking the backup")
         plan, awx = self._plan, self._outlook
@@ -253,6 +256,8 @@ class Restore(RestoreSource):
         subject = f"AWX {self._awx_name}"
         if self._awx_resource is None or not read_one(self._cluster, "ServiceAccount", self._awx_name):
             return f"{subject} to be set up"
+        if pause_of(self._awx_resource):
+            return f"{subject} to be resumed"
         awx = self._awx
         if awx.lacks_server:
             advice = "; set its idle_deployment to false" if awx.spec.idle_deployment else ""

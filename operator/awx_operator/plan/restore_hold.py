@@ -12,6 +12,7 @@ from awx_operator.plan.cluster import is_finished, is_terminating, labelled, nam
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import JobSeries, purpose_of, retire
 from awx_operator.plan.operation import secret_values
+from awx_operator.plan.others import pause_of
 from awx_operator.plan.restoration import secret_overwrite
 from awx_operator.plan.situation import Situation
 from awx_operator.plan.turn import AWAITS_ANNOTATION, SWITCHED, UNDOING, Turn, kept_name
@@ -48,10 +49,13 @@ class RestoreHold:
             return self._settling_findings(
                 turn, "Undoing", f"putting back the data from before {turn.holder}"
             )
-        holder = read_one(self.diagnosis.cluster, "AWXRestore", awaited) if awaited else None
+        name = turn.name if turn else awaited
+        holder = read_one(self.diagnosis.cluster, "AWXRestore", name) if name else None
         if turn or holder or not awaited:
-            name = turn.name if turn else awaited
-            return [waiting("Restoring", f"AWX is stopped until AWXRestore {name} has finished")]
+            return [
+                pause_of(holder)
+                or waiting("Restoring", f"AWX is stopped until AWXRestore {name} has finished")
+            ]
         message = (
             f"AWXRestore {awaited} made this AWX and is gone unfinished; create another, or remove the "
             f"annotation {AWAITS_ANNOTATION} to start on the database as it is"

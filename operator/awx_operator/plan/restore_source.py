@@ -14,9 +14,9 @@ from awx_operator.plan.cluster import (
     read_one,
     written_by_upstream,
 )
-from awx_operator.plan.diagnosis import trouble_of
 from awx_operator.plan.job_series import JobSeries, retire
 from awx_operator.plan.operation import Operation, secret_values
+from awx_operator.plan.others import trouble_of
 from awx_operator.plan.restore_checks import DumpFacts
 from awx_operator.plan.survey import has_usable_name
 from awx_operator.spec.backup import BackupSpec, RestoreSpec, folder_path

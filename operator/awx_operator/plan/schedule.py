@@ -18,8 +18,8 @@ from awx_operator.plan.cluster import (
     patch,
     read_one,
 )
-from awx_operator.plan.diagnosis import trouble_of
 from awx_operator.plan.operation import created_at, restore_using, timestamp
+from awx_operator.plan.others import trouble_of
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.parse import parse_spec

@@ -30,7 +30,8 @@ def check_namespace(subject: Subject) -> Iterator[Result]:
 def check_operator(subject: Subject) -> Iterator[Result]:
     if not (manager := subject.manager):
         problem = (
-            f"none that you may see watches {subject.api.namespace}; install it, or add to WATCH_NAMESPACE"
+            f"found no operator Deployment that watches namespace {subject.api.namespace}; choose another "
+            "with -n, install the operator, or add this one to its WATCH_NAMESPACE"
         )
         yield Result("warning", problem)
         return

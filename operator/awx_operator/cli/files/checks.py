@@ -83,7 +83,8 @@ def _name_problems(document: Document) -> Iterator[Problem]:
     if not name and not metadata.get("generateName"):
         yield document.problem(place, "is required")
     elif isinstance(name, str) and not re.fullmatch(DNS_NAME, name):
-        yield document.problem(place, "may have only lower-case letters, digits, `-` and `.`")
+        marks = "`-`" if document.object["kind"] in _NAMES_A_SERVICE else "`-` or `.`"
+        yield document.problem(place, f"may have only lower-case letters, digits and {marks}")
     elif isinstance(name, str) and document.object["kind"] in _NAMES_A_SERVICE:
         try:
             check_name(document.object)
@@ -143,6 +144,11 @@ def _warnings(
 ) -> Iterator[Problem]:
     if isinstance(spec, AWXSpec) and not set_aside:
         findings = [*findings, *unused_fields(spec, managed_database=True, openshift=False)]
+        # The range is the cluster's to choose, so the operator leaves this to the API server.
+        if spec.nodeport_port and spec.nodeport_port not in range(30000, 32768):
+            yield document.problem(
+                ("spec", "nodeport_port"), "most clusters allow only 30000 to 32767", "warning"
+            )
     for finding in findings:
         if "is not a known field" not in finding.message:  # an error here, and already reported
             words = re.findall(r"[^\s,:;.]+", finding.message)

@@ -32,7 +32,7 @@ def verdict(api: Api, resource: Object) -> Verdict:
         for name, state in types.items():
             if found := condition(resource, name):
                 return Verdict(state, found.get("reason", ""), _message(api, resource, found))
-    return Verdict("Reconciling", UNSEEN, "No operator has acted on it yet")
+    return Verdict("Reconciling", UNSEEN, "Waiting for the operator to act on it")
 
 
 def warnings(api: Api, resource: Object) -> list[str]:

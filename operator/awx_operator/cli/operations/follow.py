@@ -55,7 +55,9 @@ def carry_out(
     elif found.state == "Stalled":
         print(f"{kind} {name} is stalled: {': '.join(filter(None, [found.reason, found.message]))}")
         output.remark(f"The resource stays, and the operator may yet go on with it; {later}")
-    elif not flags.no_wait:
+    elif flags.no_wait:
+        output.remark(f"To follow it, {later}")
+    else:
         print(f"{kind} {name} has not finished, and the work goes on; {later}")
     return Exit.OK if flags.no_wait else EXITS[found.state]
 

@@ -1,5 +1,9 @@
 # A migration that waits for a lock says nothing, so a second process tells the operator who holds it.
+# Behind a pooler the old pods look like this one, so it names only a holder that cannot be the migration.
+export STARTED
+STARTED=$(date +%s)
 (sleep 20 >/dev/null && exec awx-manage shell -c '
+import os
 import time
 from django.db import connection
 query = """
@@ -7,10 +11,12 @@ query = """
     from pg_stat_activity waiter join pg_stat_activity holder on holder.pid = any(pg_blocking_pids(waiter.pid))
     where waiter.datname = current_database() and waiter.query_start < now() - make_interval(secs => 15)
     and waiter.client_addr is not distinct from inet_client_addr() and waiter.usename = current_user
+    and (holder.usename <> current_user
+        or coalesce(holder.xact_start, holder.backend_start) < now() - make_interval(secs => %s))
     order by waiter.query_start, holder.pid limit 1"""
 cursor, before = connection.cursor(), None
 while True:
-    cursor.execute(query)
+    cursor.execute(query, [int(time.time()) - int(os.environ["STARTED"]) + 1])
     holder = cursor.fetchone()
     if holder and holder != before:
         pid, user, program = holder

@@ -1,0 +1,54 @@
+"""A Job's connection to an external PostgreSQL with a certificate that no authority has signed."""
+
+import dataclasses
+import os
+import subprocess
+
+import pytest
+
+from awx_operator.plan.evidence import DATABASE_ERROR, telling_line
+from support.awx_offline import instance
+from support.backups import DATA, Operation
+from support.postgres import running_server
+from support.waiting import eventually
+
+
+def make_certificate(folder, name):
+    subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{name}.key"]
+    command = ["openssl", "req", "-x509", *key, "-out", f"{name}.crt", *subject]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    os.chown(folder / f"{name}.key", folder.stat().st_uid, -1)
+
+
+@pytest.fixture(scope="module")
+def tls_server():
+    with running_server() as server:
+        for name in ("server", "stranger"):
+            make_certificate(server.folder, name)
+        (server.folder / "pg_hba.conf").write_text("local all all trust\nhostssl all all all scram-sha-256\n")
+        server.sql("alter system set ssl = on; select pg_reload_conf()")
+        eventually(lambda: server.sql("show ssl") == "on")
+        yield server
+
+
+@pytest.mark.parametrize(
+    ("mode", "trusted", "error"),
+    [
+        ("require", "stranger", ""),
+        ("verify-full", "server", ""),
+        ("verify-full", "stranger", "certificate verify failed"),
+        ("disable", "server", "no encryption"),
+    ],
+)
+def test_a_backup_connects_as_the_secret_says(tls_server, volume, mode, trusted, error):
+    connection = tls_server.new_database() | {"sslmode": mode}
+    tls_server.sql(DATA, connection)
+    operation, awx = (
+        Operation(volume, connection),
+        instance(ca_trust_bundle=f"{tls_server.folder}/{trusted}.crt"),
+    )
+    operation.jobs = dataclasses.replace(operation.jobs, instance=awx)
+    done = operation.backup().done
+    assert bool(done.returncode) == bool(error) and error in done.stderr, done.stderr
+    assert not error or DATABASE_ERROR.search(telling_line(done.stderr))
