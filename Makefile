@@ -19,7 +19,7 @@ demo: $(BIN)/.installed-demo ## Watch the operator at work on a throw-away clust
 test: $(BIN)/.installed ## Run the tests
 	$(BIN)/python $(PYTEST) $(TESTS)
 
-test-slow: $(BIN)/.installed ## Run the few tests that take minutes
+test-slow: $(BIN)/.installed ## Run the tests that go through many runs
 	$(BIN)/python $(PYTEST) -m slow $(TESTS)
 
 test-newest: $(NEWEST)/bin/.installed ## Run the runtime's tests on the newest ansible-core

@@ -108,15 +108,16 @@ def test_a_database_pod_that_cannot_run_is_explained_and_replaced_once_mended(sa
 
 def test_a_failed_migration_is_explained_and_made_again(sandbox, awx):
     error = 'Traceback:\ndjango.db.utils.OperationalError: password "db-password" failed for user "u"\n'
+    job = "demo-migration-24.6.1"
     awx.put_secret("db", EXTERNAL_DATABASE)
     with sandbox.node.fail_pods(awx.namespace, "demo-migration-*", error):
         awx.create(postgres_configuration_secret="db")
         message = awx.wait_for("Stalled", "DatabaseUnreachable", 'failed for user "u"')
+        eventually(lambda: awx.get("Job", job)["spec"].get("ttlSecondsAfterFinished") == 30, PATIENCE)
     assert "db-password" not in message and awx.names("Deployment") == []
 
     # Stands for the rest of the 30 s after which Kubernetes removes the failed Job.
-    eventually(lambda: awx.get("Job", "demo-migration-24.6.1")["spec"].get("ttlSecondsAfterFinished") == 30)
-    awx.delete("Job", "demo-migration-24.6.1")
+    awx.delete("Job", job)
     awx.wait_until_ready()
 
 

@@ -1,5 +1,7 @@
 """An instance's life with default settings. The node is simulated."""
 
+import pytest
+
 from support.awx import PATIENCE, Awx, documented_example, writes
 from support.awx_offline import container
 from support.waiting import consistently, eventually
@@ -150,6 +152,7 @@ def test_the_documented_spec_passes_pod_security_restricted(cluster, awx):
     awx.change(**documented_example("Pod Security")).wait_until_ready()
 
 
+@pytest.mark.slow
 def test_an_autoscalers_count_survives_changes_and_a_pause(awx):
     awx.create().wait_until_ready()
     awx.change(web_manage_replicas=False, replicas=2).wait_until_ready()
@@ -168,6 +171,7 @@ def test_an_autoscalers_count_survives_changes_and_a_pause(awx):
     assert counts() == [2, 4, 1]
 
 
+@pytest.mark.slow
 def test_auto_upgrade_false_freezes_after_the_first_success_and_diagnosis_goes_on(sandbox, awx):
     awx.create(auto_upgrade=False).wait_until_ready()
     assert awx.status["version"] == "24.6.1"

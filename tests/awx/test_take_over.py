@@ -102,6 +102,7 @@ def test_a_take_over_keeps_secrets_claims_and_the_database_and_rolls_once(
     assert "readinessProbe" in str(labelled.template("meta-postgres-15", "StatefulSet"))
 
 
+@pytest.mark.slow
 def test_an_instance_that_upstream_runs_on_fallback_secrets_keeps_them(cluster, namespace, start_operator):
     awx = left_by_upstream(cluster, namespace, "02-minimal")
     awx.change(secret_key_secret="late-key", postgres_configuration_secret="typo")

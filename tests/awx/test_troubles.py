@@ -86,20 +86,30 @@ def test_the_telling_line_is_the_cause_and_is_the_same_each_time(output, line):
 
 
 @pytest.mark.parametrize(
-    ("status", "reason"),
+    ("times", "life_seconds", "up_seconds", "reason"),
     [
-        (restarted(3, life_seconds=40, up_seconds=20), "CrashLooping"),
-        (restarted(3, life_seconds=40, up_seconds=60), ""),
-        (restarted(1, life_seconds=40, up_seconds=20), ""),
-        (restarted(3, life_seconds=86400, up_seconds=20), ""),
-        ({"restartCount": 3, "state": restarted(3, 86400, 0)["lastState"]}, ""),
-        ({"restartCount": 3, "state": restarted(3, 1, 0)["lastState"]}, "CrashLooping"),
+        (3, 40, 20, "CrashLooping"),
+        (3, 40, 60, ""),
+        (1, 40, 20, ""),
+        (3, 86400, 20, ""),
+        (3, 86400, None, ""),
+        (3, 1, None, "CrashLooping"),
     ],
 )
-def test_a_container_is_not_taken_for_well_between_two_crashes(status, reason):
+def test_a_container_is_not_taken_for_well_between_two_crashes(times, life_seconds, up_seconds, reason):
+    status = restarted(times, life_seconds, up_seconds or 0)
+    if up_seconds is None:
+        status = {"restartCount": times, "state": status["lastState"]}
     scene = Scene(ready=1)
     scene.pod(**status)
     assert scene.stall().partition(":")[0] == reason
+
+
+def test_a_pod_that_appears_between_two_reads_is_not_taken_for_one_that_is_leaving(monkeypatch):
+    scene = Scene("StatefulSet")
+    scene.pod()
+    monkeypatch.setattr(Diagnosis, "pods", lambda *_: [])
+    assert {finding.reason for finding in scene.findings()} == {"RollingOut"}
 
 
 @pytest.mark.parametrize(

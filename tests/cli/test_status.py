@@ -2,6 +2,8 @@
 
 import json
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -89,12 +91,25 @@ def test_the_last_backup_is_the_instances_newest_good_one(admin, awx):
 
 def test_a_watch_shows_each_change_once_and_outlasts_an_outage(admin, awx, relay, monkeypatch):
     monkeypatch.setattr("awx_operator.cli.commands.status._SECONDS_BETWEEN_LOOKS", 0.02)
+    clock = SimpleNamespace(sleep=time.sleep, monotonic=lambda: 0)
+    monkeypatch.setattr("awx_operator.cli.live.polling.time", clock)
     awx.create()
 
+    def looks():
+        return sum("/secrets" in request.path for request in relay.requests)
+
+    def let_it_look():
+        before = looks()
+        eventually(lambda: looks() > before + 4)
+
     def meanwhile():
-        eventually(lambda: sum("/secrets" in request.path for request in relay.requests) > 2)
-        relay.fail(503, times=2)
-        set_status(awx, holding("Ready", "Reconciled"))
+        try:
+            let_it_look()
+            relay.fail(503, times=2)
+            set_status(awx, holding("Ready", "Reconciled"))
+            let_it_look()
+        finally:
+            clock.monotonic = lambda: 2
 
     (thread := threading.Thread(target=meanwhile)).start()
     done = admin("status", "--watch", "--timeout=1.5s", "-o", "json", kubeconfig=relay.kubeconfig)

@@ -1,5 +1,6 @@
 """What the commands foretell, against what the operator then does. One story, since runs are slow."""
 
+import pytest
 import yaml
 
 from awx_operator.cli.masking import Masker
@@ -45,6 +46,7 @@ def lines(diff):
     return [line.partition("[redacted")[0] for line in diff.splitlines()]
 
 
+@pytest.mark.slow
 def test_diff_foretells_a_take_over_and_an_edit_and_status_tells_the_run(
     admin, cluster, namespace, shared, start_operator, tmp_path
 ):

@@ -201,7 +201,7 @@ class Diagnosis:
         # A Deployment tells of refused pods in its status, and does not wait for one that is leaving.
         if pods or owner["kind"] == "Deployment":
             return
-        for leaving in self._all_pods(owner):
+        for leaving in filter(is_terminating, self._all_pods(owner)):
             yield from PodTroubles(self._evidence, leaving).overdue()
         event = self._evidence.last_event(owner, "FailedCreate", "SuccessfulCreate")
         if event and event["reason"] == "FailedCreate":
