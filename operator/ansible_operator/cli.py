@@ -40,7 +40,7 @@ def dispatch(parser: argparse.ArgumentParser) -> NoReturn:
     while "--ansible-args" in words[:-1]:  # argparse would take a value such as -vvv for another flag
         place = words.index("--ansible-args")
         words[place : place + 2] = ["=".join(words[place : place + 2])]
-    flags = parser.parse_args(words)
+    flags = parser.parse_args(["version"] if words == ["--version"] else words)
     sys.exit(flags.command(flags))
 
 

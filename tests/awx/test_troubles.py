@@ -234,3 +234,22 @@ def test_a_jobs_pod_that_never_starts_is_named():
     scene.pod("Pending", conditions=[{"type": "PodScheduled", "status": "False", "message": "It is gated"}])
     finding = Diagnosis(scene, "team").job(scene.owner, PROGRESS)[0]
     assert finding.reason == "PodNotReady" and "It is gated" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("ended", "reason"),
+    [
+        ({"exitCode": 65, "message": "[VolumeFull] Claim x is full"}, "VolumeFull"),
+        ({"exitCode": 137, "reason": "OOMKilled"}, "OutOfMemory"),
+        ({"exitCode": 1, "message": LOST}, "DatabaseUnreachable"),
+        ({"exitCode": 1, "message": "error: no"}, "JobFailed"),
+    ],
+)
+def test_a_jobs_next_try_knows_each_kind_of_failure_as_its_own(ended, reason):
+    first, second = Scene("Job"), Scene("Job")
+    first.pod("Failed", state={"terminated": ended})
+    first.owner["status"] = {"conditions": [{"type": "Failed", "status": "True"}]}
+    second.owner["metadata"]["creationTimestamp"] = ago(seconds=1)
+    [failure] = Diagnosis(first, "team").job(first.owner, PROGRESS)
+    retry = Diagnosis(second, "team").job(second.owner, PROGRESS)[0]
+    assert failure.reason == reason and retry.retry_of and failure.message.startswith(retry.retry_of)

@@ -185,8 +185,9 @@ def test_reload_takes_good_changes_and_keeps_the_last_good_content(open_shop, cl
 
 
 def test_version_and_a_mistyped_flag():
-    version = subprocess.run([*RUN[:-1], "version"], capture_output=True, text=True, check=True)
-    assert version.stdout.startswith('ansible-operator version: "')
+    for word in ("version", "--version"):
+        version = subprocess.run([*RUN[:-1], word], capture_output=True, text=True, check=True)
+        assert version.stdout.startswith('ansible-operator version: "')
     mistyped = subprocess.run([*RUN, "--task-timeout=5"], capture_output=True, text=True)
     assert (mistyped.returncode, len(mistyped.stderr.splitlines())) == (2, 1)
     assert "--task-timeout: '5' is not a duration" in mistyped.stderr

@@ -72,16 +72,19 @@ def _refusal(owner: Object, words: str) -> Finding:
     return stalled("Rejected", f"{owner['kind']} {name_of(owner)} cannot create pods: {cause}. {advice}")
 
 
+def _failed(job: Object) -> str:
+    """Every failure's message begins so, by which its next try knows it."""
+    return f"Job {name_of(job)} failed:"
+
+
 def _failure(job: Object, words: str) -> Finding:
     if named_cause := _NAMED_CAUSE.fullmatch(words):
-        return stalled(named_cause[1], named_cause[2])
+        return stalled(named_cause[1], f"{_failed(job)} {named_cause[2]}")
     if DATABASE_ERROR.search(words):
         reason, advice = "DatabaseUnreachable", DATABASE_ADVICE
     else:
         reason, advice = "JobFailed", f"See `kubectl logs job/{name_of(job)}`"
-    return stalled(
-        reason, f"Job {name_of(job)} failed: {words.rstrip('.')}. {advice}; it is tried again by itself"
-    )
+    return stalled(reason, f"{_failed(job)} {words.rstrip('.')}. {advice}; it is tried again by itself")
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,7 @@ class Diagnosis:
         if failure:
             return [_failure(job, words or failure.get("message") or failure.get("reason", "no cause given"))]
         if age_of(job) < _TIME_TO_FAIL_AGAIN:
-            progress = replace(progress, retry_of=f"Job {name_of(job)} failed:")
+            progress = replace(progress, retry_of=_failed(job))
             # Its second pod is under way, and would take as long again to say the same.
             if DATABASE_ERROR.search(words):
                 return [_failure(job, words)]
