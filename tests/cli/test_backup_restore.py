@@ -69,6 +69,12 @@ def test_a_backup_is_followed_to_its_end(operated, awx):
     assert done.err.splitlines()[-2:] == ["Dumping: 120 MB written", "Verifying"]
 
 
+def test_a_verification_that_left_no_result_is_not_passed_over(operated, awx):
+    awx.create()
+    done = operated("backup", "--verify", statuses=[holding("Ready", **DONE)])
+    assert done.out.endswith("; its Job reported no verification\n")
+
+
 @pytest.mark.parametrize(
     ("statuses", "code", "said"),
     [

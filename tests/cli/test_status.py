@@ -51,6 +51,14 @@ def test_it_does_not_guess_which_instance(admin, awx):
     assert "no AWX third in namespace" in admin("status", "third").err
 
 
+def test_an_instance_that_a_restore_has_yet_to_make_points_at_the_restore(admin, awx):
+    restore = manifest("AWXRestore", "back", api_version=VERSION, spec={"deployment_name": "demo"})
+    awx.client.create(restore, awx.namespace)
+    for words in ([], ["demo"]):
+        assert "describe awxrestore back" in admin("status", *words).err
+    assert "there is no AWX in namespace" in admin("status", "other").err
+
+
 def test_a_pruned_message_is_taken_from_the_event(admin, awx, upstream_crds):
     live = set_status(awx.create(), holding("Stalled", "SecretMissing", "pruned"))
     about = {"kind": "AWX", "name": "demo", "namespace": awx.namespace, "uid": live["metadata"]["uid"]}
