@@ -15,6 +15,9 @@
 - object: StatefulSet/*-postgres-15
   path: spec.template.spec.containers[postgres].readinessProbe
   reason: Without a probe the database counts as ready while it still refuses connections.
+- object: Deployment/*-task
+  path: spec.template.spec.initContainers[init-database].command[2]
+  reason: It tries the database before it waits, since wait-for-migrations hides a wrong password for ever.
 - object: Service/*-service
   path: spec.loadBalancerIP
   reason: Upstream misspells the field, so loadbalancer_ip is lost.

@@ -41,7 +41,7 @@ def _in_background(work):
 @contextmanager
 def dying_operator(node, folder):
     """In place of the operator's pod, a process with its account that gets SIGKILL as soon as the audit log
-    shows a write. Gives the count of kills at each kind of write."""
+    shows a write. Gives, for each kind of write, the count of kills that followed it."""
     node.kubectl("scale", f"deployment/{MANAGER}", "--replicas=0")
     node.kubectl(
         "wait", "pod", "--selector=control-plane=controller-manager", "--for=delete", "--timeout=60s"
@@ -51,13 +51,13 @@ def dying_operator(node, folder):
     (folder / "kubeconfig").write_text(yaml.safe_dump(config))
     kills = Counter()
 
-    def fresh_write(mark):
-        for event in node.audit_events(mark):
-            write = event.verb, event.resource, event.name
-            is_work = event.is_write and event.resource != "events" and event.subresource != "status"
-            if is_work and kills[write] < _KILLS_AT_ONE_WRITE:
-                return write
-        return None
+    def fresh_writes(mark):
+        writes = {
+            (event.verb, event.resource, event.name)
+            for event in node.audit_events(mark)
+            if event.is_write and event.resource != "events" and event.subresource != "status"
+        }
+        return [write for write in writes if kills[write] < _KILLS_AT_ONE_WRITE]
 
     def work(stopping):
         while not stopping.is_set():
@@ -66,11 +66,14 @@ def dying_operator(node, folder):
                 OPERATOR, kubeconfig=folder / "kubeconfig", env={"WATCH_NAMESPACE": NAMESPACE}
             ) as operator:
                 while not stopping.wait(0.002):
-                    if (end := node.audit_mark()) != mark and (write := fresh_write(mark)):
+                    if (end := node.audit_mark()) != mark and fresh_writes(mark):
                         operator.send_signal(signal.SIGKILL)
-                        kills[write] += 1
                         break
                     mark = end
+                else:
+                    return
+            # A batch's writes are milliseconds apart, so a kill may come after more than one.
+            kills.update(fresh_writes(mark))
 
     with _in_background(work):
         yield kills

@@ -90,7 +90,7 @@ def test_the_operator_is_killed_after_each_write(node, operator, awx, tmp_path):
     rows = install_on_postgres_13(node, awx)
     with dying_operator(node, tmp_path) as kills:
         upgrade_back_up_and_restore(awx, rows)
-    print(kills.total(), "kills:", sorted(kills))
+    print("killed after:", sorted(kills))
     jobs = {name for verb, resource, name in kills if (verb, resource) == ("create", "jobs")}
     assert jobs >= {"awx-demo-upgrade-database", "monday-backup", "back-check", "back-load"}
     assert ("patch", "secrets", "awx-demo-secret-key") in kills
