@@ -17,6 +17,7 @@
   reason: Without a probe the database counts as ready while it still refuses connections.
 - object: Deployment/*-task
   path: spec.template.spec.initContainers[init-database].command[2]
+  defect: true
   reason: It tries the database before it waits, since wait-for-migrations hides a wrong password for ever.
 - object: Service/*-service
   path: spec.loadBalancerIP
