@@ -5,8 +5,9 @@ import base64
 import pytest
 
 from awx_operator.findings import Stalled
+from awx_operator.manifests.deployments import Deployments
 from awx_operator.manifests.older_postgres import OlderPostgres
-from support.awx_offline import MANAGED, instance
+from support.awx_offline import MANAGED, inputs, instance
 from support.awx_scene import READY, Scene
 
 TWENTY = {"postgres_storage_requirements": {"requests": {"storage": "20Gi"}}}
@@ -65,6 +66,22 @@ def test_another_key_stalls_unless_it_is_the_same_or_accepted_and_an_edited_one_
         scene.step("workloads")
     scene.state["key"] = ""
     assert scene.warnings() == ""
+
+
+def test_a_rollout_that_ends_between_two_steps_is_on_record_before_ready():
+    scene = Scene()
+    scene.keep("record")
+    scene.resource["spec"] = {"nginx_worker_processes": 3}
+    scene.keep("record")
+    scene.keep("initialisation")
+    scene.objects["Job", "demo-initialise"]["status"] = {
+        "conditions": [{"type": "Complete", "status": "True"}]
+    }
+    scene.keep("initialisation")
+    scene.add(Deployments(instance(), inputs()).web() | READY)
+    assert [finding.reason for finding in scene.step("health_findings")] == ["RollingOut"]
+    scene.keep("initialisation")
+    assert scene.step("health_findings") == [] and scene.state["settled"]
 
 
 def first_install():

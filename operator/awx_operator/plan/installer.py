@@ -26,7 +26,7 @@ from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
 from awx_operator.plan.postgres_upgrade import DONE, PostgresUpgrade
 from awx_operator.plan.restore_hold import RestoreHold
 from awx_operator.plan.situation import Situation
-from awx_operator.plan.state import pairs, pairs_text
+from awx_operator.plan.state import State, pairs, pairs_text
 from awx_operator.plan.storage import Storage
 from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.base import Object
@@ -159,10 +159,9 @@ class Installer:
     def initialisation(self) -> list[Object]:
         if not self._may_build():
             return []
-        awx, (state, jobs) = self._awx, self._work.initialisation()
-        work_done = self._work.is_migrated and state.initialised == awx.initialisation_checksum(awx.inputs)
-        if work_done and all(map(is_rolled_out, self._deployments().values())):
-            state = replace(state, settled=awx.spec_checksum)
+        state, jobs = self._work.initialisation()
+        if self._is_up_to_date(state):
+            state = replace(state, settled=self._awx.spec_checksum)
         return [state.save(self._instance), *jobs]
 
     def health_findings(self) -> list[Finding]:
@@ -179,7 +178,7 @@ class Installer:
             )
         else:
             server = self._work.server_findings()
-            findings = [*self._work.initialisation_findings(), *self._route_findings()]
+            findings = [*self._work.initialisation_findings(), *self._route_findings(), *self._unrecorded()]
         for name, live in deployments.items():
             findings += diagnosis.workload("Deployment", name, live, "RollingOut")
         # While the managed database is down, that others cannot reach it is only a symptom.
@@ -207,6 +206,18 @@ class Installer:
 
     def _may_build(self) -> bool:
         return self._may_change() and self._awx.secrets.all_present
+
+    def _is_up_to_date(self, state: State) -> bool:
+        awx = self._awx
+        work_done = self._work.is_migrated and state.initialised == awx.initialisation_checksum(awx.inputs)
+        return work_done and all(map(is_rolled_out, self._deployments().values()))
+
+    def _unrecorded(self) -> list[Finding]:
+        """The work can end between two steps. Ready waits for its record, on which a freeze rests."""
+        if self._awx.state.settled == self._awx.spec_checksum or not self._may_build():
+            return []
+        state, _ = self._work.initialisation()
+        return [waiting("RollingOut", "The rollout has just ended")] if self._is_up_to_date(state) else []
 
     def _frozen_warnings(self) -> list[Finding]:
         """Nothing will be changed, so nothing in the inputs is a reason to stop diagnosing."""
