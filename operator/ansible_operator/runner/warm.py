@@ -25,6 +25,12 @@ _SECONDS_TO_STOP = 1
 log = get_logger("runner")
 
 
+def kill_child(process: asyncio.subprocess.Process) -> None:
+    """`process.kill()` reaps a child that has just ended, and asyncio then warns of an unknown one."""
+    if process.returncode is None:
+        processes.send(process.pid, signal.SIGKILL)
+
+
 class WarmStart:
     """The operator owns the socket, so a run that begins while the parent is being replaced only waits."""
 
@@ -57,8 +63,7 @@ class WarmStart:
         """A run never began. Runs under way do not need their parent, and go on."""
         if self._process and self.ready.is_set():
             self.ready.clear()
-            with suppress(ProcessLookupError):
-                self._process.kill()
+            kill_child(self._process)
 
     async def stop(self) -> None:
         if self._tending:
@@ -72,7 +77,7 @@ class WarmStart:
                 await asyncio.wait_for(process.wait(), _SECONDS_TO_STOP)
             except TimeoutError:
                 await asyncio.to_thread(processes.kill_below, process.pid)
-                process.kill()
+                kill_child(process)
 
     async def _launch(self) -> None:
         self._process = process = await asyncio.create_subprocess_exec(
@@ -98,8 +103,7 @@ class WarmStart:
                         self.ready.set()
                         return
                     said += [line] if line else []
-        with suppress(ProcessLookupError):
-            process.kill()
+        kill_child(process)
         raise FatalError(f"cannot start Ansible: {said[-1] if said else 'it ended or stuck without a word'}")
 
     async def _tend(self) -> NoReturn:
