@@ -132,6 +132,7 @@ def test_any_kind_of_edit_is_noticed(shop, edit, request):
         assert "may not specify more than 1 volume type" in widget.wait_for("Stalled", "Rejected")["message"]
     else:
         eventually(lambda: shop.get("Deployment", name, "apps/v1")["spec"] == before)
+        eventually(lambda: writes(shop, mark))  # the audit log has a write only after it can be read
         assert [event.resource for event in writes(shop, mark)] == ["deployments"]
 
 
