@@ -108,7 +108,10 @@ def test_a_container_is_not_taken_for_well_between_two_crashes(times, life_secon
 def test_a_pod_that_appears_between_two_reads_is_not_taken_for_one_that_is_leaving(monkeypatch):
     scene = Scene("StatefulSet")
     scene.pod()
-    monkeypatch.setattr(Diagnosis, "pods", lambda *_: [])
+    before_it_appears, read = [[[]]], scene.read
+    monkeypatch.setattr(
+        scene, "read", lambda asked: before_it_appears.pop() if before_it_appears else read(asked)
+    )
     assert {finding.reason for finding in scene.findings()} == {"RollingOut"}
 
 

@@ -39,8 +39,11 @@ class _Resource:
     finalizing: bool = False
     last_ending: tuple[str, str] | None = None
     repeats: int = 0
-    # Its cause has been said. Pods that keep crashing, or Jobs that keep failing, are then no news.
-    stalled: bool = False
+
+    @property
+    def stalled(self) -> bool:
+        """Its cause has been said. Pods that keep crashing, or Jobs that keep failing, are then no news."""
+        return self.last_ending is not None and self.last_ending[0] == "stalled"
 
     def follows(self, key: Key) -> bool:
         return any(
@@ -245,7 +248,7 @@ class Controller:
         """Returns the result, as controller-runtime's metric names it."""
         ending = outcome.state, outcome.reason if outcome.state != "failed" else ""
         resource.repeats = resource.repeats + 1 if ending == resource.last_ending else 0
-        resource.last_ending, resource.stalled = ending, outcome.state == "stalled"
+        resource.last_ending = ending
         if outcome.state == "failed":
             metrics.reconcile_errors.labels(self.name).inc()
             metrics.queue_retries.labels(self.name, self.name).inc()

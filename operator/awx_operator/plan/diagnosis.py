@@ -56,9 +56,19 @@ def is_at_work(pod: Object) -> bool:
     return bool(status.get("phase") == "Running" or (status.get("phase") == "Pending" and initialising))
 
 
+def _current(pods: list[Object]) -> list[Object]:
+    """Those that are not leaving, newest first."""
+    staying = [pod for pod in pods if not is_terminating(pod)]
+    return sorted(staying, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True)
+
+
+def _own_container(job: Object) -> str:
+    return str(job["spec"]["template"]["spec"]["containers"][0]["name"])
+
+
 def _exit_behind_sidecar(job: Object, pod: Object) -> Object | None:
     """How the Job's own container ended, in a pod that an injected sidecar keeps alive."""
-    own = job["spec"]["template"]["spec"]["containers"][0]["name"]
+    own = _own_container(job)
     states = {
         item["name"]: item.get("state", {}) for item in pod.get("status", {}).get("containerStatuses", [])
     }
@@ -101,11 +111,12 @@ class Diagnosis:
             return list(self._pod_troubles(self.pods(live))) if kind == "Deployment" else []
         if refusal := condition(live, "ReplicaFailure"):
             return [_refusal(live, refusal.get("message", ""))]
-        pods = self.pods(live)
-        return [*self._troubles(live, pods, progress), *self._unexplained(pods), progress]
+        all_pods = self._all_pods(live)
+        return [*self._troubles(live, all_pods, progress), *self._unexplained(_current(all_pods)), progress]
 
     def job(self, job: Object, progress: Finding) -> list[Finding]:
-        pods = self.pods(job)
+        all_pods = self._all_pods(job)
+        pods = _current(all_pods)
         exits = (_exit_behind_sidecar(job, pod) for pod in pods)
         failure = condition(job, "Failed") or next(
             (ended for ended in exits if ended and ended["exitCode"]), None
@@ -119,13 +130,13 @@ class Diagnosis:
             if DATABASE_ERROR.search(words):
                 return [_failure(job, words)]
         unstarted = [pod for pod in pods if not is_at_work(pod)]
-        return [*self._troubles(job, pods, progress), *self._unexplained(unstarted), progress]
+        return [*self._troubles(job, all_pods, progress), *self._unexplained(unstarted), progress]
 
     def stuck(self, job: Object, progress: Finding) -> list[Finding]:
         """For a Job that prints each step, and says when it waits for a lock; see migrate.sh."""
         if (too_early := 20 - age_of(job).total_seconds()) > 0:
             return [replace(progress, at_most=too_early + 1)]
-        own = job["spec"]["template"]["spec"]["containers"][0]["name"]
+        own = _own_container(job)
         for pod in (pod for pod, container in self._running(job) if container == own):
             lines = self._evidence.log(pod, own, timestamps=True).splitlines()
             moment, _, line = lines[-1].partition(" ") if lines else ("", "", "")
@@ -180,8 +191,7 @@ class Diagnosis:
 
     def pods(self, owner: Object) -> list[Object]:
         """Newest first."""
-        current = [pod for pod in self._all_pods(owner) if not is_terminating(pod)]
-        return sorted(current, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True)
+        return _current(self._all_pods(owner))
 
     @property
     def _evidence(self) -> Evidence:
@@ -199,12 +209,13 @@ class Diagnosis:
                 if "running" in status.get("state", {}):
                     yield pod, status["name"]
 
-    def _troubles(self, owner: Object, pods: list[Object], progress: Finding) -> Iterator[Finding]:
+    def _troubles(self, owner: Object, all_pods: list[Object], progress: Finding) -> Iterator[Finding]:
+        pods = _current(all_pods)
         yield from self._pod_troubles(pods)
         # A Deployment tells of refused pods in its status, and does not wait for one that is leaving.
         if pods or owner["kind"] == "Deployment":
             return
-        for leaving in filter(is_terminating, self._all_pods(owner)):
+        for leaving in all_pods:
             yield from PodTroubles(self._evidence, leaving).overdue()
         event = self._evidence.last_event(owner, "FailedCreate", "SuccessfulCreate")
         if event and event["reason"] == "FailedCreate":

@@ -55,6 +55,14 @@ def container_statuses(pod: Object) -> list[Object]:
     return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
 
 
+def last_exit(status: Object) -> Object:
+    """How a container last ended; empty if it never has."""
+    ended: Object = status.get("state", {}).get("terminated") or status.get("lastState", {}).get(
+        "terminated", {}
+    )
+    return ended
+
+
 @dataclass(frozen=True)
 class Evidence:
     cluster: Cluster
@@ -68,10 +76,11 @@ class Evidence:
 
     def last_words(self, pod: Object, status: Object) -> str:
         """The telling line of a container's last life."""
+        if message := last_exit(status).get("message"):
+            self.conceal(pod)
+            return telling_line(message)
         has_ended = "terminated" in status.get("state", {})
-        ended = status.get("state" if has_ended else "lastState", {}).get("terminated", {})
-        self.conceal(pod)
-        return telling_line(ended.get("message") or self.log(pod, status["name"], previous=not has_ended))
+        return telling_line(self.log(pod, status["name"], previous=not has_ended))
 
     def events(self, subject: Object) -> list[Object]:
         """Newest first."""

@@ -214,9 +214,9 @@ class Installer:
 
     def _unrecorded(self) -> list[Finding]:
         """The work can end between two steps. Ready waits for its record, on which a freeze rests."""
-        if self._awx.state.settled == self._awx.spec_checksum or not self._may_build():
+        state = self._awx.state
+        if state.settled == self._awx.spec_checksum or not self._may_build():
             return []
-        state, _ = self._work.initialisation()
         return [waiting("RollingOut", "The rollout has just ended")] if self._is_up_to_date(state) else []
 
     def _frozen_warnings(self) -> list[Finding]:

@@ -8,7 +8,15 @@ from datetime import timedelta
 from awx_operator.findings import Finding, stalled, waiting, watched
 from awx_operator.manifests.postgres import POSTGRES_USER_ID
 from awx_operator.plan.cluster import condition, name_of, read_one
-from awx_operator.plan.evidence import DATABASE_ERROR, IPV6_OFF, Evidence, age_of, container_statuses, since
+from awx_operator.plan.evidence import (
+    DATABASE_ERROR,
+    IPV6_OFF,
+    Evidence,
+    age_of,
+    container_statuses,
+    last_exit,
+    since,
+)
 from awx_operator.spec.base import Object
 
 DATABASE_ADVICE = "Check the database and its Secret"
@@ -187,8 +195,7 @@ class PodTroubles:
         return since(status["state"]["running"]["startedAt"]) < timedelta(minutes=2)
 
     def _crash(self, subject: str, status: Object) -> Finding:
-        container = status["name"]
-        ended = status.get("state", {}).get("terminated") or status.get("lastState", {}).get("terminated", {})
+        container, ended = status["name"], last_exit(status)
         if ended.get("reason") == "OOMKilled":
             return stalled("OutOfMemory", out_of_memory(self.pod, container))
         line = self.evidence.last_words(self.pod, status) or f"exit code {ended.get('exitCode')}"
@@ -227,8 +234,7 @@ def _has_started(container_status: Object) -> bool:
 
 def _keeps_stopping(status: Object, is_init: bool) -> bool:
     """Without a probe it is ready between two crashes, so it must first outlast its last short life."""
-    state = status.get("state", {})
-    ended = state.get("terminated") or status.get("lastState", {}).get("terminated") or {}
+    state, ended = status.get("state", {}), last_exit(status)
     if status.get("restartCount", 0) < 2 or not (ended.get("startedAt") and ended.get("finishedAt")):
         return False
     life = since(ended["startedAt"]) - since(ended["finishedAt"])
