@@ -94,6 +94,36 @@ def test_selector_operators(operator, answers):
     assert (Selector.parse_equalities(str(selector)) is None) == (operator != "In")
 
 
+label_words = st.from_regex(r"[a-z0-9]([a-z.-]{0,2}[a-z0-9])?|in|notin", fullmatch=True)
+expressions = st.one_of(
+    st.tuples(label_words, st.sampled_from(["In", "NotIn"]), st.frozensets(label_words, min_size=1)),
+    st.tuples(label_words, st.sampled_from(["Exists", "DoesNotExist"]), st.just(frozenset())),
+)
+
+
+@given(st.frozensets(expressions, max_size=4))
+def test_any_selector_reads_back(parts):
+    assert Selector.parse(str(Selector(parts))) == Selector(parts)
+
+
+def test_a_selector_means_what_it_means_to_the_api_server(cluster, namespace):
+    labelings = [{}, {"a": ""}, {"a": "1"}, {"a": "2", "x.io/b": "1"}, {"x.io/b": "2"}]
+    for number, labels in enumerate(labelings):
+        metadata = {"name": f"n{number}", "labels": labels}
+        cluster.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}, namespace)
+    texts = ["", "a", "!a", " ! a ", "a=", "a==1", "a != 1", "a in (1, 2),x.io/b", "a notin(1,),!x.io/b"]
+    for text in texts:
+        path = f"/api/v1/namespaces/{namespace}/secrets?labelSelector={quote(text)}"
+        theirs = [item["metadata"].get("labels", {}) for item in cluster.request("GET", path)["items"]]
+        assert list(filter(Selector.parse(text).matches, labelings)) == theirs, text
+
+
+@pytest.mark.parametrize("text", ["a,", "a=b=c", "a in b", "a in (b", "a: b", "a>1", "-a", "a=b-", "a/b/c"])
+def test_a_malformed_selector_is_refused(text):
+    with pytest.raises(ValueError, match=r"is none of|cannot be the"):
+        Selector.parse(text)
+
+
 @given(words, words)
 def test_a_path_reads_back(namespace, name):
     assert parse_path(f"{THINGS.key(namespace, name).path}/status") == (
