@@ -103,17 +103,12 @@ def test_a_mesh_address_must_be_one(field):
 @pytest.mark.parametrize(
     "text", ["cn=svc,dc=example,dc=org", "smtp.example.com", "https://x.example", "true", "two words", ""]
 )
-def test_an_extra_setting_that_is_text_gets_its_quoted_form(text):
+def test_an_extra_setting_that_is_text_is_told_how_to_quote_it_and_is_not_repeated(text):
     with pytest.raises(Stalled) as caught:
         parse(extra_settings=[{"setting": "AUTH_LDAP_BIND_DN", "value": text}])
     assert str(caught.value).startswith("extra_settings: the line for AUTH_LDAP_BIND_DN")
-    assert str(caught.value).endswith(f"\"'{text}'\"")
-
-
-def test_a_setting_that_looks_confidential_is_not_quoted_back():
-    with pytest.raises(Stalled) as caught:
-        parse(extra_settings=[{"setting": "EMAIL_HOST_PASSWORD", "value": "hunter two"}])
-    assert "hunter" not in str(caught.value)
+    assert str(caught.value).endswith("""quote it twice: "'...'\"""")
+    assert not text or text not in str(caught.value)
 
 
 @pytest.mark.parametrize(

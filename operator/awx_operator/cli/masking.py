@@ -49,9 +49,7 @@ class Masker:
         self._numbers = numbers
 
     def text(self, text: str) -> str:
-        masked = _LOGIN_IN_URL.sub(MASK, self._suspects.text(self._secrets.text(text)))
-        # In an example of what to type, a mask would be taken for a part of it.
-        return masked.replace(f"twice: \"'{MASK}'\"", "twice: \"'...'\"")
+        return _LOGIN_IN_URL.sub(MASK, self._suspects.text(self._secrets.text(text)))
 
     def texts(self, value: Any) -> Any:
         return _each_text(value, self.text)

@@ -15,7 +15,6 @@ _IN_SCOPE = frozenset(dir(builtins)) | {
     *("sys", "tempfile", "timedelta", "traceback", "ImproperlyConfigured", "Q", "__file__"),
 }
 _FROM_DJANGO_AUTH_LDAP = re.compile(r"LDAP\w+|\w+Type")
-_CONFIDENTIAL = re.compile(r"PASS|SECRET|KEY|TOKEN|CRED|DATABASE", re.IGNORECASE)
 
 
 class ExtraSetting(Model):
@@ -69,8 +68,5 @@ def _is_unknown(node: ast.AST, bound: set[str]) -> bool:
 
 
 def _advice(item: ExtraSetting, problem: str) -> str:
-    text = str(item.value)
-    shown = "..." if _CONFIDENTIAL.search(item.setting) or len(text) > 120 else text
-    return (
-        f"the line for {item.setting[:80]} {problem}; if its value is text, quote it twice: {repr(shown)!r}"
-    )
+    """Without the value, which may be a secret whatever the setting's name."""
+    return f"the line for {item.setting[:80]} {problem}; if its value is text, quote it twice: \"'...'\""
