@@ -69,10 +69,11 @@ def test_a_backup_is_followed_to_its_end(operated, awx):
     assert done.err.splitlines()[-2:] == ["Dumping: 120 MB written", "Verifying"]
 
 
-def test_a_verification_that_left_no_result_is_not_passed_over(operated, awx):
+@pytest.mark.parametrize("option", ["--verify", "--set=verify=true"])
+def test_a_verification_that_left_no_result_is_not_passed_over(operated, awx, option):
     awx.create()
-    done = operated("backup", "--verify", statuses=[holding("Ready", **DONE)])
-    assert done.out.endswith("; its Job reported no verification\n")
+    done = operated("backup", option, statuses=[holding("Ready", **DONE)])
+    assert done.code == 0 and done.out.endswith("; its Job reported no verification\n")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from awx_operator.cli.live.instances import find_awx
 from awx_operator.cli.operations.follow import carry_out, preview
 from awx_operator.cli.operations.request import request
 from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
 
 
 def run(flags: argparse.Namespace) -> Exit:
@@ -18,10 +17,4 @@ def run(flags: argparse.Namespace) -> Exit:
         resource = request("AWXBackup", awx, flags, verify=flags.verify or None)
         if flags.dry_run:
             return preview(api, resource, flags)
-
-        def success(status: Object) -> str:
-            is_unproven = flags.verify and not status.get("verified")
-            caveat = "; its Job reported no verification" if is_unproven else ""
-            return f"Backed up {awx}: {backup_facts(status)}{caveat}"
-
-        return carry_out(api, resource, flags, success)
+        return carry_out(api, resource, flags, lambda status: f"Backed up {awx}: {backup_facts(status)}")

@@ -18,7 +18,8 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_TO_BE_SEEN = 15
 # Upstream's operator can be `Successful` without having done the work.
 _PROOF = {"AWXBackup": "backupDirectory", "AWXRestore": "restoreComplete"}
-_PROOF_OF_OPTIONS = {"verify": "verified", "s3": "s3URL"}
+# For an option of a backup: the status field that shows its result, and what that is called.
+_PROOF_OF_OPTIONS = {"verify": ("verified", "verification"), "s3": ("s3URL", "copy")}
 
 
 def preview(api: Api, resource: Object, flags: argparse.Namespace) -> Exit:
@@ -51,7 +52,8 @@ def carry_out(
             {"kind": kind, "name": name, "namespace": api.namespace, **asdict(found), "status": status}
         )
     elif found.state == "Ready":
-        print(success(status))
+        lacking = " or ".join(_unproven(latest).values())
+        print(success(status) + (lacking and f"; its Job reported no {lacking}"))
     elif found.state == "Stalled":
         print(f"{kind} {name} is stalled: {': '.join(filter(None, [found.reason, found.message]))}")
         output.remark(f"The resource stays, and the operator may yet go on with it; {later}")
@@ -72,12 +74,10 @@ def _follow(api: Api, created: Object, timeout: float) -> tuple[Object, Verdict]
         found = verdict(api, live)
         if found.state == "Ready" and not live["status"].get(_PROOF[kind]):
             found = Verdict("Reconciling", found.reason, f"Waiting for status.{_PROOF[kind]}")
-        elif found.state == "Ready" and (ignored := _ignored(live)):
-            found = Verdict(
-                "Stalled",
-                "FieldIgnored",
-                f"It ended with no sign of {ignored}; upstream's operator lacks that",
-            )
+        elif found.state == "Ready" and not condition(live, "Ready") and (ignored := _unproven(live)):
+            # Upstream's CRD accepts any field, and its operator passes over those that it lacks.
+            message = f"It ended with no sign of {' or '.join(ignored)}; upstream's operator lacks that"
+            found = Verdict("Stalled", "FieldIgnored", message)
         return live, found
 
     with progress() as show:
@@ -94,9 +94,10 @@ def _follow(api: Api, created: Object, timeout: float) -> tuple[Object, Verdict]
     return live, found
 
 
-def _ignored(live: Object) -> str:
-    """Upstream's CRD accepts any field, so a backup can succeed without what was asked of it."""
-    if live["kind"] != "AWXBackup" or condition(live, "Ready"):
-        return ""
-    asked = (field for field in _PROOF_OF_OPTIONS if live["spec"].get(field))
-    return " or ".join(field for field in asked if not live["status"].get(_PROOF_OF_OPTIONS[field]))
+def _unproven(live: Object) -> dict[str, str]:
+    """The options of a finished backup that left no result, each with what is lacking."""
+    return {
+        option: result
+        for option, (field, result) in _PROOF_OF_OPTIONS.items()
+        if live["kind"] == "AWXBackup" and live["spec"].get(option) and not live["status"].get(field)
+    }
