@@ -21,17 +21,30 @@ class _OneLineErrors(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
+class _Version(argparse.Action):
+    """argparse's own would wrap the line."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        parser.exit(_version(parser.prog))
+
+
+def program_parser(program: str, description: str) -> argparse.ArgumentParser:
+    """With `--version`. It tells a mistake in one line, and so do its commands."""
+    parser = _OneLineErrors(prog=program, description=description)
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    return parser
+
+
 def add_run_command(commands: "Commands", content: Path | None = None, reconcile_period: str = "10h") -> None:
     """`content` is a bundled folder with watches.yaml, playbooks and roles."""
     summary = "watch resources and run their playbooks"
     parser = commands.add_parser("run", help=summary, description=summary, allow_abbrev=False)
-    parser.__class__ = _OneLineErrors
     add_flags(parser, watches_file=(content or Path()) / "watches.yaml", reconcile_period=reconcile_period)
     parser.set_defaults(command=partial(_run, content))
 
 
 def add_version_command(commands: "Commands", program: str) -> None:
-    commands.add_parser("version", help="print the version").set_defaults(command=partial(_version, program))
+    commands.add_parser("version", help="print the version").set_defaults(command=lambda _: _version(program))
 
 
 def dispatch(parser: argparse.ArgumentParser) -> NoReturn:
@@ -40,12 +53,12 @@ def dispatch(parser: argparse.ArgumentParser) -> NoReturn:
     while "--ansible-args" in words[:-1]:  # argparse would take a value such as -vvv for another flag
         place = words.index("--ansible-args")
         words[place : place + 2] = ["=".join(words[place : place + 2])]
-    flags = parser.parse_args(["version"] if words == ["--version"] else words)
+    flags = parser.parse_args(words)
     sys.exit(flags.command(flags))
 
 
 def main() -> NoReturn:
-    parser = argparse.ArgumentParser(prog="ansible-operator", description="A runtime for Ansible operators.")
+    parser = program_parser("ansible-operator", "A runtime for Ansible operators.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     add_run_command(commands)
     add_version_command(commands, "ansible-operator")
@@ -72,13 +85,16 @@ def _run(content: Path | None, flags: argparse.Namespace) -> int:
     return 0
 
 
-def _version(program: str, _: argparse.Namespace) -> int:
+def _version(program: str) -> int:
+    client = metadata.version("kubernetes")
     facts = {
         f"{program} version": VERSION,
         "commit": COMMIT,
-        "kubernetes version": metadata.version("kubernetes"),
+        # As in the Go runtime, the release that the client was made for. Client 34 is for 1.34.
+        "kubernetes version": f"1.{client.partition('.')[0]}",
         "ansible-core version": metadata.version("ansible-core"),
         "python version": platform.python_version(),
+        "python client version": client,
     }
     print(", ".join(f'{name}: "{value}"' for name, value in facts.items()))
     return 0

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 
@@ -23,6 +24,16 @@ def imported_by(*words):
 def test_help_imports_no_library_and_run_imports_no_command():
     assert imported_by("status", "--help") & {"kubernetes", "pydantic", "rich", "yaml", "ansible"} == set()
     assert [name for name in imported_by("run", "--help") if name.startswith("awx_operator.cli.")] == []
+
+
+def test_the_version_is_one_line_of_keys_and_its_flag_is_in_the_help(cli):
+    done = cli("--version")
+    assert done == cli("version") and (done.code, done.out.count("\n")) == (0, 1)
+    facts = dict(re.findall(r'(\w[\w -]*): "([^"]*)"', done.out))
+    assert [*facts][:3] == ["awx-operator version", "commit", "kubernetes version"]
+    assert re.fullmatch(r"1\.\d\d", facts["kubernetes version"])
+    assert facts["python client version"] == metadata.version("kubernetes")
+    assert "--version" in cli("--help").out
 
 
 @pytest.mark.parametrize("command", COMMANDS)

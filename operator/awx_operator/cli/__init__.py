@@ -1,10 +1,9 @@
 """The `awx-operator` command."""
 
-import argparse
 import sys
 from pathlib import Path
 
-from ansible_operator.cli import add_run_command, add_version_command, dispatch
+from ansible_operator.cli import add_run_command, add_version_command, dispatch, program_parser
 
 
 def content_folder() -> Path:
@@ -15,7 +14,7 @@ def content_folder() -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="awx-operator", description="Runs AWX on Kubernetes.")
+    parser = program_parser("awx-operator", "Runs AWX on Kubernetes.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     if sys.argv[1:2] != ["run"]:  # the operator keeps whatever it imports for as long as it runs
         from awx_operator.cli import arguments

@@ -2,23 +2,16 @@
 
 import argparse
 from functools import partial
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 from awx_operator.cli import flags
-from awx_operator.cli.exits import Exit
 from awx_operator.cli.launch import launch
 
 if TYPE_CHECKING:
     from ansible_operator.cli import Commands
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(Exit.ERROR, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
-
-
 def add_commands(parser: argparse.ArgumentParser, commands: "Commands") -> None:
-    parser.__class__ = _Parser
     parser.epilog = "Each command's --help has examples and exit codes."
     for add in (_validate, _render, _diff, _status, _doctor, _backup, _restore):
         add(commands)
@@ -44,7 +37,6 @@ def _command(
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.__class__ = _Parser
     parser.set_defaults(command=partial(launch, name))
     return parser
 
