@@ -9,8 +9,8 @@ from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError, Exit
 from awx_operator.cli.files.inputs import Inputs, read_inputs
 from awx_operator.cli.live.api import Api, Refused, connect
-from awx_operator.cli.live.instances import find_awx
-from awx_operator.cli.live.manager import find_manager
+from awx_operator.cli.live.instances import belonging_to, find_awx
+from awx_operator.cli.live.operators import find_operators
 from awx_operator.cli.masking import Masker
 from awx_operator.cli.preview.differences import Difference, difference
 from awx_operator.cli.preview.dry_run import DryRun
@@ -18,7 +18,6 @@ from awx_operator.cli.preview.rehearsal import rehearse
 from awx_operator.cli.preview.selection import playable
 from awx_operator.cli.preview.stage import Effect, Stage, key_of
 from awx_operator.findings import Finding, warning
-from awx_operator.plan.cluster import name_of
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
 
@@ -59,13 +58,19 @@ def _rehearse(
     else:
         pairs = [(item, item) for item in _as_it_is(api, flags.name)]
     masker.learn(item for pair in pairs for item in pair if item)
-    manager = find_manager(api)
-    if not manager and not flags.env:
+    operators, resources = find_operators(api), [stored for _, stored in pairs]
+    if not operators.all and not flags.env:
         message = "No operator's Deployment was found, so its images and proxies are taken to be the defaults"
         ground.warnings.append(warning("OperatorNotFound", message))
-    environment = Environment((manager.variables if manager else {}) | dict(flags.env))
+    if left_out := operators.left_out(resources):
+        ground.warnings.append(warning("OperatorNotFound", left_out))
+
+    def environment_of(resource: Object) -> Environment:
+        serving = operators.serving(resource)
+        return Environment((serving[0].variables if serving else {}) | dict(flags.env))
+
     stage = Stage(ground, inputs.companions_in(api.namespace))
-    findings = rehearse([stored for _, stored in pairs], stage, environment)
+    findings = rehearse(resources, stage, environment_of)
     # The operator may label a resource too, which belongs with the user's own change to it.
     own = [
         Effect(live, stage.effects.pop(key_of(stored), Effect(None, stored)).after) for live, stored in pairs
@@ -75,8 +80,7 @@ def _rehearse(
 
 def _as_it_is(api: Api, name: str | None) -> list[Object]:
     awx = find_awx(api, name)
-    hops = api.select("AWXMeshIngress")
-    return [awx, *(hop for hop in hops if hop.get("spec", {}).get("deployment_name") == name_of(awx))]
+    return [awx, *belonging_to(api, "AWXMeshIngress", awx)]
 
 
 def _show(differences: list[Difference], findings: list[Finding], *, summary: bool) -> None:

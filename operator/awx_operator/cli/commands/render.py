@@ -31,7 +31,7 @@ def run(flags: argparse.Namespace) -> Exit:
         output.remark(f"note: not in the files, so taken to be sound, and any database external: {listed}")
     ground = offline.Nowhere(place, offline.implied_groups(resources, openshift=flags.openshift))
     stage = Stage(ground, [*given, *assumed])
-    findings = rehearse(resources, stage, Environment(dict(flags.env)))
+    findings = rehearse(resources, stage, lambda _: Environment(dict(flags.env)))
     manifests = [effect.manifest for effect in stage.effects.values() if effect.manifest]
     masker.learn(manifests)
     for finding in findings:

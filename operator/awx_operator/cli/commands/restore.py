@@ -7,9 +7,10 @@ from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError, Exit
 from awx_operator.cli.live.api import Api, connect
 from awx_operator.cli.operations.follow import carry_out, preview
-from awx_operator.cli.operations.request import request
+from awx_operator.cli.operations.request import in_its_shard, request
 from awx_operator.manifests.names import Names
 from awx_operator.plan.cluster import name_of
+from awx_operator.spec.base import Object
 
 
 def run(flags: argparse.Namespace) -> Exit:
@@ -20,8 +21,8 @@ def run(flags: argparse.Namespace) -> Exit:
     )
     with connect(flags) as api:
         api.served("AWXRestore")
-        if flags.from_backup:
-            _check_backup(api, flags.from_backup)
+        backup = _finished_backup(api, flags.from_backup) if flags.from_backup else None
+        resource = in_its_shard(api, resource, backup)
         if flags.dry_run:
             return preview(api, resource, flags)
         if (
@@ -35,7 +36,7 @@ def run(flags: argparse.Namespace) -> Exit:
         return carry_out(api, resource, flags, lambda _: f"Restored {flags.awx}; `{follow}` shows it start")
 
 
-def _check_backup(api: Api, name: str) -> None:
+def _finished_backup(api: Api, name: str) -> Object:
     backups = {name_of(item): item for item in api.select("AWXBackup")}
     finished = [item for item in backups.values() if item.get("status", {}).get("backupDirectory")]
     if name not in backups:
@@ -44,6 +45,7 @@ def _check_backup(api: Api, name: str) -> None:
         raise CommandError(f"there is no AWXBackup {name} in namespace {api.namespace}{hint}")
     if backups[name] not in finished:
         raise CommandError(f"AWXBackup {name} has not finished, so there is nothing to restore yet")
+    return backups[name]
 
 
 def _what_is_overwritten(api: Api, awx: str) -> str:

@@ -11,7 +11,6 @@ from rich.live import Live
 from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError, Exit
 from awx_operator.cli.health.report import report
-from awx_operator.cli.health.run_log import operator_logs
 from awx_operator.cli.health.tree import draw
 from awx_operator.cli.health.verdict import EXITS
 from awx_operator.cli.live.api import connect
@@ -27,11 +26,8 @@ def run(flags: argparse.Namespace) -> Exit:
     with connect(flags) as api:
         name = name_of(find_awx(api, flags.name))
 
-        def logs() -> list[str]:
-            return [_read(flags.operator_log)] if flags.operator_log else operator_logs(api)
-
         def look() -> Object:
-            return report(api, find_awx(api, name), logs)
+            return report(api, find_awx(api, name), _read(flags.operator_log) if flags.operator_log else None)
 
         if flags.watch:
             changes = (

@@ -50,7 +50,7 @@ class Bundle:
     def _files(self) -> Iterator[tuple[str, str]]:
         resources = [item for kind in KINDS for item in self._select(kind.name)]
         members = [item for kind in _KINDS for item in self._select(kind) if _is_member(item, resources)]
-        objects = [*resources, *members, *self._select("PersistentVolumeClaim"), *self._operator()]
+        objects = [*resources, *members, *self._select("PersistentVolumeClaim"), *self._operators()]
         self._masker.learn(objects)
         namespaces = {self._api.namespace, *(item["metadata"]["namespace"] for item in objects)}
         learned = [learn_secrets(self._api, self._masker, namespace) for namespace in namespaces]
@@ -76,10 +76,10 @@ class Bundle:
             self.omissions.append(f"{kind}: {error}")
             return []
 
-    def _operator(self) -> list[Object]:
+    def _operators(self) -> list[Object]:
         try:
-            manager = self._subject.manager
-            return [manager.deployment, *manager.pods()] if manager else []
+            managers = self._subject.operators.all
+            return [item for manager in managers for item in (manager.deployment, *manager.pods())]
         except Refused as error:
             self.omissions.append(f"the operator: {error}")
             return []

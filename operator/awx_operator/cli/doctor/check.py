@@ -1,17 +1,19 @@
 """What a check looks at, and what it answers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from awx_operator.cli.live.api import Api
-from awx_operator.cli.live.manager import Manager, find_manager
+from awx_operator.cli.live.operators import Operators, find_operators
 from awx_operator.cli.preview import offline
 from awx_operator.cli.preview.rehearsal import rehearse
 from awx_operator.cli.preview.stage import Stage
 from awx_operator.manifests.parts import manifest
 from awx_operator.plan.cluster import name_of
 from awx_operator.spec.base import Object
+from awx_operator.spec.crd import KINDS
 from awx_operator.spec.environment import Environment
 
 
@@ -28,12 +30,16 @@ class Subject:
     companions: list[Object]
 
     @cached_property
-    def manager(self) -> Manager | None:
-        return find_manager(self.api)
+    def operators(self) -> Operators:
+        return find_operators(self.api)
 
     @cached_property
     def instances(self) -> list[Object]:
         return self.api.select("AWX")
+
+    def live_resources(self) -> Iterator[Object]:
+        """Kind by kind, so that one which may not be read hides none before it."""
+        return (item for kind in KINDS for item in self.api.select(kind.name))
 
     @cached_property
     def planned(self) -> list[Object]:
@@ -46,7 +52,7 @@ class Subject:
         stage = Stage(
             offline.Nowhere(self.api.namespace, offline.implied_groups(resources, openshift=False)), given
         )
-        rehearse(resources, stage, Environment({}))
+        rehearse(resources, stage, lambda _: Environment({}))
         return [effect.manifest for effect in stage.effects.values() if effect.manifest]
 
     def still_to_make(self, *kinds: str) -> list[Object]:

@@ -28,7 +28,7 @@ def check_crds(subject: Subject) -> Iterator[Result]:
             current.append(kind.name)
     if absent:
         # Before the install, that is only to be expected.
-        needed = required & set(absent) and subject.manager
+        needed = required & set(absent) and subject.operators.all
         yield Result("failed" if needed else "warning", f"{', '.join(absent)}: not installed; {_CURE}")
     if current:
         yield Result("ok", f"{', '.join(current)}: up to date")

@@ -1,12 +1,14 @@
-"""The namespace, the operator's Deployment, and the resources that it serves."""
+"""The namespace, the operators' Deployments, and the resources that they serve."""
 
 from collections.abc import Iterator
 
 from awx_operator.cli.doctor.check import Result, Subject
 from awx_operator.cli.health.verdict import verdict
+from awx_operator.cli.live.manager import Manager
+from awx_operator.cli.preview.stage import key_of
 from awx_operator.plan.cluster import is_terminating, name_of
-from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
-from awx_operator.spec.crd import KINDS
+from awx_operator.plan.diagnosis import is_rolled_out
+from awx_operator.spec.base import Object
 
 _POD_SECURITY = "pod-security.kubernetes.io/enforce"
 
@@ -28,22 +30,49 @@ def check_namespace(subject: Subject) -> Iterator[Result]:
 
 
 def check_operator(subject: Subject) -> Iterator[Result]:
-    if not (manager := subject.manager):
+    operators = subject.operators
+    if not operators.all:
         problem = (
             f"found no operator Deployment that watches namespace {subject.api.namespace}; choose another "
             "with -n, install the operator, or add this one to its WATCH_NAMESPACE"
         )
         yield Result("warning", problem)
         return
-    live, image = manager.deployment, manager.container["image"]
-    if not live["spec"].get("replicas", 1):
-        yield Result("failed", f"{manager} is scaled to zero; scale it to 1")
-    elif is_rolled_out(live):
-        yield Result("ok", f"{manager} runs {image}")
-    else:
-        diagnosis = Diagnosis(subject.api.within(manager.namespace), manager.namespace)
-        cause = diagnosis.workload("Deployment", name_of(live), live, "RollingOut")[0]
-        yield Result("failed" if cause.severity == "stalled" else "warning", cause.message)
+    for manager in operators.all:
+        yield _state(manager, subject)
+        yield from _advice(manager)
+    if operators.are_shards and (left_out := operators.left_out(_as_they_will_be(subject))):
+        yield Result("warning", left_out)
+
+
+def _as_they_will_be(subject: Subject) -> list[Object]:
+    return list({key_of(item): item for item in (*subject.live_resources(), *subject.resources)}.values())
+
+
+def _state(manager: Manager, subject: Subject) -> Result:
+    if manager.selector is None:
+        problem = f"{manager} has --watch-label-selector `{manager.selector_text}`, which is not a selector"
+        return Result("failed", f"{problem}; correct it")
+    if manager.is_stopped and _is_needed(manager, subject):
+        return Result("failed", f"{manager} is scaled to zero; scale it to 1")
+    if manager.is_stopped:
+        return Result("ok", f"{manager} is scaled to zero, and no resource depends on it")
+    if is_rolled_out(manager.deployment):
+        share = f" for `{manager.selector_text}`" if manager.is_shard else ""
+        return Result("ok", f"{manager} runs {manager.container['image']}{share}")
+    cause = manager.trouble()
+    return Result("failed" if cause.severity == "stalled" else "warning", cause.message)
+
+
+def _is_needed(stopped: Manager, subject: Subject) -> bool:
+    running = [manager for manager in subject.operators.all if not manager.is_stopped]
+    return not running or any(
+        stopped.serves(item) and not any(manager.serves(item) for manager in running)
+        for item in _as_they_will_be(subject)
+    )
+
+
+def _advice(manager: Manager) -> Iterator[Result]:
     if manager.is_upstream:
         yield Result("warning", "it is upstream's; `awx-operator diff` shows what switching would change")
     if any("gcr.io/kubebuilder/" in item["image"] for item in manager.pod_spec["containers"]):
@@ -53,11 +82,10 @@ def check_operator(subject: Subject) -> Iterator[Result]:
 
 
 def check_resources(subject: Subject) -> Iterator[Result]:
-    for kind in KINDS:
-        for resource in subject.api.select(kind.name):
-            found, title = verdict(subject.api, resource), f"{kind.name} {name_of(resource)}"
-            if found.state != "Ready":
-                message = ": ".join(filter(None, [title, found.reason, found.message]))
-                yield Result("failed" if found.state == "Stalled" else "warning", message)
-            elif kind.name == "AWX":
-                yield Result("ok", f"{title} is ready")
+    for resource in subject.live_resources():
+        found, title = verdict(subject.api, resource), f"{resource['kind']} {name_of(resource)}"
+        if found.state != "Ready":
+            message = ": ".join(filter(None, [title, found.reason, found.message]))
+            yield Result("failed" if found.state == "Stalled" else "warning", message)
+        elif resource["kind"] == "AWX":
+            yield Result("ok", f"{title} is ready")

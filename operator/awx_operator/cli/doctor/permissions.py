@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from awx_operator.cli import output
 from awx_operator.cli.doctor.check import Result, Subject
 from awx_operator.cli.live.api import PARALLEL_REQUESTS, Api
+from awx_operator.cli.live.manager import Manager
 from awx_operator.spec.base import Object
 from awx_operator.spec.crd import GROUP, KINDS
 
@@ -28,6 +30,8 @@ OPERATOR_NEEDS = [
     ("route.openshift.io", "routes", _MANAGE),
 ]
 _LEASE_NEEDS = [("coordination.k8s.io", "leases", "get create update")]
+# A shard also keeps a Lease for each of its resources.
+_SHARD_NEEDS = [("coordination.k8s.io", "leases", "get list create update delete")]
 _INSTALLER_NEEDS = [
     ("apps", "deployments", "create"),
     ("", "serviceaccounts", "create"),
@@ -57,29 +61,35 @@ def rights(needs: list[tuple[str, str, str]], namespace: str) -> list[Right]:
 
 
 def check_permissions(subject: Subject) -> Iterator[Result]:
-    api, manager = subject.api, subject.manager
-    if manager is None:
+    api, managers = subject.api, subject.operators.all
+    if not managers:
         denied = _denied(api, [*rights(_INSTALLER_NEEDS, api.namespace), *rights(_CLUSTER_NEEDS, "")], {})
         if denied:
             yield Result("warning", f"you may not {denied}, so someone else must install the operator")
         else:
             yield Result("ok", "you may install the operator")
-        return
-    needed = [right for right in rights(OPERATOR_NEEDS, api.namespace) if right.group in api.api_groups()]
-    if any(word in ("--leader-elect", "--leader-elect=true") for word in manager.container.get("args", [])):
-        needed += rights(_LEASE_NEEDS, manager.namespace)
+    # Shards usually share one account.
+    accounts: dict[tuple[str, str], list[Right]] = {}
+    for manager in [manager for manager in managers if not manager.is_stopped] or managers:
+        accounts.setdefault((manager.namespace, manager.account), []).extend(_needs(api, manager))
+    for (namespace, account), needed in accounts.items():
+        yield _of_account(api, namespace, account, list(dict.fromkeys(needed)))
+
+
+def _needs(api: Api, manager: Manager) -> list[Right]:
+    work = [right for right in rights(OPERATOR_NEEDS, api.namespace) if right.group in api.api_groups()]
+    leases = _SHARD_NEEDS if manager.is_shard else _LEASE_NEEDS if manager.elects_leader else []
+    return [*work, *rights(leases, manager.lease_namespace)]
+
+
+def _of_account(api: Api, namespace: str, name: str, needed: list[Right]) -> Result:
     account = {
-        "user": f"system:serviceaccount:{manager.namespace}:{manager.account}",
-        "groups": [
-            "system:authenticated",
-            "system:serviceaccounts",
-            f"system:serviceaccounts:{manager.namespace}",
-        ],
+        "user": f"system:serviceaccount:{namespace}:{name}",
+        "groups": ["system:authenticated", "system:serviceaccounts", f"system:serviceaccounts:{namespace}"],
     }
     if denied := _denied(api, needed, account):
-        yield Result("failed", f"service account {manager.account} may not {denied}; apply its Roles again")
-    else:
-        yield Result("ok", f"service account {manager.account} has the {len(needed)} rights that it needs")
+        return Result("failed", f"service account {name} may not {denied}; apply its Roles again")
+    return Result("ok", f"service account {name} has the {len(needed)} rights that it needs")
 
 
 def _denied(api: Api, needed: list[Right], account: Object) -> str:
@@ -89,11 +99,8 @@ def _denied(api: Api, needed: list[Right], account: Object) -> str:
     def is_allowed(right: Right) -> bool:
         resource, _, subresource = right.resource.partition("/")
         attributes = right._asdict() | {"resource": resource, "subresource": subresource}
-        return bool(
-            api.call("POST", reviews, {"spec": {"resourceAttributes": attributes, **account}})["status"][
-                "allowed"
-            ]
-        )
+        review = api.call("POST", reviews, {"spec": {"resourceAttributes": attributes, **account}})
+        return bool(review["status"]["allowed"])
 
     verbs: dict[str, list[str]] = {}
     with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
@@ -101,5 +108,4 @@ def _denied(api: Api, needed: list[Right], account: Object) -> str:
             if not allowed:
                 verbs.setdefault(right.resource, []).append(right.verb)
     phrases = [f"{'/'.join(denied)} {resource}" for resource, denied in verbs.items()]
-    more = len(phrases) - _NAMED_RESOURCES
-    return ", ".join(phrases[:_NAMED_RESOURCES]) + (f", and {more} more" if more > 0 else "")
+    return output.listed(phrases, _NAMED_RESOURCES)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from awx_operator.cli.health.verdict import State, verdict
 from awx_operator.cli.live.api import Api
+from awx_operator.cli.live.instances import belonging_to
 from awx_operator.findings import Finding, waiting
 from awx_operator.manifests.instance import LABEL
 from awx_operator.plan.cluster import condition, has_succeeded, name_of, owned_by
@@ -94,11 +95,10 @@ class Parts:
             yield Part("PersistentVolumeClaim", name, state, ", ".join(filter(None, facts)))
 
     def _hops(self) -> Iterator[Part]:
-        for hop in self.api.select("AWXMeshIngress"):
-            if hop.get("spec", {}).get("deployment_name") == name_of(self.awx):
-                found = verdict(self.api, hop)
-                cause = found.message if found.state == "Stalled" else ""
-                yield Part(hop["kind"], name_of(hop), found.state, found.reason, cause)
+        for hop in belonging_to(self.api, "AWXMeshIngress", self.awx):
+            found = verdict(self.api, hop)
+            cause = found.message if found.state == "Stalled" else ""
+            yield Part(hop["kind"], name_of(hop), found.state, found.reason, cause)
 
 
 def _pod(pod: Object) -> Part:

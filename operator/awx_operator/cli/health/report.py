@@ -1,14 +1,14 @@
 """Everything that `status` says of one instance. This is also its JSON."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
 from awx_operator.cli.health.parts import Parts
-from awx_operator.cli.health.run_log import NoRun, last_run
+from awx_operator.cli.health.run_log import NoRun, last_run, operator_logs
 from awx_operator.cli.health.verdict import Verdict, verdict, warnings
-from awx_operator.cli.live.api import Api
-from awx_operator.cli.live.instances import learn_secrets
+from awx_operator.cli.live.api import Api, Refused
+from awx_operator.cli.live.instances import belonging_to, learn_secrets
+from awx_operator.cli.live.operators import Operators, find_operators
 from awx_operator.cli.masking import Masker
 from awx_operator.plan.cluster import name_of
 from awx_operator.spec.base import Object
@@ -28,7 +28,8 @@ _FACTS = {
 }
 
 
-def report(api: Api, awx: Object, logs: Callable[[], list[str]]) -> Object:
+def report(api: Api, awx: Object, log: str | None) -> Object:
+    """`log` is that of an operator outside the cluster."""
     masker = Masker()
     masker.learn([awx])
     parts = Parts(api, awx, may_quote=learn_secrets(api, masker)).all()
@@ -38,11 +39,11 @@ def report(api: Api, awx: Object, logs: Callable[[], list[str]]) -> Object:
     if trouble and found.state != "Stalled" and (trouble.kind != "Job" or found.state != "Ready"):
         reason, _, message = trouble.cause.partition(": ")
         found = Verdict("Stalled", reason, message)
-    try:
-        run = {"lastRun": asdict(last_run(logs(), awx))}
-    except NoRun as why:
-        run = {"lastRun": {"unavailable": str(why)}}
-    backups = list(_operations(api, "AWXBackup", awx))
+    operators, run = _last_run(api, awx, log)
+    related = {kind: belonging_to(api, kind, awx) for kind in _FACTS}
+    backups, restores, schedules = ([_operation(api, item) for item in related[kind]] for kind in _FACTS)
+    awaited = [item for items in related.values() for item in items if not _is_over(item)]
+    left_out = operators.left_out([awx, *awaited])
     done = [backup for backup in backups if backup["state"] == "Ready"]
     last = max(
         reversed(done), key=lambda backup: backup.get("completionTime") or backup["created"], default=None
@@ -52,9 +53,9 @@ def report(api: Api, awx: Object, logs: Callable[[], list[str]]) -> Object:
         "namespace": api.namespace,
         **asdict(found),
         **{key: status.get(key) for key in ("version", "URL", "adminUser", "adminPasswordSecret")},
-        "warnings": warnings(api, awx),
+        "warnings": [*filter(None, [left_out]), *warnings(api, awx)],
         "objects": [asdict(part) for part in parts],
-        **run,
+        "lastRun": run,
         "lastBackup": last,
         # An older failure has been made good by the last backup.
         "unfinishedBackups": [
@@ -62,26 +63,39 @@ def report(api: Api, awx: Object, logs: Callable[[], list[str]]) -> Object:
             for item in backups
             if item not in done and item["created"] >= (last["created"] if last else "")
         ],
-        "unfinishedRestores": [
-            item for item in _operations(api, "AWXRestore", awx) if item["state"] != "Ready"
-        ],
-        "schedules": list(_operations(api, "AWXBackupSchedule", awx)),
+        "unfinishedRestores": [item for item in restores if item["state"] != "Ready"],
+        "schedules": schedules,
     }
     return dict(_masked(whole, masker))
 
 
-def _operations(api: Api, kind: str, awx: Object) -> Iterator[Object]:
-    found = api.select(kind, api_version=awx["apiVersion"])
-    for item in sorted(found, key=lambda item: item["metadata"]["creationTimestamp"]):
-        spec, status = item.get("spec", {}), item.get("status", {})
-        if spec.get("deployment_name") == name_of(awx):
-            yield {
-                "name": name_of(item),
-                "created": item["metadata"]["creationTimestamp"],
-                **asdict(verdict(api, item)),
-                **{key: spec[key] for key in ("schedule", "suspend") if key in spec},
-                **{key: status[key] for key in _FACTS[kind] if key in status},
-            }
+def _last_run(api: Api, awx: Object, log: str | None) -> tuple[Operators, Object]:
+    """With the operators that were found on the way."""
+    operators = Operators([])
+    try:
+        if log is not None:
+            return operators, asdict(last_run([log], awx))
+        operators = find_operators(api)
+        return operators, asdict(last_run(operator_logs(operators, awx), awx))
+    except NoRun as why:
+        return operators, {"unavailable": str(why)}
+    except Refused as error:
+        return operators, {"unavailable": f"the operator's log cannot be read: {error}"}
+
+
+def _is_over(operation: Object) -> bool:
+    return any(operation.get("status", {}).get(key) for key in ("backupDirectory", "restoreComplete"))
+
+
+def _operation(api: Api, item: Object) -> Object:
+    spec, status = item["spec"], item.get("status", {})
+    return {
+        "name": name_of(item),
+        "created": item["metadata"]["creationTimestamp"],
+        **asdict(verdict(api, item)),
+        **{key: spec[key] for key in ("schedule", "suspend") if key in spec},
+        **{key: status[key] for key in _FACTS[item["kind"]] if key in status},
+    }
 
 
 def _masked(value: Any, masker: Masker, field: str = "") -> Any:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from awx_operator.cli.live.api import Api, Refused
-from awx_operator.cli.live.manager import CONTAINER, find_manager
+from awx_operator.cli.live.manager import CONTAINER
+from awx_operator.cli.live.operators import Operators
 from awx_operator.spec.base import Object
 
 _LINES = 5000
@@ -34,19 +34,23 @@ class Run:
     tasks: list[TaskTime] = field(default_factory=list)
 
 
-def operator_logs(api: Api) -> list[str]:
-    """One for each replica. Raises NoRun."""
-    try:
-        if not (manager := find_manager(api)):
-            raise NoRun("no operator's Deployment was found; give its log with --operator-log")
-        if manager.is_upstream:
-            raise NoRun("upstream's operator does not log its runs' times")
-        pods = [pod for pod in manager.pods() if pod.get("status", {}).get("phase") == "Running"]
-        if not pods:
-            raise NoRun(f"the operator {manager} has no running pod")
-        return [api.log(pod, CONTAINER, _LINES) for pod in pods]
-    except Refused as error:
-        raise NoRun(f"the operator's log cannot be read: {error}") from None
+def operator_logs(operators: Operators, resource: Object) -> list[str]:
+    """One for each replica of the operators that serve it. Raises NoRun."""
+    if not operators.all:
+        raise NoRun("no operator's Deployment was found; give its log with --operator-log")
+    if not (serving := operators.serving(resource)):
+        raise NoRun("no shard serves it")
+    if not (ours := [manager for manager in serving if not manager.is_upstream]):
+        raise NoRun("upstream's operator does not log its runs' times")
+    logs = [
+        manager.api.log(pod, CONTAINER, _LINES)
+        for manager in ours
+        for pod in manager.pods()
+        if pod.get("status", {}).get("phase") == "Running"
+    ]
+    if not logs:
+        raise NoRun(f"the operator {ours[0]} has no running pod")
+    return logs
 
 
 def last_run(logs: list[str], resource: Object) -> Run:

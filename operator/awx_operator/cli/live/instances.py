@@ -41,6 +41,12 @@ def _restore_to_come(api: Api, name: str | None, present: list[Object]) -> Objec
     return None
 
 
+def belonging_to(api: Api, kind: str, awx: Object) -> list[Object]:
+    """Oldest first."""
+    found = (item for item in api.select(kind) if item.get("spec", {}).get("deployment_name") == name_of(awx))
+    return sorted(found, key=lambda item: item["metadata"]["creationTimestamp"])
+
+
 def learn_secrets(api: Api, masker: Masker, namespace: str | None = None) -> bool:
     """False if they may not be read: then no container's output can be shown safely."""
     try:

@@ -4,11 +4,14 @@ import argparse
 from datetime import UTC, datetime
 from typing import Any
 
+from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError
 from awx_operator.cli.files.checks import KIND_NAMED, check
 from awx_operator.cli.files.documents import Document
 from awx_operator.cli.files.parsing import parse
 from awx_operator.cli.files.problems import Unreadable
+from awx_operator.cli.live.api import Api, Refused
+from awx_operator.cli.live.operators import find_operators
 from awx_operator.cli.preview.stage import merge_patched
 from awx_operator.manifests.parts import manifest, present, shortened
 from awx_operator.spec.base import Object
@@ -31,6 +34,24 @@ def request(kind: str, awx: str, flags: argparse.Namespace, **fields: Any) -> Ob
     if errors := [problem for problem in check(Document("", resource)) if problem.is_error]:
         raise CommandError("; ".join(f"{error.field}: {error.message}" for error in errors))
     return resource
+
+
+def in_its_shard(api: Api, resource: Object, backup: Object | None = None) -> Object:
+    """Labelled for the shard of its AWX, or else of `backup`, as far as the user may see the operators."""
+    try:
+        operators = find_operators(api)
+    except Refused as error:
+        if not error.is_forbidden:
+            raise
+        return resource
+    if not operators.are_shards:
+        return resource
+    model = api.get("AWX", resource["spec"]["deployment_name"]) or backup
+    labels = operators.deciding_labels(model) if model else {}
+    placed = resource | {"metadata": resource["metadata"] | present(labels=labels)}
+    if left_out := operators.left_out([placed]):
+        output.remark(f"warning: {left_out}")
+    return placed
 
 
 def _s3(flags: argparse.Namespace) -> Object:

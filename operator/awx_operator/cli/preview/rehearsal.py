@@ -1,6 +1,6 @@
 """Plays a resource's role on a stage, run after run, until it would be ready."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from awx_operator.cli.preview.role import PLANS, Task, tasks
@@ -14,13 +14,15 @@ from awx_operator.spec.environment import Environment
 _MOST_RUNS = 12
 
 
-def rehearse(resources: Iterable[Object], stage: Stage, environment: Environment) -> list[Finding]:
+def rehearse(
+    resources: Iterable[Object], stage: Stage, environment_of: Callable[[Object], Environment]
+) -> list[Finding]:
     """The warnings, and whatever would keep a resource from being ready. The effects are on the stage."""
     placed = [stage.put(resource) for resource in resources]
     findings = []
     for kind in PLANS:
         for resource in (item for item in placed if item["kind"] == kind):
-            found = _Rehearsal(resource, stage, environment).play()
+            found = _Rehearsal(resource, stage, environment_of(resource)).play()
             subject = f"{kind} {name_of(resource)}"
             findings += [Finding(item.reason, f"{subject}: {item.message}", item.severity) for item in found]
     return findings
