@@ -1,1 +1,1 @@
-"""Typed models of the four resources: the one home of every field, default and description."""
+"""Typed models of the resources: the one home of every field, default and description."""

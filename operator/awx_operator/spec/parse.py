@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -12,9 +12,34 @@ from awx_operator.findings import Finding, Stalled, warning
 from awx_operator.spec.base import Inert, Model, Object
 
 M = TypeVar("M", bound=Model)
+# The keys and indexes that lead to a value.
+Place = tuple[str | int, ...]
 
 _REPORTED_ERRORS = 5
 _TEMPLATE_MARK = re.compile(r"\{%\s*(raw|endraw)\s*%\}|\{\{\s*([\w.]+)\s*\}\}|\{[{%]")
+
+
+def dotted(place: Place) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+
+
+class Mistake(NamedTuple):
+    place: Place
+    problem: str
+    # The value, unless `problem` says all that may be said of it.
+    given: str = ""
+
+    def __str__(self) -> str:
+        problem = f"{self.problem}, not {self.given}" if self.given else self.problem
+        return f"{dotted(self.place)}: {problem}" if self.place else problem
+
+
+class Mistakes(Stalled):
+    """Its message is cut to fit a condition."""
+
+    def __init__(self, mistakes: list[Mistake]) -> None:
+        super().__init__("InvalidSpec", "; ".join(map(str, mistakes[:_REPORTED_ERRORS])))
+        self.all = mistakes
 
 
 def parse_spec(model: type[M], resource: Object) -> tuple[M, list[Finding]]:
@@ -37,8 +62,7 @@ def parse_spec(model: type[M], resource: Object) -> tuple[M, list[Finding]]:
     try:
         spec = model.model_validate(values)
     except ValidationError as error:
-        problems = [_describe(details) for details in error.errors()[:_REPORTED_ERRORS]]
-        raise Stalled("InvalidSpec", "; ".join(problems)) from None
+        raise Mistakes([_mistake(details, model) for details in error.errors()]) from None
     return spec, [*warnings, *_ignored_fields(spec, given)]
 
 
@@ -66,15 +90,17 @@ def _substitute(value: Any, variables: Mapping[str, str], left_as_text: list[str
     return _TEMPLATE_MARK.sub(replace, value)
 
 
-def _describe(error: ErrorDetails) -> str:
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
-    if error["type"] == "value_error":
-        problem = str(error["ctx"]["error"])
-    elif error["type"] == "missing":
-        problem = "is required"
-    else:
-        problem = f"{error['msg'].removeprefix('Input ')}, not {repr(error['input'])[:80]}"
-    return f"{path}: {problem}" if path else problem
+def _mistake(error: ErrorDetails, model: type[Model]) -> Mistake:
+    if error["type"] == "missing":
+        return Mistake(error["loc"], "is required")
+    if error["type"] != "value_error":
+        return Mistake(error["loc"], error["msg"].removeprefix("Input "), repr(error["input"])[:80])
+    problem = str(error["ctx"]["error"])
+    # A rule that spans fields has no place, and so begins with the field to change.
+    field, _, rest = problem.partition(": ")
+    if not error["loc"] and field in model.model_fields:
+        return Mistake((field,), rest)
+    return Mistake(error["loc"], problem)
 
 
 def _ignored_fields(spec: Model, given: Object) -> Iterator[Finding]:

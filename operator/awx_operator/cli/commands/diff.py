@@ -28,7 +28,7 @@ def run(flags: argparse.Namespace) -> Exit:
     if flags.name and flags.files:
         raise CommandError("give a name or -f, not both")
     masker = Masker()
-    inputs = read_inputs(flags.files, masker) if flags.files else Inputs([], [], [])
+    inputs = read_inputs(flags.files, masker)
     if inputs.report_errors():
         return Exit.ERROR
     with connect(flags, inputs.namespace(flags.namespace)) as api:

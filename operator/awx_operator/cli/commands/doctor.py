@@ -17,7 +17,7 @@ from awx_operator.cli.doctor.installation import check_namespace, check_operator
 from awx_operator.cli.doctor.permissions import check_permissions
 from awx_operator.cli.doctor.storage import check_storage
 from awx_operator.cli.exits import CommandError, Exit
-from awx_operator.cli.files.inputs import Inputs, read_inputs
+from awx_operator.cli.files.inputs import read_inputs
 from awx_operator.cli.live.api import Refused, connect
 from awx_operator.cli.live.instances import learn_secrets
 from awx_operator.cli.masking import Masker
@@ -41,7 +41,7 @@ def run(flags: argparse.Namespace) -> Exit:
     if flags.bundle and Path(flags.bundle).exists():
         raise CommandError(f"{flags.bundle} exists; remove it, or give --bundle another name")
     masker = Masker()
-    inputs = read_inputs(flags.files, masker) if flags.files else Inputs([], [], [])
+    inputs = read_inputs(flags.files, masker)
     if inputs.report_errors():
         return Exit.ERROR
     with connect(flags, inputs.namespace(flags.namespace)) as api:

@@ -15,6 +15,7 @@ from awx_operator.cli.masking import Masker
 from awx_operator.cli.output import as_yaml
 from awx_operator.manifests.instance import LABEL
 from awx_operator.plan.cluster import name_of
+from awx_operator.plan.evidence import container_statuses
 from awx_operator.spec.base import Object
 from awx_operator.spec.crd import KINDS
 
@@ -107,19 +108,15 @@ class Bundle:
                 yield f"{' '.join(map(str, facts))}: {event.get('message', '')}\n"
 
     def _logs(self, pod: Object) -> Iterator[tuple[str, str]]:
-        status = pod.get("status", {})
-        for container in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]:
+        for container in container_statuses(pod):
             for previous in (False, True) if container.get("restartCount") else (False,):
                 name = f"logs/{name_of(pod)}/{container['name']}{'.previous' if previous else ''}.log"
                 try:
-                    yield (
-                        name,
-                        self._masker.text(
-                            self._api.log(pod, container["name"], _LOG_LINES, previous=previous)
-                        ),
-                    )
+                    text = self._api.log(pod, container["name"], _LOG_LINES, previous=previous)
                 except Refused as error:
                     self.omissions.append(f"{name}: {error}")
+                else:
+                    yield name, self._masker.text(text)
 
 
 def _is_member(item: Object, resources: list[Object]) -> bool:

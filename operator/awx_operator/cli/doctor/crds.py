@@ -6,9 +6,9 @@ import yaml
 
 from awx_operator.cli import content_folder, output
 from awx_operator.cli.doctor.check import Result, Subject
-from awx_operator.plan.cluster import condition, name_of
+from awx_operator.plan.cluster import condition
 from awx_operator.spec.base import Object
-from awx_operator.spec.crd import KINDS, Kind, definition
+from awx_operator.spec.crd import GROUP, KINDS, Kind, definition
 
 _CURE = "apply config/crd with `kubectl apply --server-side --force-conflicts -k`"
 _NAMED_FIELDS = 4
@@ -19,7 +19,7 @@ def check_crds(subject: Subject) -> Iterator[Result]:
     required = {watch["kind"] for watch in watches if not watch.get("optional")}
     current, absent = [], []
     for kind in KINDS:
-        live = subject.api.get("CustomResourceDefinition", name_of(definition(kind)))
+        live = subject.api.get("CustomResourceDefinition", f"{kind.plural}.{GROUP}")
         if live is None:
             absent.append(kind.name)
         elif problem := _problem(kind, live):

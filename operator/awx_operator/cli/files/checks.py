@@ -4,30 +4,26 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from pydantic import ValidationError
-
 from awx_operator.cli.files.documents import Document
-from awx_operator.cli.files.problems import Place, Problem
-from awx_operator.cli.files.shape import mismatches, suggestion
+from awx_operator.cli.files.problems import Problem
+from awx_operator.cli.files.shape import TEXT, TEXT_MAP, mismatches, suggestion
 from awx_operator.findings import Finding, Stalled
 from awx_operator.plan.survey import check_name
 from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.base import Model, Object
 from awx_operator.spec.crd import GROUP, KINDS, field_schemas
-from awx_operator.spec.parse import parse_spec
+from awx_operator.spec.parse import Mistakes, Place, parse_spec
 from awx_operator.spec.values import DNS_NAME
 
 KIND_NAMED = {kind.name: kind for kind in KINDS}
 _NAMES_A_SERVICE = ("AWX", "AWXMeshIngress")
-_TEXT: Object = {"type": "string"}
-_TEXT_MAP: Object = {"type": "object", "additionalProperties": _TEXT}
 _ANY: Object = {"x-kubernetes-preserve-unknown-fields": True}
 _METADATA: Object = {
     "type": "object",
     "properties": {
-        **dict.fromkeys(["name", "generateName", "namespace"], _TEXT),
-        **dict.fromkeys(["labels", "annotations"], _TEXT_MAP),
+        **dict.fromkeys(["name", "generateName", "namespace"], TEXT),
+        **dict.fromkeys(["labels", "annotations"], TEXT_MAP),
         **dict.fromkeys(["uid", "resourceVersion", "generation", "selfLink", "managedFields"], _ANY),
         **dict.fromkeys(["creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"], _ANY),
         **dict.fromkeys(["finalizers", "ownerReferences"], _ANY),
@@ -96,17 +92,22 @@ def _spec_problems(document: Document, model: type[Model], reported: set[Place])
     """Rules that span fields run only once each field is sound, so unsound ones are set aside in turn."""
     metadata = document.object.get("metadata")
     names = {key: str(value) for key, value in metadata.items()} if isinstance(metadata, dict) else {}
-    given = dict(document.object.get("spec") or {})
+    # An unknown field is an error here, and has been reported.
+    given = {
+        name: value
+        for name, value in (document.object.get("spec") or {}).items()
+        if name in model.model_fields
+    }
     set_aside: set[str] = set()
     while True:
         try:
             spec, findings = parse_spec(model, {"metadata": {"name": "unnamed"} | names, "spec": given})
-        except Stalled as stalled:
-            errors = list(_errors(stalled, model))
+        except Mistakes as mistakes:
+            errors = mistakes.all
         else:
             yield from _warnings(document, spec, findings, set_aside)
             return
-        for place, message in errors:
+        for place, message, _ in errors:
             whole = ("spec", *place)
             follows = set_aside & {*re.findall(r"\w+", message), *place[:1]}
             repeats = any(whole[: len(other)] == other or other[: len(whole)] == whole for other in reported)
@@ -117,26 +118,11 @@ def _spec_problems(document: Document, model: type[Model], reported: set[Place])
                     if inner
                     else document.problem(whole, message)
                 )
-        unsound = {str(place[0]) for place, _ in errors if place} & given.keys()
+        unsound = {str(place[0]) for place, _, _ in errors if place} & given.keys()
         if not unsound:
             return
         set_aside |= unsound
         given = {name: value for name, value in given.items() if name not in unsound}
-
-
-def _errors(stalled: Stalled, model: type[Model]) -> Iterator[tuple[Place, str]]:
-    """The operator's message is cut to fit a condition. The error behind it has them all."""
-    cause = stalled.__context__
-    if not isinstance(cause, ValidationError):
-        yield (), str(stalled)
-        return
-    for error in cause.errors():
-        message = str(error["ctx"]["error"]) if error["type"] == "value_error" else error["msg"]
-        message = "is required" if error["type"] == "missing" else message.removeprefix("Input ")
-        field, _, rest = message.partition(": ")
-        yield (
-            ((field,), rest) if not error["loc"] and field in model.model_fields else (error["loc"], message)
-        )
 
 
 def _warnings(
@@ -150,11 +136,10 @@ def _warnings(
                 ("spec", "nodeport_port"), "most clusters allow only 30000 to 32767", "warning"
             )
     for finding in findings:
-        if "is not a known field" not in finding.message:  # an error here, and already reported
-            words = re.findall(r"[^\s,:;.]+", finding.message)
-            field = next((word for word in words if word in spec.model_fields_set), None)
-            message = re.sub(rf"^{field}:? ", "", finding.message)
-            yield document.problem(("spec", field) if field else ("spec",), message, "warning")
+        words = re.findall(r"[^\s,:;.]+", finding.message)
+        field = next((word for word in words if word in spec.model_fields_set), None)
+        message = re.sub(rf"^{field}:? ", "", finding.message)
+        yield document.problem(("spec", field) if field else ("spec",), message, "warning")
     for place, description in _deprecated(spec, ("spec",)):
         yield document.problem(place, description, "warning")
 

@@ -1,8 +1,7 @@
 """What the files hold, once checked."""
 
 import base64
-import binascii
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from awx_operator.cli import output
@@ -10,12 +9,10 @@ from awx_operator.cli.exits import CommandError
 from awx_operator.cli.files.checks import check, is_ours
 from awx_operator.cli.files.documents import Document, load
 from awx_operator.cli.files.problems import Problem
-from awx_operator.cli.files.shape import mismatches
+from awx_operator.cli.files.shape import TEXT_MAP, mismatches
 from awx_operator.cli.masking import Masker
 from awx_operator.spec.base import Object
 from awx_operator.spec.crd import GROUP
-
-_TEXT_MAP = {"type": "object", "additionalProperties": {"type": "string"}}
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Inputs:
         ]
 
 
-def read_inputs(names: Iterable[str], masker: Masker) -> Inputs:
+def read_inputs(names: Sequence[str], masker: Masker) -> Inputs:
     documents, problems = load(names)
     masker.learn(document.object for document in documents)
     resources, companions = [], []
@@ -57,7 +54,7 @@ def read_inputs(names: Iterable[str], masker: Masker) -> Inputs:
         elif _is_companion(document.object):
             problems += (found := list(_companion_problems(document)))
             companions += [] if found else [_as_stored(document.object)]
-    if not resources and not problems:
+    if names and not resources and not problems:
         raise CommandError(f"the input holds no resource of {GROUP}")
     masked = [replace(problem, message=masker.text(problem.message)) for problem in problems]
     return Inputs(resources, companions, masked)
@@ -71,13 +68,13 @@ def _is_companion(item: Object) -> bool:
 def _companion_problems(document: Document) -> Iterator[Problem]:
     item = document.object
     for field in ("data", "stringData", "binaryData"):
-        wrong = [document.problem(*found) for found in mismatches(item.get(field), _TEXT_MAP, (field,))]
+        wrong = [document.problem(*found) for found in mismatches(item.get(field), TEXT_MAP, (field,))]
         yield from wrong
         encoded = field == ("data" if item["kind"] == "Secret" else "binaryData")
         for key, value in (item.get(field) or {}).items() if encoded and not wrong else ():
             try:
                 base64.b64decode("".join((value or "").split()), validate=True)
-            except (binascii.Error, ValueError):
+            except ValueError:
                 yield document.problem((field, key), "is not base64; encode it, or move it to stringData")
 
 

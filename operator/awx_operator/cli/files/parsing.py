@@ -10,7 +10,8 @@ from typing import Any
 import yaml
 from yaml.constructor import SafeConstructor
 
-from awx_operator.cli.files.problems import Place, Unreadable
+from awx_operator.cli.files.problems import Unreadable
+from awx_operator.spec.parse import Place
 
 _MOST_VALUES = 500_000
 _MOST_DEPTH = 100

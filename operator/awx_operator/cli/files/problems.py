@@ -3,13 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-# The keys and indexes that lead from a document's root to a value.
-Place = tuple[str | int, ...]
-
-
-def dotted(place: Place) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
-
 
 @dataclass(frozen=True)
 class Problem:

@@ -4,9 +4,11 @@ import difflib
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from awx_operator.cli.files.problems import Place
 from awx_operator.spec.base import Object
+from awx_operator.spec.parse import Place
 
+TEXT: Object = {"type": "string"}
+TEXT_MAP: Object = {"type": "object", "additionalProperties": TEXT}
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "boolean": ((bool,), "true or false"),
     "integer": ((int,), "a whole number"),

@@ -10,6 +10,7 @@ from awx_operator.findings import Finding, waiting
 from awx_operator.manifests.instance import LABEL
 from awx_operator.plan.cluster import condition, has_succeeded, name_of, owned_by
 from awx_operator.plan.diagnosis import Diagnosis
+from awx_operator.plan.evidence import container_statuses
 from awx_operator.spec.base import Object
 
 _QUOTES_A_CONTAINER = ("CrashLooping", "JobFailed", "DatabaseUnreachable", "PodNotReady")
@@ -102,8 +103,7 @@ class Parts:
 
 
 def _pod(pod: Object) -> Part:
-    status = pod.get("status", {})
-    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    status, containers = pod.get("status", {}), container_statuses(pod)
     held = (item.get("state", {}).get("waiting", {}).get("reason") for item in containers)
     facts = [next(filter(None, held), status.get("phase", "Pending"))]
     if restarts := sum(item.get("restartCount", 0) for item in containers):
