@@ -221,7 +221,7 @@ spec:
                 description: The generation that the conditions describe.
               conditions:
                 type: array
-                description: Ready, Reconciling, Stalled and Warning; and upstream's Running, Successful and Failure.
+                description: Ready, Reconciling, Stalled and Warnings; and upstream's Running, Successful and Failure.
                 items:
                   type: object
                   properties:

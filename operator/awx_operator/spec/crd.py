@@ -74,7 +74,7 @@ _RUNTIME_STATUS = {
     "conditions": {
         "type": "array",
         "description": (
-            "Ready, Reconciling, Stalled and Warning; and upstream's Running, Successful and Failure."
+            "Ready, Reconciling, Stalled and Warnings; and upstream's Running, Successful and Failure."
         ),
         "items": {
             "type": "object",
