@@ -23,6 +23,7 @@
 - <<: *common
   kind: AWXBackup
   optional: true
+  oneShot: true
   playbook: playbooks/backup.yml
   finalizer:
     name: awx.ansible.com/finalizer
@@ -40,6 +41,7 @@
 - <<: *common
   kind: AWXRestore
   optional: true
+  oneShot: true
   playbook: playbooks/restore.yml
 
 - <<: *common

@@ -13,12 +13,14 @@ from ansible_operator.build import VERSION
 from ansible_operator.certificates import CERTIFICATE, KEY
 from ansible_operator.changes import FileChanges
 from ansible_operator.content import Edition
+from ansible_operator.controller.claims import Claims
 from ansible_operator.controller.lease import Election
 from ansible_operator.controller.reconcile import Services
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.events import Recorder
+from ansible_operator.kube.pacing import Throttle
 from ansible_operator.listeners import listener, loopback_listener, serving
 from ansible_operator.manager import Manager
 from ansible_operator.metrics_server import MetricsServer
@@ -29,6 +31,7 @@ from ansible_operator.settings import Settings
 from ansible_operator.telemetry.logs import get_logger
 from ansible_operator.telemetry.probes import Probes
 from ansible_operator.telemetry.role_metrics import RoleMetrics
+from ansible_operator.tenure import Tenure
 from ansible_operator.workspace import workspace
 
 _SECONDS_FOR_LAST_EVENTS = 0.5
@@ -102,10 +105,14 @@ class _Operator:
         if address := settings.health_probe_bind_address:
             self._probes.serve(listener(address, "--health-probe-bind-address"))
             self._spawn(self._probes.beat(self._unready))
-        client = KubeClient(settings.kubeconfig, folder, settings.api_timeout)
+        tenure, throttle = Tenure(folder), Throttle(settings.kube_api_qps, settings.kube_api_burst)
+        client = KubeClient(
+            settings.kubeconfig, folder, settings.api_timeout, throttle=throttle, tenure=tenure
+        )
         cleanup.push_async_callback(client.close)
         recorder = Recorder(client)
-        election = Election(settings, client, recorder) if settings.leader_elect else None
+        election = Election(settings, client, recorder, tenure) if settings.leader_elect else None
+        claims = Claims(client, election) if election and settings.is_shard else None
         await client.connect()
         self._spawn(recorder.run())
         cleanup.push_async_callback(_last_events, recorder)
@@ -119,6 +126,8 @@ class _Operator:
             cache=cache,
             recorder=recorder,
             artifacts=Artifacts(folder / "runner"),
+            slots=asyncio.Semaphore(settings.max_concurrent_runs) if settings.max_concurrent_runs else None,
+            claims=claims,
         )
         environment = await self._serve_metrics(cleanup, client)
         proxy = Proxy(client, discovery, cache, folder / "proxy", settings.proxy_port)
@@ -131,12 +140,20 @@ class _Operator:
             await election.win()
             self._spawn(election.keep())
             self._stand_by(False)
+        if claims:
+            self._spawn(claims.keep_tidy())
         await manager.serve(loaded)
         if settings.reload:
             self._spawn(manager.follow_changes(edition, loaded, bundle))
         await manager.until_serving()
         self._probes.refresh(None)
-        log.info("Operator is ready", version=VERSION, namespaces=sorted(self._namespaces) or "all")
+        log.info(
+            "Operator is ready",
+            version=VERSION,
+            namespaces=sorted(self._namespaces) or "all",
+            selector=str(settings.watch_label_selector) or None,
+            most_runs=settings.max_concurrent_runs or None,
+        )
 
     def _stand_by(self, standing_by: bool) -> None:
         self._standing_by = standing_by

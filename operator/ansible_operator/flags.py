@@ -2,17 +2,25 @@
 
 import argparse
 import dataclasses
-import math
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ansible_operator.durations import parse_duration
 from ansible_operator.errors import FatalError
-from ansible_operator.settings import FALSE_WORDS, MAX_VERBOSITY, TRUE_WORDS, Address, Settings
+from ansible_operator.kube.selectors import Selector
+from ansible_operator.limits import Limits
+from ansible_operator.settings import (
+    DEFAULT_BURST,
+    DEFAULT_QPS,
+    FALSE_WORDS,
+    MAX_VERBOSITY,
+    TRUE_WORDS,
+    Address,
+    Settings,
+)
 
 T = TypeVar("T")
 _RENAMED = {"metrics_addr": "metrics_bind_address", "enable_leader_election": "leader_elect"}
@@ -74,14 +82,6 @@ def _log_level(text: str) -> str:
     return text.lower()
 
 
-def _usable_cpus() -> int:
-    cpus = len(os.sched_getaffinity(0))
-    with suppress(OSError, ValueError):  # no cgroup limit, or "max"
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cpus = min(cpus, math.ceil(int(quota) / int(period)))
-    return cpus
-
-
 def add_flags(parser: argparse.ArgumentParser, *, watches_file: Path, reconcile_period: str) -> None:
     group: Any = parser
 
@@ -94,13 +94,14 @@ def add_flags(parser: argparse.ArgumentParser, *, watches_file: Path, reconcile_
     def switch(name: str, text: str, default: Any = "false") -> None:
         flag(name, _boolean, default, text, nargs="?", const=True, metavar="true|false")
 
-    unset = argparse.SUPPRESS
+    unset, limits = argparse.SUPPRESS, Limits()
     group = parser.add_argument_group("what to run")
     flag("--watches-file", Path, watches_file, "maps kinds to playbooks and roles")
     switch("--reload", "pick up changes to the watches file, playbooks and roles")
     flag("--reconcile-period", parse_duration, reconcile_period, "from a good run to the next; 0 is never")
-    # With one worker, one hung resource would hold up all the others.
-    flag("--max-concurrent-reconciles", _number(1), max(2, _usable_cpus()), "runs at once, for each kind")
+    flag("--watch-label-selector", Selector.parse, "", "serve only the resources that match, as one shard")
+    flag("--max-concurrent-reconciles", _number(1), limits.runs_for_each_kind, "runs at once, for each kind")
+    flag("--max-concurrent-runs", _number(0), limits.runs_in_all, "runs at once, in all; 0 is any number")
     switch("--inject-owner-ref", "make a resource the owner of what its run creates", "true")
 
     group = parser.add_argument_group("deadlines (0 turns one off)")
@@ -112,6 +113,8 @@ def add_flags(parser: argparse.ArgumentParser, *, watches_file: Path, reconcile_
     group = parser.add_argument_group("cluster")
     flag("--kubeconfig", str, None, "instead of $KUBECONFIG, the pod's account or ~/.kube/config")
     flag("--api-timeout", _positive_duration, "35s", "a silent API server counts as lost after this long")
+    flag("--kube-api-qps", _number(0), DEFAULT_QPS, "requests a second, after a burst; 0 is any number")
+    flag("--kube-api-burst", _number(1), DEFAULT_BURST, "requests that may go at once")
     flag("--cache-sync-timeout", _positive_duration, "2m", "exit if no kind can be listed for this long")
     flag("--proxy-port", _number(0), 8888, "loopback port of the roles' proxy; 0 is any")
 
@@ -169,6 +172,10 @@ def settings_from(flags: argparse.Namespace, base: Path) -> Settings:
         raise FatalError("--metrics-require-rbac needs --metrics-secure, or tokens would travel unencrypted")
     if settings.leader_elect and not settings.leader_election_id:
         raise FatalError("--leader-elect needs --leader-election-id, the name of the Lease")
+    if settings.is_shard and not settings.leader_elect:
+        raise FatalError(
+            "--watch-label-selector needs --leader-elect: shards know each other by their Leases"
+        )
     if settings.leader_elect_renew_deadline >= settings.leader_elect_lease_duration:
         raise FatalError("--leader-elect-renew-deadline must be shorter than --leader-elect-lease-duration")
     return settings

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ansible_operator.errors import FatalError
+from ansible_operator.kube.selectors import Selector
 
 TRUE_WORDS = ("1", "t", "T", "true", "True", "TRUE")
 FALSE_WORDS = ("0", "f", "F", "false", "False", "FALSE")
 MAX_VERBOSITY = 7
+DEFAULT_QPS, DEFAULT_BURST = 100, 200
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
@@ -30,7 +32,9 @@ class Settings:
     watches_file: Path
     reload: bool
     reconcile_period: float
+    watch_label_selector: Selector = field(default_factory=Selector)
     max_concurrent_reconciles: int
+    max_concurrent_runs: int = 0
     inject_owner_ref: bool
     task_timeout: float
     task_retries: int
@@ -38,6 +42,8 @@ class Settings:
     graceful_shutdown_timeout: float
     kubeconfig: str | None
     api_timeout: float
+    kube_api_qps: int = DEFAULT_QPS
+    kube_api_burst: int = DEFAULT_BURST
     cache_sync_timeout: float
     ansible_verbosity: int
     ansible_roles_path: str | None
@@ -68,6 +74,10 @@ class Settings:
             if not _NAMESPACE.fullmatch(name):
                 raise FatalError(f"WATCH_NAMESPACE: {name!r} is not a namespace; separate names by commas")
         return frozenset(names)
+
+    @property
+    def is_shard(self) -> bool:
+        return bool(self.watch_label_selector.expressions)
 
     @property
     def roles_paths(self) -> list[Path]:

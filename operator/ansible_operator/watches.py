@@ -156,6 +156,7 @@ class Watch(GroupVersionKind, Content):
     spec_variables: bool = True
     preload: list[str] = ["kubernetes.core"]
     optional: bool = False
+    one_shot: bool = False
     gauges: list[Gauge] = []
 
     @cached_property

@@ -47,10 +47,14 @@ class Announcer:
             self._recorder.record(resource, reason, message, warning=True)
             log.warning("Warning", reason=reason, message=message)
         said.warnings = warnings if fine else warnings | said.warnings
-        true_type = c.health_type(outcome)
+        self.show(key, gvk, c.health_type(outcome), outcome.reason)
+
+    def show(self, key: Key, gvk: str, true_type: str, reason: str) -> None:
+        """Only the metric."""
+        said = self._said.setdefault(key, _Said())
         self._clear_series(said)
         for type_ in c.HEALTH_TYPES:
-            said.series.append((gvk, key.namespace, key.name, type_, outcome.reason))
+            said.series.append((gvk, key.namespace, key.name, type_, reason))
             metrics.resource_condition.labels(*said.series[-1]).set(type_ == true_type)
 
     def forget(self, key: Key) -> None:

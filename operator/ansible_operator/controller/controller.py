@@ -2,19 +2,21 @@
 
 import asyncio
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NoReturn
 
+from ansible_operator.controller.claims import ClaimWaits
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.controller.queue import Cause, WorkQueue
 from ansible_operator.controller.reconcile import Reconciler, Request, Services, is_being_deleted
-from ansible_operator.controller.triggers import cause_of_change
+from ansible_operator.controller.triggers import cause_at_start, cause_of_change
 from ansible_operator.kube.cache import View
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.informer import Informer
-from ansible_operator.kube.objects import Entry, Key, Kind, Obj
+from ansible_operator.kube.objects import Entry, Key, Kind, Obj, Owner
+from ansible_operator.kube.pacing import Pace
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.kube.subscription import Subscription
 from ansible_operator.runner.run import Launcher
@@ -56,6 +58,7 @@ class _Resource:
 class Controller:
     def __init__(self, services: Services, watch: Watch, launcher: Launcher) -> None:
         self.watch, self._launcher = watch, launcher
+        self._selector = watch.label_selector & services.settings.watch_label_selector
         self.name = f"{watch.kind}-{watch.version}-controller".lower()
         self._services, self._cache = services, services.cache
         self._queue: WorkQueue[Key] = WorkQueue(self.name)
@@ -65,7 +68,8 @@ class Controller:
         self._informers: list[Informer] = []
         self._missing = f"{watch.kind} has not been looked up yet"
         self._accepting = True
-        self._retry_clock = 0.0
+        self._retries = Pace(_RETRIES_A_SECOND, _RETRY_BURST)
+        self._claims = ClaimWaits(services.claims, services.recorder) if services.claims else None
         self.looked_up = asyncio.Event()
         for result in ("success", "error", "requeue", "requeue_after"):
             metrics.reconciles.labels(self.name, result)
@@ -95,7 +99,7 @@ class Controller:
             log.warning("The kind has no status subresource, so it gets no conditions", gvk=watch.gvk)
         workers = self._services.settings.workers_for(watch.group, watch.kind)
         metrics.max_workers.labels(self.name).set(workers)
-        self._cache.owner_kinds.add((watch.group, watch.kind))
+        self._cache.serves[watch.group, watch.kind] = self._serves
         self._cache.listeners.append(self._changed)
         try:
             self._informers = self._cache.watch_everywhere(kind)
@@ -118,6 +122,7 @@ class Controller:
     def replace(self, watch: Watch, launcher: Launcher) -> None:
         """Runs under way end with the old content."""
         self.watch, self._launcher = watch, launcher
+        self._selector = watch.label_selector & self._services.settings.watch_label_selector
         for key in self._cache.members(View(self._kind, "", Selector())) if self._kind else ():
             self._queue.add(key, Cause("the content was reloaded", urgent=False))
 
@@ -145,9 +150,11 @@ class Controller:
         ):
             return
         cause = Cause(f"{key} {'changed' if old and new else 'appeared' if new else 'was deleted'}")
-        for reader, resource in self._resources.items():
+        for reader in self._cache.readers_of(key, new):
+            resource = self._resources.get(reader)
             # A run under way is compared with the cluster when it ends.
-            if not resource.run and resource.subscription and resource.subscription.is_changed_by(key, new):
+            last_run = resource.subscription if resource and not resource.run else None
+            if resource and last_run and last_run.is_changed_by(key, new):
                 self._queue.add(reader, cause._replace(repeat=resource.stalled))
         if old and (not new or (old.uid, old.content_hash) != (new.uid, new.content_hash)):
             self._dependent_changed(key, old, cause)
@@ -165,23 +172,33 @@ class Controller:
             else:
                 self._forget(key)
             old = None
-        if new is None or not watch.label_selector.matches(new.labels):
+        if new is None or not self._selector.matches(new.labels):
             field_gauges.drop(key)
+            if old and self._selector.matches(old.labels):
+                with suppress(KeyError):
+                    metrics.resource_created.remove(*labels)
+                self._queue.add(key, Cause("it no longer matches the selector"))
             return
         if watch.gauges:
             field_gauges.show(key, watch.gauges, new.parsed())
+        if old is None or not self._selector.matches(old.labels):
+            created = datetime.fromisoformat(new.parsed()["metadata"]["creationTimestamp"])
+            metrics.resource_created.labels(*labels).set(created.timestamp())
         if old is None:
-            metadata = new.parsed()["metadata"]
-            created = datetime.fromisoformat(metadata["creationTimestamp"]).timestamp()
-            metrics.resource_created.labels(*labels).set(created)
-            fresh = self.looked_up.is_set()
-            self._queue.add(
-                key, Cause("it was created") if fresh else Cause("the operator started", urgent=False)
-            )
-        elif cause := cause_of_change(watch, old, new):
+            self._first_seen(key, new.parsed())
+        elif cause := cause_of_change(watch, old, new, self._selector):
             if resource and resource.run and not resource.finalizing and is_being_deleted(new.parsed()):
                 resource.run.cancel()
             self._queue.add(key, cause)
+
+    def _first_seen(self, key: Key, obj: Obj) -> None:
+        informer = self._cache.informer(key.kind, key.namespace)
+        if self.looked_up.is_set() and informer and informer.listed:
+            self._queue.add(key, Cause("it was created"))
+        elif cause := cause_at_start(self.watch, obj):
+            self._queue.add(key, cause)
+        else:
+            self._reconciler.show_as_finished(key, self.watch.gvk, obj)
 
     def _dependent_changed(self, key: Key, old: Entry, cause: Cause) -> None:
         watch = self.watch
@@ -200,18 +217,38 @@ class Controller:
 
     async def _work(self) -> NoReturn:
         while True:
-            key, cause = await self._queue.take()
-            try:
-                if self._accepting and (obj := self._due(key)):
-                    await self._reconcile(key, obj, cause)
-                if not self._cache.peek(key):
-                    self._forget(key)
-            finally:
-                self._queue.done(key)
+            await self._queue.wait_for_work()
+            # The key is chosen last, so that what is urgent by then goes first.
+            async with self._services.slots or nullcontext():
+                if self._queue.has_work:
+                    await self._serve(*await self._queue.take())
+
+    async def _serve(self, key: Key, cause: Cause) -> None:
+        try:
+            obj = self._due(key)
+            if obj and self._claims and (delay := await self._claims.seconds_to_wait(key, obj)):
+                self._queue.add_after(key, delay, cause)
+            # Claiming takes time, in which anything may have changed.
+            elif obj and (latest := self._due(key)) and latest["metadata"]["uid"] == obj["metadata"]["uid"]:
+                await self._reconcile(key, latest, cause)
+            if not self._selected(key):
+                self._forget(key)
+                if self._cache.peek(key):
+                    self._cache.release_dependents()
+        finally:
+            self._queue.done(key)
+
+    def _selected(self, key: Key) -> Entry | None:
+        entry = self._cache.peek(key)
+        return entry if entry and self._selector.matches(entry.labels) else None
+
+    def _serves(self, owner: Owner) -> bool:
+        """An owner that has not been seen yet may turn out to be served."""
+        entry = self._cache.peek(self._kind.key(owner.namespace, owner.name)) if self._kind else None
+        return not entry or self._selector.matches(entry.labels)
 
     def _due(self, key: Key) -> Obj | None:
-        entry = self._cache.peek(key)
-        if not entry or not self.watch.label_selector.matches(entry.labels):
+        if not self._accepting or not (entry := self._selected(key)):
             return None
         obj = entry.parsed()
         ours = self.watch.finalizer and self.watch.finalizer.name in obj["metadata"].get("finalizers", [])
@@ -252,7 +289,7 @@ class Controller:
         if outcome.state == "failed":
             metrics.reconcile_errors.labels(self.name).inc()
             metrics.queue_retries.labels(self.name, self.name).inc()
-            delay = max(outcome.back_off(resource.repeats), self._retry_delay())
+            delay = max(outcome.back_off(resource.repeats), self._retries.book(time.monotonic()))
             refused = outcome.reason in ("Forbidden", "Rejected", "Conflict", "InvalidSpec")
             self._queue.add_after(key, delay, Cause("the last run failed", urgent=False, repeat=refused))
             return "error"
@@ -265,15 +302,10 @@ class Controller:
             return "success"
         return "requeue_after"
 
-    def _retry_delay(self) -> float:
-        now = time.monotonic()
-        self._retry_clock = (
-            max(self._retry_clock, now - _RETRY_BURST / _RETRIES_A_SECOND) + 1 / _RETRIES_A_SECOND
-        )
-        return self._retry_clock - now
-
     def _forget(self, key: Key) -> None:
         self._queue.discard(key)
         self._reconciler.forget(key)
+        if self._claims:
+            self._claims.forget(key)
         if (resource := self._resources.pop(key, None)) and resource.subscription:
             resource.subscription.close()

@@ -3,7 +3,6 @@
 import asyncio
 import math
 import socket
-import time
 import uuid
 from contextlib import suppress
 from http import HTTPStatus
@@ -19,32 +18,44 @@ from ansible_operator.kube.objects import Kind, Obj
 from ansible_operator.settings import Settings
 from ansible_operator.telemetry import metrics
 from ansible_operator.telemetry.logs import get_logger
+from ansible_operator.tenure import Tenure, now
 
-_LEASES = Kind("coordination.k8s.io/v1", "Lease", "leases", namespaced=True, watchable=True, has_status=False)
+LEASES = Kind("coordination.k8s.io/v1", "Lease", "leases", namespaced=True, watchable=True, has_status=False)
 _SECONDS_BETWEEN_TRIES = 2
 _SECONDS_TO_RELEASE = 1.5
 
 log = get_logger("leaderelection")
 
 
+class Sighting:
+    """Clocks differ between nodes, so a rival's Lease is timed from when it was seen to change."""
+
+    def __init__(self, default_duration: float) -> None:
+        self._default_duration = default_duration
+        self._spec: Obj | None = None
+        self._since = 0.0
+
+    def has_expired(self, lease: Obj | None) -> bool:
+        spec = (lease or {}).get("spec") or {}
+        if spec != self._spec:
+            self._spec, self._since = spec, now()
+        return bool(now() >= self._since + spec.get("leaseDurationSeconds", self._default_duration))
+
+
 class Election:
-    def __init__(self, settings: Settings, client: KubeClient, recorder: Recorder) -> None:
-        self._client, self._recorder = client, recorder
-        self._key = _LEASES.key(_namespace(settings), settings.leader_election_id or "")
-        self._duration, self._deadline = (
-            settings.leader_elect_lease_duration,
-            settings.leader_elect_renew_deadline,
-        )
+    def __init__(self, settings: Settings, client: KubeClient, recorder: Recorder, tenure: Tenure) -> None:
+        self.key = LEASES.key(_namespace(settings), settings.leader_election_id or "")
+        self.identity = f"{socket.gethostname()}_{uuid.uuid4()}"
+        self.duration = settings.leader_elect_lease_duration
+        self._client, self._recorder, self._tenure = client, recorder, tenure
+        self._deadline = settings.leader_elect_renew_deadline
         self._pause = min(_SECONDS_BETWEEN_TRIES, self._deadline / 3)
-        self._identity = f"{socket.gethostname()}_{uuid.uuid4()}"
-        # Clocks differ between nodes, so a rival's Lease is timed from when it was seen to change.
-        self._seen: tuple[Obj, float] = ({}, 0)
+        self._sighting = Sighting(self.duration)
         self._held: Obj | None = None
-        self._renewed_at = 0.0
-        self._gauge = metrics.leader.labels(self._key.name)
+        self._gauge = metrics.leader.labels(self.key.name)
 
     async def win(self) -> None:
-        log.info("Waiting for the Lease", lease=f"{self._key.namespace}/{self._key.name}")
+        log.info("Waiting for the Lease", lease=f"{self.key.namespace}/{self.key.name}")
         complaint = None
         while not self._held:
             try:
@@ -55,59 +66,56 @@ class Election:
             if not self._held:
                 await asyncio.sleep(self._pause)
         self._gauge.set(1)
-        log.info("Became the leader", identity=self._identity)
-        self._recorder.record(self._held, "LeaderElection", f"{self._identity} became leader", warning=False)
+        log.info("Became the leader", identity=self.identity)
+        self._recorder.record(self._held, "LeaderElection", f"{self.identity} became leader", warning=False)
 
     async def keep(self) -> NoReturn:
-        while self._held and (left := self._renewed_at + self._deadline - time.monotonic()) > 0:
+        while self._held and (left := self._tenure.seconds_left):
             await asyncio.sleep(min(self._pause, left))
             with suppress(ApiError, TimeoutError):
-                await asyncio.wait_for(self._try(), self._renewed_at + self._deadline - time.monotonic())
+                await asyncio.wait_for(self._try(), self._tenure.seconds_left)
         cause = (
             f"it could not be renewed for {format_duration(self._deadline)}"
             if self._held
             else "another holds it"
         )
         self._held = None
+        self._tenure.end_at(now())
         self._gauge.set(0)
-        raise FatalError(f"lost the Lease {self._key.name}: {cause}")
+        raise FatalError(f"lost the Lease {self.key.name}: {cause}")
 
     async def release(self) -> None:
         """Call it only when no run is left. A successor can then start at once."""
         if self._held:
             with suppress(ApiError, TimeoutError):
                 async with asyncio.timeout(_SECONDS_TO_RELEASE):
-                    lease = await self._client.call("GET", self._key.path)
-                    if lease["spec"].get("holderIdentity") == self._identity:
+                    lease = await self._client.call("GET", self.key.path, vital=True)
+                    if lease["spec"].get("holderIdentity") == self.identity:
                         lease["spec"] |= {"holderIdentity": "", "leaseDurationSeconds": 1}
-                        await self._client.call("PUT", self._key.path, lease)
+                        await self._client.call("PUT", self.key.path, lease, vital=True)
 
     async def _try(self) -> None:
-        began = time.monotonic()
-        lease = await self._client.find(self._key.path)
+        began = now()
+        lease = await self._client.find(self.key.path, vital=True)
         spec = (lease or {}).get("spec") or {}
-        if spec != self._seen[0]:
-            self._seen = spec, time.monotonic()
         holder = spec.get("holderIdentity")
-        if holder not in (None, "", self._identity):
+        if holder not in (None, "", self.identity):
             self._held = None
-            if time.monotonic() < self._seen[1] + spec.get("leaseDurationSeconds", self._duration):
+            if not self._sighting.has_expired(lease):
                 return
-        now = timestamp("microseconds")
+        stamp = timestamp("microseconds")
         spec = spec | {
-            "holderIdentity": self._identity,
-            "renewTime": now,
-            "leaseDurationSeconds": math.ceil(self._duration),
+            "holderIdentity": self.identity,
+            "renewTime": stamp,
+            "leaseDurationSeconds": math.ceil(self.duration),
         }
-        if holder != self._identity:
-            spec |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", 0) + bool(lease)}
+        if holder != self.identity:
+            spec |= {"acquireTime": stamp, "leaseTransitions": spec.get("leaseTransitions", 0) + bool(lease)}
+        method, path = ("PUT", self.key.path) if lease else ("POST", LEASES.path(self.key.namespace))
+        body = (lease or {"metadata": {"name": self.key.name}}) | {"spec": spec}
         try:
-            if lease:
-                self._held = await self._client.call("PUT", self._key.path, lease | {"spec": spec})
-            else:
-                body = {"metadata": {"name": self._key.name}, "spec": spec}
-                self._held = await self._client.call("POST", _LEASES.path(self._key.namespace), body)
-            self._renewed_at = began
+            self._held = await self._client.call(method, path, body, vital=True)
+            self._tenure.end_at(began + self._deadline)
         except ApiError as error:
             if error.status != HTTPStatus.CONFLICT:
                 raise

@@ -59,12 +59,19 @@ class WorkQueue(Generic[K]):
         for lane in self._lanes:
             lane.pop(key, None)
 
-    async def take(self) -> tuple[K, Cause]:
-        """Call `done` afterwards."""
-        urgent, routine = self._lanes
-        while not (urgent or routine):
+    @property
+    def has_work(self) -> bool:
+        return any(self._lanes)
+
+    async def wait_for_work(self) -> None:
+        while not self.has_work:
             self._arrived.clear()
             await self._arrived.wait()
+
+    async def take(self) -> tuple[K, Cause]:
+        """Call `done` afterwards."""
+        await self.wait_for_work()
+        urgent, routine = self._lanes
         # A resource that keeps changing must not starve the routine ones.
         lane = (
             urgent if urgent and not (routine and self._urgent_in_a_row >= _MOST_URGENT_IN_A_ROW) else routine

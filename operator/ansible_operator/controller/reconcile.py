@@ -1,5 +1,6 @@
 """One reconcile: finalizer, conditions, the run, and conditions again."""
 
+import asyncio
 import secrets
 import sys
 import time
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from ansible_operator.controller import conditions as c
 from ansible_operator.controller.announcer import Announcer
+from ansible_operator.controller.claims import Claims
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.controller.queue import Cause
 from ansible_operator.controller.status import ResourceWriter
@@ -42,6 +44,10 @@ class Services:
     cache: Cache
     recorder: Recorder
     artifacts: Artifacts
+    # Bounds the runs of all kinds together. It is fair, so no kind waits for another's whole queue.
+    slots: asyncio.Semaphore | None = None
+    # Only a shard has them.
+    claims: Claims | None = None
 
 
 class Request(NamedTuple):
@@ -71,6 +77,10 @@ class Reconciler:
         self._generations.pop(key, None)
         self._stalls.pop(key, None)
         self._services.artifacts.forget(key)
+
+    def show_as_finished(self, key: Key, gvk: str, resource: Obj) -> None:
+        """For a resource that needs no run."""
+        self._announcer.show(key, gvk, c.READY, c.find(c.conditions_of(resource), c.READY).get("reason", ""))
 
     async def reconcile(self, request: Request) -> Outcome:
         """In a good outcome, `requeue_after` is the time to the next run."""

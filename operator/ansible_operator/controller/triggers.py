@@ -1,7 +1,10 @@
-"""Which changes to a watched resource start a run."""
+"""Which states and changes of a watched resource start a run."""
 
+from ansible_operator.controller import conditions as c
 from ansible_operator.controller.queue import Cause
 from ansible_operator.kube.objects import ANNOTATION_PREFIX, Entry, Obj
+from ansible_operator.kube.selectors import Selector
+from ansible_operator.proxy.field_ownership import FIELD_MANAGER
 from ansible_operator.watches import Watch
 
 REQUEST_ANNOTATION = ANNOTATION_PREFIX + "reconcile-requested-at"
@@ -15,8 +18,37 @@ def is_paused(resource: Obj) -> bool:
     return value.strip().lower() != "false" and "deletionTimestamp" not in metadata
 
 
-def cause_of_change(watch: Watch, old: Entry, new: Entry) -> Cause | None:
-    """For a resource that matches the watch's selector."""
+def cause_at_start(watch: Watch, resource: Obj) -> Cause | None:
+    """What was done while no operator ran goes before the others. None for a finished one-shot resource."""
+    metadata, conditions = resource["metadata"], c.conditions_of(resource)
+    if "deletionTimestamp" in metadata or (watch.manage_status and _has_news(resource)):
+        return Cause("the operator started")
+    guarded = not watch.finalizer or watch.finalizer.name in metadata.get("finalizers", [])
+    if watch.one_shot and guarded and all(c.is_true(conditions, type_) for type_ in (c.SUCCESSFUL, c.READY)):
+        return None
+    return Cause("the operator started", urgent=False)
+
+
+def _has_news(resource: Obj) -> bool:
+    """A CRD may prune `observedGeneration`, and an annotation has none, so the writers' times count too."""
+    metadata, conditions = resource["metadata"], c.conditions_of(resource)
+    generation = metadata.get("generation")
+    if (
+        not conditions
+        or c.find(conditions, c.RECONCILING).get("observedGeneration", generation) != generation
+    ):
+        return True
+    edited = reported = ""
+    for writer in metadata.get("managedFields") or []:
+        if writer.get("subresource") == "status":
+            reported = max(reported, writer.get("time") or "")
+        elif writer.get("manager") != FIELD_MANAGER:
+            edited = max(edited, writer.get("time") or "")
+    return edited > reported > ""
+
+
+def cause_of_change(watch: Watch, old: Entry, new: Entry, selector: Selector | None = None) -> Cause | None:
+    """For a resource that matches the selector, which by default is the watch's."""
     if old.content_hash == new.content_hash:
         return None
     before, after = old.parsed()["metadata"], new.parsed()["metadata"]
@@ -25,7 +57,7 @@ def cause_of_change(watch: Watch, old: Entry, new: Entry) -> Cause | None:
         return Cause("it is being deleted")
     if "generation" not in after or before.get("generation") != after["generation"]:
         return Cause("it changed")
-    if not watch.label_selector.matches(old.labels):
+    if not (selector or watch.label_selector).matches(old.labels):
         return Cause("it now matches the selector")
     if notes_before.get(REQUEST_ANNOTATION) != notes_after.get(REQUEST_ANNOTATION):
         return Cause("a run was requested")

@@ -1,43 +1,36 @@
 """Reads that come from watches where they can, and that always see the operator's own writes."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Callable, Coroutine, Iterator
+import builtins
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from http import HTTPStatus
-from typing import Any, NamedTuple
+from typing import Any
 
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.informer import Informer, Listener
-from ansible_operator.kube.objects import Entry, Key, Kind, Obj, owners_of
+from ansible_operator.kube.interests import Interests, View
+from ansible_operator.kube.objects import Entry, Key, Kind, Obj, Owner, owners_of
 from ansible_operator.kube.selectors import Selector
 
 Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
 
 
-class View(NamedTuple):
-    """The objects of a kind, in a namespace or in all, that have certain labels."""
-
-    kind: Kind
-    namespace: str
-    selector: Selector
-
-    def covers(self, key: Key, labels: dict[str, str]) -> bool:
-        in_scope = key.kind == self.kind and self.namespace in ("", key.namespace)
-        return in_scope and self.selector.matches(labels)
+__all__ = ["Cache", "Spawn", "View"]
 
 
 class Cache:
-    """Holds watched resources, what they own, and whatever a run has asked it to `hold`."""
+    """Holds watched resources, what the served ones own, and whatever a run has asked it to `hold`."""
 
     def __init__(self, client: KubeClient, namespaces: frozenset[str], spawn: Spawn) -> None:
         self.listeners: list[Listener] = []
-        # (group, kind) of the watched resources.
-        self.owner_kinds: set[tuple[str, str]] = set()
+        # By the (group, kind) of each watch: whether this operator serves a resource.
+        self.serves: dict[tuple[str, str], Callable[[Owner], bool]] = {}
         self._client, self._namespaces, self._spawn = client, namespaces, spawn
         self._informers: dict[tuple[Kind, str], Informer] = {}
-        self._held_keys: Counter[Key] = Counter()
-        self._held_views: dict[Kind, Counter[View]] = {}
+        self._interests = Interests()
+        # Of each view that is held.
+        self._members: dict[View, set[Key]] = {}
         self._filled: set[View] = set()
 
     def watch_everywhere(self, kind: Kind) -> list[Informer]:
@@ -51,29 +44,31 @@ class Cache:
         if scope is None or not kind.watchable:
             return None
         if (kind, scope) not in self._informers:
-            informer = Informer(self._client, kind, scope, self._wanted, self._changed)
+            informer = Informer(self._client, kind, scope, self._wants_object, self._changed)
             self._informers[kind, scope] = informer
             self._spawn(informer.run())
         return self._informers[kind, scope]
 
-    def hold(self, target: Key | View) -> None:
-        if isinstance(target, Key):
-            self._held_keys[target] += 1
-        else:
-            self._held_views.setdefault(target.kind, Counter())[target] += 1
+    def hold(self, target: Key | View, reader: Key | None = None) -> None:
+        if isinstance(target, View) and target not in self._interests:
+            self._members[target] = set(self.members(target))
+        self._interests.add(target, reader)
 
-    def release(self, target: Key | View) -> None:
-        holds: Counter[Any] = self._held_keys if isinstance(target, Key) else self._held_views[target.kind]
-        holds[target] -= 1
-        if holds[target] > 0:
+    def release(self, target: Key | View, reader: Key | None = None) -> None:
+        self._interests.remove(target, reader)
+        if target in self._interests:
             return
-        del holds[target]
         if isinstance(target, View):
             self._filled.discard(target)
-        for key in [target] if isinstance(target, Key) else list(self.members(target)):
-            informer = self.informer(key.kind, key.namespace)
-            if informer and (entry := informer.entries.get(key)) and not self._wanted(key, entry.parsed()):
-                del informer.entries[key]
+        self._drop_unwanted([target] if isinstance(target, Key) else self._members.pop(target))
+
+    def release_dependents(self) -> None:
+        """Call it when a resource is no longer served."""
+        self._drop_unwanted([key for informer in self._informers.values() for key in informer.entries])
+
+    def readers_of(self, key: Key, entry: Entry | None) -> "builtins.list[Key]":
+        """The resources whose runs hold the object, or a view that covers it."""
+        return self._interests.readers_of(key, entry.labels if entry else {})
 
     def informer(self, kind: Kind, namespace: str) -> Informer | None:
         scope = self._scope(kind, namespace)
@@ -87,6 +82,8 @@ class Cache:
 
     def members(self, view: View) -> dict[Key, Entry]:
         """The last known members, however old."""
+        if view in self._members:
+            return {key: entry for key in self._members[view] if (entry := self.peek(key))}
         return {
             key: entry
             for informer in self._informers_under(view)
@@ -131,7 +128,7 @@ class Cache:
         found = {
             view.kind.key_of(item): self.observe(view.kind, header | item) for item in page["items"] or []
         }
-        if view in self._held_views.get(view.kind, ()) and self.informer(view.kind, view.namespace):
+        if view in self._interests and self.informer(view.kind, view.namespace):
             self._filled.add(view)
         return found
 
@@ -154,14 +151,27 @@ class Cache:
             if kind == view.kind and (not scope or view.namespace in ("", scope)):
                 yield informer
 
-    def _wanted(self, key: Key, obj: Obj) -> bool:
-        labels = obj["metadata"].get("labels") or {}
+    def _wants_object(self, key: Key, obj: Obj) -> bool:
+        return self._wants(key, obj["metadata"].get("labels") or {}, owners_of(obj))
+
+    def _wants(self, key: Key, labels: Mapping[str, str], owners: Iterable[Owner]) -> bool:
         return (
-            key in self._held_keys
-            or any((owner.group, owner.kind) in self.owner_kinds for owner in owners_of(obj))
-            or any(view.covers(key, labels) for view in self._held_views.get(key.kind, ()))
+            key in self._interests
+            or any((serves := self.serves.get((o.group, o.kind))) and serves(o) for o in owners)
+            or any(self._interests.views_of(key, labels))
         )
 
+    def _drop_unwanted(self, keys: Iterable[Key]) -> None:
+        for key in keys:
+            informer = self.informer(key.kind, key.namespace)
+            entry = informer.entries.get(key) if informer else None
+            if informer and entry and not self._wants(key, entry.labels, entry.owners):
+                del informer.entries[key]
+
     def _changed(self, key: Key, old: Entry | None, new: Entry | None) -> None:
+        for view in self._interests.views_of(key, old.labels) if old else ():
+            self._members[view].discard(key)
+        for view in self._interests.views_of(key, new.labels) if new else ():
+            self._members[view].add(key)
         for listener in self.listeners:
-            listener(key, old, new)
+            listener(key, None if old and new and old.gone else old, new)

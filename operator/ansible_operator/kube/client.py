@@ -1,10 +1,11 @@
-"""Requests to the API server. Each has a time-out, and a lost server is logged once."""
+"""Requests to the API server. Each has a time-out and waits its turn."""
 
 import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,10 @@ from ansible_operator.errors import FatalError
 from ansible_operator.kube.credentials import load_configuration
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import Obj
+from ansible_operator.kube.outage import Outage
+from ansible_operator.kube.pacing import Throttle
 from ansible_operator.telemetry import metrics
-from ansible_operator.telemetry.logs import get_logger
+from ansible_operator.tenure import Tenure
 
 JSON = "application/json"
 MERGE_PATCH = "application/merge-patch+json"
@@ -31,22 +34,29 @@ APPLY_PATCH = "application/apply-patch+yaml"
 USER_AGENT = f"ansible-operator/{VERSION}"
 
 _PAUSES = (0.2, 1.0, 2.0)
-_LONGEST_RETRY_AFTER = 10
+# A server that asks for more would look like a hang.
+_LONGEST_RETRY_AFTER = 60
 _SECONDS_BETWEEN_LOGINS = 1
-_SECONDS_BETWEEN_OUTAGE_LINES = 10
 _LONGEST_EVENT = 16 * 2**20
-
-log = get_logger("client")
 
 
 class KubeClient:
-    def __init__(self, kubeconfig: str | None, scratch: Path, timeout: float) -> None:
+    def __init__(
+        self,
+        kubeconfig: str | None,
+        scratch: Path,
+        timeout: float,
+        *,
+        throttle: Throttle | None = None,
+        tenure: Tenure | None = None,
+    ) -> None:
         self.timeout = timeout
+        self._throttle, self._tenure = throttle or Throttle(0, 0), tenure
         self._kubeconfig, self._scratch = kubeconfig, scratch
         self._rest: Any = None
         self._login_lock = asyncio.Lock()
         self._logged_in_at = 0.0
-        self._outage = _Outage()
+        self._outage = Outage()
 
     @property
     def server(self) -> URL:
@@ -78,9 +88,11 @@ class KubeClient:
         *,
         query: Mapping[str, Any] | None = None,
         content_type: str = JSON,
+        vital: bool = False,
     ) -> Obj:
         target = f"{path}?{urlencode(query)}" if query else path
-        response = await self.send(method, target, body, {"Accept": JSON, "Content-Type": content_type})
+        headers = {"Accept": JSON, "Content-Type": content_type}
+        response = await self.send(method, target, body, headers, vital=vital)
         payload = await self.read(response)
         if response.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise ApiError.from_response(response.status, payload)
@@ -90,9 +102,9 @@ class KubeClient:
             raise ApiError(0, f"{self.server} does not answer as a Kubernetes API server") from None
         return answer
 
-    async def find(self, path: str) -> Obj | None:
+    async def find(self, path: str, *, vital: bool = False) -> Obj | None:
         try:
-            return await self.call("GET", path)
+            return await self.call("GET", path, vital=vital)
         except ApiError as error:
             if error.status != HTTPStatus.NOT_FOUND:
                 raise
@@ -121,6 +133,7 @@ class KubeClient:
 
     @asynccontextmanager
     async def websocket(self, target: str, protocol: str) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+        await self._wait_for_turn()
         configuration = self._rest.configuration
         with self._transport_errors(self.timeout, report_drops=False):
             try:
@@ -143,6 +156,7 @@ class KubeClient:
 
     async def open_stream(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         """A bare connection to the server, for protocols that take over from HTTP."""
+        await self._wait_for_turn()
         server, configuration = self.server, self._rest.configuration
         hop = URL(configuration.proxy) if configuration.proxy else server
         reader, writer = await asyncio.open_connection(hop.host, hop.port)
@@ -175,10 +189,16 @@ class KubeClient:
         headers: Mapping[str, str] | None = None,
         *,
         silence: float | None = None,
+        vital: bool = False,
     ) -> aiohttp.ClientResponse:
-        """Repeats a request where that is safe. `silence` replaces the time-out; 0 is none."""
+        """Repeats a request where that is safe. `silence` replaces the time-out; 0 is none.
+
+        A `vital` request, one for the Lease, does not wait behind others.
+        """
         silence = self.timeout if silence is None else silence
         for pause in (*_PAUSES, None):
+            if not vital:
+                await self._wait_for_turn()
             try:
                 response = await self._send_once(method, target, body, headers or {}, silence)
             except ApiError as error:
@@ -189,15 +209,24 @@ class KubeClient:
             else:
                 busy = response.status == HTTPStatus.TOO_MANY_REQUESTS
                 stale = response.status == HTTPStatus.UNAUTHORIZED
+                asked = _retry_after(response)
+                # An eviction gets 429 from a disruption budget, which says nothing of the server.
+                if busy and not response.url.path.endswith("/eviction"):
+                    self._throttle.pause(asked)
                 if pause is None or not (busy or stale or (response.status >= 500 and method == "GET")):
                     return response
                 response.release()
-                if (wanted := response.headers.get("Retry-After", "")).isdecimal():
-                    pause = min(int(wanted), _LONGEST_RETRY_AFTER)
+                pause = asked or pause
                 if stale:
                     await self._log_in_again()
             await asyncio.sleep(pause)
         raise AssertionError("the last attempt returns or raises")
+
+    async def _wait_for_turn(self) -> None:
+        metrics.api_throttled.inc(await self._throttle.wait())
+        # After a freeze, requests wake up before the election does.
+        if self._tenure and not self._tenure.seconds_left:
+            raise ApiError(0, "this operator's Lease has run out")
 
     async def _send_once(
         self, method: str, target: str, body: Any, headers: Mapping[str, str], silence: float
@@ -269,24 +298,11 @@ class KubeClient:
                     self._outage.begin(f"the API server at {self.server} refused the credentials; read anew")
 
 
-class _Outage:
-    """One line when trouble starts and one when it ends, however many requests meet it."""
-
-    def __init__(self) -> None:
-        self.reported = False  # trouble at start-up ends the program with a line of its own
-        self._open = False
-        self._next_line_at = 0.0
-
-    def begin(self, cause: str) -> None:
-        metrics.api_reachable.set(0)
-        if self.reported and not self._open and time.monotonic() >= self._next_line_at:
-            self._open = True
-            log.error("Lost the API server; trying again", error=cause)
-
-    def end(self) -> None:
-        metrics.api_reachable.set(1)
-        if self._open:
-            self._open = False
-            # A server that is starting answers some requests and fails others.
-            self._next_line_at = time.monotonic() + _SECONDS_BETWEEN_OUTAGE_LINES
-            log.info("The API server answers again")
+def _retry_after(response: aiohttp.ClientResponse) -> float:
+    """The API server gives seconds, and a proxy in front of it may give a date."""
+    text = response.headers.get("Retry-After", "")
+    try:
+        seconds = int(text) if text.isdecimal() else parsedate_to_datetime(text).timestamp() - time.time()
+    except ValueError:
+        return 0
+    return min(max(seconds, 0), _LONGEST_RETRY_AFTER)

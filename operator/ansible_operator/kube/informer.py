@@ -127,7 +127,7 @@ class Informer:
         self._versions[_short(key)] = version
         if old or self._wanted(key, obj):
             new = self.entries[key] = Entry.of(obj)
-            self._changed(key, None if old and old.gone else old, new)
+            self._changed(key, old, new)
 
     def _remove(self, key: Key, version: int) -> None:
         if version >= self._versions.get(_short(key), 0):

@@ -40,6 +40,15 @@ class Selector:
             return None
         return cls(frozenset((match[1], "In", frozenset([match[2]])) for match in matches if match))
 
+    @property
+    def equalities(self) -> tuple[tuple[str, str], ...]:
+        """The labels that every match has."""
+        pairs = ((key, values) for key, operator, values in self.expressions if operator == "In")
+        return tuple(sorted((key, min(values)) for key, values in pairs if len(values) == 1))
+
+    def __and__(self, other: "Selector") -> "Selector":
+        return Selector(self.expressions | other.expressions)
+
     def matches(self, labels: Mapping[str, str]) -> bool:
         return all(_holds(expression, labels) for expression in self.expressions)
 

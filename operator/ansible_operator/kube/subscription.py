@@ -41,7 +41,7 @@ class Subscription:
         """Keep the target in the cache until `close`."""
         if target not in self._held and not self._closed:
             self._held.add(target)
-            self._cache.hold(target)
+            self._cache.hold(target, self._resource)
 
     def saw(self, key: Key, entry: Entry | None, *, read: bool) -> None:
         """A `read` depends on the status as well; a write does not."""
@@ -81,4 +81,4 @@ class Subscription:
     def close(self) -> None:
         self._closed = True
         while self._held:
-            self._cache.release(self._held.pop())
+            self._cache.release(self._held.pop(), self._resource)

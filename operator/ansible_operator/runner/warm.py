@@ -49,6 +49,7 @@ class WarmStart:
         self._listener.listen(1024)
         playbooks = [content.playbook for watch in watches for content in watch.contents if content.playbook]
         self._settings = {
+            "workspace": str(folder.parent),
             "listener": self._listener.fileno(),
             "preload": [name for watch in watches for name in watch.preload],
             "playbook_folders": [str(Path(playbook).parent) for playbook in playbooks],

@@ -2,13 +2,15 @@
 
     warm parent ── keeper (one for each run) ── ansible-playbook ── worker ── module
 
-The keeper adopts every orphan of its run, and kills them all when the run or its shim ends.
+The keeper adopts every orphan of its run, and kills them all when the run, its shim or the
+operator's tenure ends.
 """
 
 import gc
 import json
 import locale
 import marshal
+import math
 import os
 import select
 import signal
@@ -24,10 +26,12 @@ from typing import NoReturn
 from ansible_operator.plugins import processes
 from ansible_operator.plugins.order import KEEPER_FILE, Order
 from ansible_operator.runner import heap
+from ansible_operator.tenure import Tenure
 
 READY = "warm parent: ready"
 _LONGEST_REQUEST = 2**17
 _EXIT_BUG = 250
+_LONGEST_POLL = 3600
 
 Play = Callable[[list[str], Order, Path], int]
 
@@ -48,7 +52,7 @@ def main() -> None:
     heap.settle()
     gc.enable()
     os.write(1, f"\n{READY}\n".encode())
-    _serve(socket.socket(fileno=settings["listener"]), ansible.play)
+    _serve(socket.socket(fileno=settings["listener"]), ansible.play, Tenure(Path(settings["workspace"])))
 
 
 def _use_utf8() -> None:
@@ -90,7 +94,7 @@ def _fork(work: Callable[[], int]) -> int:
         os._exit(code)  # exit handlers would remove the parent's files
 
 
-def _serve(listener: socket.socket, play: Play) -> NoReturn:
+def _serve(listener: socket.socket, play: Play, tenure: Tenure) -> NoReturn:
     listener.setblocking(False)
     signals = _child_signals()
     keepers: set[int] = set()
@@ -98,7 +102,7 @@ def _serve(listener: socket.socket, play: Play) -> NoReturn:
     def keep(connection: socket.socket) -> int:
         _forget_child_signals(signals)
         listener.close()
-        return _keep(connection, play)
+        return _keep(connection, play, tenure)
 
     while 0 not in (ready := _readable([0, signals[0], listener.fileno()])):
         if listener.fileno() in ready:
@@ -115,7 +119,7 @@ def _serve(listener: socket.socket, play: Play) -> NoReturn:
     os._exit(0)
 
 
-def _keep(connection: socket.socket, play: Play) -> int:
+def _keep(connection: socket.socket, play: Play, tenure: Tenure) -> int:
     os.setsid()
     processes.become_subreaper()
     # No prompt is waited for, and the end of the parent's output tells the operator of its death.
@@ -124,7 +128,7 @@ def _keep(connection: socket.socket, play: Play) -> int:
         os.dup2(nothing, number)
     os.close(nothing)
     request, descriptors, _, _ = socket.recv_fds(connection, _LONGEST_REQUEST, 1)
-    if not descriptors:
+    if not descriptors or not tenure.seconds_left:
         return 0
     arguments, folder = marshal.loads(request)
     try:
@@ -146,20 +150,24 @@ def _keep(connection: socket.socket, play: Play) -> int:
     playbook = _fork(run)
     os.close(descriptors[0])
     code = None
-    while code is None and connection.fileno() not in _readable([connection.fileno(), signals[0]]):
-        os.read(signals[0], 4096)
-        code = processes.reap()[0].get(playbook)
+    while code is None:
+        ready = _readable([connection.fileno(), signals[0]], tenure.seconds_left)
+        if connection.fileno() in ready or not tenure.seconds_left:
+            code = -signal.SIGKILL
+        elif ready:
+            os.read(signals[0], 4096)
+            code = processes.reap()[0].get(playbook)
     _clear_out()
     with suppress(OSError):
-        connection.send(bytes([processes.SIGNAL_BASE - code if code and code < 0 else code or 0]))
+        connection.send(bytes([processes.SIGNAL_BASE - code if code < 0 else code]))
     return 0
 
 
-def _readable(descriptors: list[int]) -> list[int]:
+def _readable(descriptors: list[int], seconds: float = math.inf) -> list[int]:
     waiting = select.poll()
     for descriptor in descriptors:
         waiting.register(descriptor, select.POLLIN)
-    return [descriptor for descriptor, _ in waiting.poll()]
+    return [descriptor for descriptor, _ in waiting.poll(min(seconds, _LONGEST_POLL) * 1000)]
 
 
 def _clear_out() -> None:

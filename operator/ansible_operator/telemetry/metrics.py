@@ -37,6 +37,9 @@ run_results = Gauge("ansible_operator_reconcile_result", "Runs, by result", ["GV
 run_duration = _seconds("ansible_operator_reconciles", "Time of a run, in seconds", ["GVK"])
 warm_restarts = Counter("ansible_operator_warm_parent_restarts", "Warm parents replaced after a fault")
 api_reachable = Gauge("ansible_operator_api_reachable", "1 while the API server answers")
+api_throttled = Counter(
+    "ansible_operator_api_throttled_seconds", "Time that requests waited for the rate limit or Retry-After"
+)
 resource_condition = Gauge(
     "ansible_operator_resource_condition",
     "1 where a resource's condition is true",

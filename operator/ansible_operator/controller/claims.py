@@ -1,0 +1,183 @@
+"""Keeps two shards off one resource: a shard runs it only while it holds the resource's claim.
+
+A claim is a Lease beside the shards' own, where no edit of the resource can wipe it. It is never renewed:
+it stands for as long as the process that wrote it leads its shard.
+"""
+
+import asyncio
+import hashlib
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import NoReturn
+
+from ansible_operator.controller.lease import LEASES, Election, Sighting
+from ansible_operator.kube.client import KubeClient
+from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.events import Recorder
+from ansible_operator.kube.objects import ANNOTATION_PREFIX, Key, Obj
+from ansible_operator.telemetry.logs import get_logger
+
+_PREFIX = "claim-"
+# The shard's Lease: its name as an annotation, and a digest as a label, since a label is too short for it.
+_SHARD = ANNOTATION_PREFIX + "shard"
+_RESOURCE = ANNOTATION_PREFIX + "resource"
+_SECONDS_BETWEEN_SWEEPS = 300
+_SECONDS_AFTER_AN_ERROR = 2
+# A run that is under way in the old shard usually ends within a second or two.
+_FIRST_LOOK, _LONGEST_LOOK = 0.25, 30
+
+log = get_logger("shards")
+
+
+class Claims:
+    def __init__(self, client: KubeClient, election: Election) -> None:
+        self._client, self._election = client, election
+        self._namespace, self._shard = election.key.namespace, election.key.name
+        self._label = hashlib.sha256(self._shard.encode()).hexdigest()[:32]
+        # Both hold the uids of resources.
+        self._held: set[str] = set()
+        self._unwanted: set[str] = set()
+        self._news = asyncio.Event()
+        # Or a claim that is being given up could be deleted just after it was taken again.
+        self._one_at_a_time = asyncio.Lock()
+        self._sightings: dict[str, Sighting] = {}
+
+    async def take(self, key: Key, uid: str) -> str | None:
+        """None if this shard now holds the claim, and otherwise the Lease of the shard that does."""
+        if uid in self._held:
+            return None
+        async with self._one_at_a_time:
+            self._unwanted.discard(uid)
+            claim = await self._client.find(self._path(uid))
+            if claim and (rival := await self._rival_behind(claim)):
+                return rival
+            metadata: Obj = {
+                "name": _PREFIX + uid,
+                "labels": {_SHARD: self._label},
+                "annotations": {
+                    _SHARD: self._shard,
+                    _RESOURCE: f"{key.kind.name} {key.namespace}/{key.name}",
+                },
+            }
+            body = {"metadata": metadata, "spec": {"holderIdentity": self._election.identity}}
+            if claim:
+                # With its uid, a claim that has been deleted meanwhile is not made anew.
+                metadata |= {field: claim["metadata"][field] for field in ("resourceVersion", "uid")}
+                await self._client.call("PUT", self._path(uid), body)
+            else:
+                await self._client.call("POST", LEASES.path(self._namespace), body)
+            self._held.add(uid)
+            return None
+
+    def give_up(self, uid: str) -> None:
+        """Call it only when no run is under way for the resource."""
+        self._held.discard(uid)
+        self._unwanted.add(uid)
+        self._news.set()
+
+    async def keep_tidy(self) -> NoReturn:
+        next_sweep = time.monotonic() + _SECONDS_BETWEEN_SWEEPS
+        while True:
+            if not self._unwanted:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._news.wait(), next_sweep - time.monotonic())
+            self._news.clear()
+            try:
+                if time.monotonic() >= next_sweep:
+                    await self._find_leftovers()
+                    next_sweep = time.monotonic() + _SECONDS_BETWEEN_SWEEPS
+                while self._unwanted:
+                    await self._delete(next(iter(self._unwanted)))
+            except ApiError as error:
+                if error.reason:
+                    log.error("Cannot give up a claim; trying again", error=str(error))
+                await asyncio.sleep(_SECONDS_AFTER_AN_ERROR * (30 if error.reason else 1))
+
+    async def _rival_behind(self, claim: Obj) -> str | None:
+        holder, shard = _holder(claim), _shard(claim)
+        if not shard or shard == self._shard:
+            return None
+        lease = await self._client.find(LEASES.key(self._namespace, shard).path)
+        if lease and _holder(lease) != holder:
+            return None
+        # A Lease that has been deleted is waited out too, since its holder may not know yet.
+        sighting = self._sightings.setdefault(shard, Sighting(self._election.duration))
+        return None if sighting.has_expired(lease) else shard
+
+    async def _find_leftovers(self) -> None:
+        """Those of earlier leaders of this shard, and any whose answer was lost."""
+        query = {"labelSelector": f"{_SHARD}={self._label}"}
+        page = await self._client.call("GET", LEASES.path(self._namespace), query=query)
+        self._unwanted |= {item["metadata"]["name"].removeprefix(_PREFIX) for item in page["items"]}
+
+    async def _delete(self, uid: str) -> None:
+        async with self._one_at_a_time:
+            claim = None if uid in self._held else await self._client.find(self._path(uid))
+            if claim and _shard(claim) == self._shard:
+                options = {"preconditions": {"resourceVersion": claim["metadata"]["resourceVersion"]}}
+                try:
+                    await self._client.call("DELETE", self._path(uid), options)
+                except ApiError as error:
+                    if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT):
+                        raise
+            self._unwanted.discard(uid)
+
+    def _path(self, uid: str) -> str:
+        return LEASES.key(self._namespace, _PREFIX + uid).path
+
+
+@dataclass
+class _Wait:
+    uid: str
+    delay: float = 0
+
+
+class ClaimWaits:
+    """One kind's side of the claims: when to ask again, and saying why a resource is not run."""
+
+    def __init__(self, claims: Claims, recorder: Recorder) -> None:
+        self._claims, self._recorder = claims, recorder
+        self._waits: dict[Key, _Wait] = {}
+
+    async def seconds_to_wait(self, key: Key, resource: Obj) -> float:
+        """0 if the resource may be run."""
+        uid = resource["metadata"]["uid"]
+        if key in self._waits and self._waits[key].uid != uid:
+            self.forget(key)
+        wait, lines = (
+            self._waits.setdefault(key, _Wait(uid)),
+            log.bind(name=key.name, namespace=key.namespace),
+        )
+        try:
+            if not (rival := await self._claims.take(key, uid)):
+                wait.delay = 0
+                return 0
+            reason, cause = "Conflict", f"The shard with the Lease {rival} still holds this resource."
+            advice = "If its run has ended, both shards' selectors match; make only one match."
+        except ApiError as error:
+            reason, cause = error.reason or "Conflict", f"This resource cannot be claimed: {error}."
+            advice = "A shard must get, list, create, update and delete Leases."
+        finally:
+            self._waits[key] = wait  # it may have been forgotten meanwhile, and yet be claimed
+        earlier, wait.delay = wait.delay, min(wait.delay * 2 or _FIRST_LOOK, _LONGEST_LOOK)
+        if not earlier:
+            lines.info("Waiting for a claim", message=cause)
+        elif wait.delay == _LONGEST_LOOK:  # its conditions are the other shard's to write
+            self._recorder.record(resource, reason, f"{cause} {advice}", warning=True)
+            if earlier < _LONGEST_LOOK:
+                lines.error("Still waiting for a claim", error=f"{cause} {advice}")
+        return wait.delay
+
+    def forget(self, key: Key) -> None:
+        if wait := self._waits.pop(key, None):
+            self._claims.give_up(wait.uid)
+
+
+def _holder(lease: Obj) -> str:
+    return str((lease.get("spec") or {}).get("holderIdentity") or "")
+
+
+def _shard(claim: Obj) -> str:
+    return str((claim["metadata"].get("annotations") or {}).get(_SHARD, ""))
