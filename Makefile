@@ -8,7 +8,7 @@ INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt --ed
 # So bytecode must be kept as it is made, or every start of the operator takes seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-slow test-newest lint generate bench clean
+.PHONY: help demo test test-slow test-newest lint generate bench chaos soak clean
 
 help: ## List the targets
 	@grep --no-filename '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand --tabs=16
@@ -37,6 +37,12 @@ generate: $(BIN)/.installed ## Write the CRDs and the field reference from the m
 
 bench: $(BIN)/.installed ## Measure CPU, time, writes and memory
 	$(BIN)/python -m benchmarks $(BENCH)
+
+chaos: $(BIN)/.installed ## Inject seeded faults, and check the promises after each round
+	PYTHONPATH=tests $(BIN)/python -m chaos $(CHAOS)
+
+soak: $(BIN)/.installed ## Check that memory, descriptors, threads and disk stay flat for 30 minutes
+	PYTHONPATH=tests $(BIN)/python -m chaos.soak $(SOAK)
 
 clean: ## Remove the virtual environments
 	rm -rf $(VENV) $(NEWEST)

@@ -1,15 +1,17 @@
 """A simulated node. It runs no containers: it only writes what a node would report.
 
 Left alone, it binds claims, schedules pods and marks them ready, completes the pods of Jobs, finishes
-deletions and admits Routes. A test stages anything else with the `hold_*` and `fail_*` methods.
+deletions and admits Routes. A test stages anything else with the `hold_*` and `fail_*` methods,
+or attaches a `Runtime` that does some pods' work.
 """
 
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Self
+from typing import Protocol, Self
 
 import urllib3
 
@@ -25,6 +27,7 @@ from kube_sandbox.pod_status import (
     now,
     status_of,
 )
+from kube_sandbox.ports import LOOPBACK
 
 NAME = "simulated-node"
 CLAIM = "PersistentVolumeClaim"
@@ -34,6 +37,14 @@ NO_ROOM = "0/1 nodes are available: 1 Insufficient cpu."
 NO_VOLUME = "0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims."
 
 log = logging.getLogger(__name__)
+
+
+class Runtime(Protocol):
+    def fate(self, pod: Object) -> Fate | None:
+        """How a scheduled pod is doing; None leaves it to the node."""
+
+    def stop(self, pod: Object) -> None:
+        """Returns when nothing of a deleted pod is at work."""
 
 
 @dataclass(eq=False)
@@ -66,6 +77,7 @@ class SimulatedNode:
         self._lock = threading.RLock()
         self._stopped = threading.Event()
         self._follows_routes = False
+        self._runtime: Runtime | None = None
 
     def hold_unscheduled(self, namespace: str, pattern: str = "*", message: str = NO_ROOM) -> Hold:
         """New pods stay Pending with the scheduler's `message`."""
@@ -103,6 +115,22 @@ class SimulatedNode:
     def hold_claims(self, namespace: str, pattern: str = "*", message: str = "no volume is free") -> Hold:
         """New claims stay Pending, with `message` in a Warning Event, and so do the pods that use them."""
         return self._hold(CLAIM, namespace, pattern, Unschedulable(message))
+
+    def attach(self, runtime: Runtime, port: int) -> None:
+        """The API server then asks for exec and logs at this loopback port, as it would a kubelet."""
+        self._runtime = runtime
+        status = {
+            "addresses": [{"type": "InternalIP", "address": LOOPBACK}],
+            "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
+        }
+        self._client.patch("v1", "Node", NAME, None, {"status": status}, subresource="status")
+
+    def look_again(self, namespace: str, name: str) -> None:
+        """For a runtime, when a pod's fate has changed."""
+        # After an outage the node lists every pod anyway.
+        with self._lock, suppress(ApiError, urllib3.exceptions.HTTPError, OSError):
+            if pod := self._client.get("v1", "Pod", name, namespace):
+                self._settle(self._settle_pod, pod)
 
     def start(self) -> None:
         ready = {"type": "Ready", "status": "True", "message": "Simulated: no container is run"}
@@ -183,6 +211,8 @@ class SimulatedNode:
         address = ("v1", "Pod", metadata["name"], metadata["namespace"])
         ended = pod["status"]["phase"] in ("Succeeded", "Failed")
         if "deletionTimestamp" in metadata:
+            if self._runtime:
+                self._runtime.stop(pod)
             if not ended:  # the Job controller keeps its finalizer on a pod until then
                 self._write_status("Pod", pod, status_of(pod, Exited()) | {"phase": "Failed"})
             if metadata.get("deletionGracePeriodSeconds"):
@@ -190,7 +220,7 @@ class SimulatedNode:
             return
         if ended:
             return
-        fate = self._staged("Pod", metadata) or natural_fate(pod)
+        fate = self._staged("Pod", metadata) or self._real_fate(pod) or natural_fate(pod)
         if pod["spec"].get("nodeName"):
             if isinstance(fate, Unschedulable):
                 fate = natural_fate(pod)
@@ -206,6 +236,9 @@ class SimulatedNode:
         elif self._written.get(metadata["uid"]) != fate:
             self._write_status("Pod", pod, status_of(pod, fate))
             self._written[metadata["uid"]] = fate
+
+    def _real_fate(self, pod: Object) -> Fate | None:
+        return self._runtime.fate(pod) if self._runtime and pod["spec"].get("nodeName") else None
 
     def _claims_are_bound(self, pod: Object) -> bool:
         for volume in pod["spec"].get("volumes", []):

@@ -14,6 +14,7 @@ class Unschedulable:
 @dataclass(frozen=True)
 class Running:
     ready: bool
+    container: str | None = None  # the init container that is at work, if any
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,13 @@ def status_of(pod: Object, fate: Fate) -> Object:
     spec = pod["spec"]
     inits = spec.get("initContainers", [])
     names = [container["name"] for container in (*inits, *spec["containers"])]
-    chosen = None if isinstance(fate, Running) else fate.container
-    subject = names.index(chosen) if chosen in names else len(inits)
+    subject = names.index(fate.container) if fate.container in names else len(inits)
     initialized = subject >= len(inits)
     ended = isinstance(fate, Exited) and (fate.exit_code == 0 or spec["restartPolicy"] == "Never")
 
     statuses = []
     for index, container in enumerate((*inits, *spec["containers"])):
-        if index == subject or (isinstance(fate, Running) and index > subject):
+        if index == subject or (isinstance(fate, Running) and initialized and index > subject):
             state = _state(fate, restarts=not ended)
         elif not initialized and index > subject:
             state = _state(Waiting("PodInitializing", "", None))

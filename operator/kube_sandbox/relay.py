@@ -97,6 +97,11 @@ class Relay:
         token = self._sandbox.token_for(namespace, service_account)
         return self._sandbox.credentials.write_kubeconfig(self.server, token, namespace)
 
+    def open_connections(self, *, watches_only: bool = False) -> int:
+        """How many there are that have not been stranded."""
+        connections = list(self._connections.values())
+        return sum(not item.stranded and (item.watching or not watches_only) for item in connections)
+
     def drop_connections(self) -> None:
         """Cut every open connection. New ones work."""
         asyncio.run_coroutine_threadsafe(self._drop(), self._loop).result()
@@ -175,8 +180,9 @@ class Relay:
         try:
             await self._gate(connection)  # before the handshake: a black hole does not answer that either
             from_client = asyncio.StreamReader()
+            # A copy: after a cut in mid-handshake, asyncio still uses its descriptor for a while.
             transport, protocol = await self._loop.connect_accepted_socket(
-                lambda: asyncio.StreamReaderProtocol(from_client), accepted, ssl=self._server_tls
+                lambda: asyncio.StreamReaderProtocol(from_client), accepted.dup(), ssl=self._server_tls
             )
             to_client = asyncio.StreamWriter(transport, protocol, from_client, self._loop)
             connection.writers.append(to_client)
@@ -200,6 +206,8 @@ class Relay:
                 pump.cancel()
             await asyncio.gather(*pumps, return_exceptions=True)
             await asyncio.sleep(0)  # the transports let go of their sockets on the next turn
+            with suppress(OSError):
+                accepted.shutdown(socket.SHUT_RDWR)
             accepted.close()
 
     async def _gate(self, connection: _Connection) -> None:

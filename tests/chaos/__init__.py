@@ -1,0 +1,1 @@
+"""Seeded faults against a running operator, and the soak. See docs/chaos.md."""

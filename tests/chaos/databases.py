@@ -1,0 +1,71 @@
+"""Every managed database, as one database of a real PostgreSQL. AWX's schema is two simulated tables."""
+
+import subprocess
+import threading
+
+from support.postgres import BINARIES
+
+_SCHEMA = """
+begin;
+create table if not exists django_migrations (id int primary key, app text, name text);
+insert into django_migrations values (1, 'main', '0195_EE_permissions') on conflict do nothing;
+create table if not exists main_note (id serial primary key, line text);
+commit;
+"""
+
+
+class Databases:
+    """They are known by the host name in the instance's Secret."""
+
+    def __init__(self, server):
+        self._server, self._made, self._lock = server, set(), threading.Lock()
+        self.folder = server.folder
+
+    def variables(self, connection):
+        """What leads a Job here. The password stays the Secret's, so a changed one is refused."""
+        host = connection.text("host")
+        with self._lock:
+            if host not in self._made:
+                self._server.sql(
+                    """create role :"host" login password :'password';
+                    create database :"host" owner :"host";""",
+                    host=host,
+                    password=connection.text("password"),
+                )
+                self._made.add(host)
+        return {"PGHOST": "127.0.0.1", "PGPORT": self._server.port, "PGDATABASE": host, "PGUSER": host}
+
+    def migrate(self, connection):
+        self._sql(self.variables(connection)["PGDATABASE"], _SCHEMA)
+
+    def write(self, host, line):
+        self._sql(host, "insert into main_note (line) values (:'line')", line=line)
+
+    def rows(self, host):
+        """None if the table is gone."""
+        if not self._sql(host, "select to_regclass('main_note')"):
+            return None
+        return self._sql(host, "select line from main_note order by id").splitlines()
+
+    def schemas_set_aside(self, host):
+        return self._sql(host, "select nspname from pg_namespace where nspname ~ '^awx_restore'").split()
+
+    def drop(self, host):
+        with self._lock:
+            self._made.discard(host)
+            self._server.sql(
+                'drop database if exists :"host" with (force); drop role if exists :"host"', host=host
+            )
+
+    def _sql(self, host, text, **variables):
+        return self._server.sql(text, {"username": host, "database": host}, **variables)
+
+
+def rows_in_dump(dump):
+    """None if it cannot be read."""
+    command = [BINARIES.parent / "pg_restore", "--data-only", "--table=main_note", "--file=-", dump]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        return None
+    found = (line.split("\t") for line in done.stdout.splitlines() if "\t" in line)
+    return [line for _, line in sorted(found, key=lambda row: int(row[0]))]

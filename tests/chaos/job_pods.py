@@ -1,0 +1,154 @@
+"""The node's runtime: it runs the real scripts of backup, removal and restore Jobs on this machine."""
+
+import subprocess
+import tempfile
+import threading
+import traceback
+from pathlib import Path
+
+import urllib3
+
+from awx_operator.manifests.inputs import Secret
+from awx_operator.manifests.jobs import PURPOSE_LABEL, SETTLING
+from awx_operator.manifests.operation_jobs import OFFER_CONTAINER
+from awx_operator.plan.operation import secret_values
+from kube_sandbox.errors import ApiError
+from kube_sandbox.pod_status import Exited, Running, Waiting
+from support.awx_containers import Pod
+
+_SCRIPTED = ("backup", "remove", "check", "probe", "load", *SETTLING)
+# The first needs AWX's image. The second only sleeps while the operator fetches the files.
+_LEFT_OUT = ("partitions", OFFER_CONTAINER)
+# The scripts are quick on so little data, and a fault should have a chance to meet them.
+_SECONDS_TO_START = 0.3
+
+
+class JobPods:
+    def __init__(self, sandbox, databases, claims):
+        self.client, self.node, self.databases, self.claims = sandbox.client, sandbox.node, databases, claims
+        self.errors = []  # of the harness itself
+        self._works = {}
+
+    def fate(self, pod):
+        metadata = pod["metadata"]
+        if metadata.get("labels", {}).get(PURPOSE_LABEL) not in (*_SCRIPTED, "migration"):
+            return None
+        if metadata["uid"] not in self._works:
+            self._works[metadata["uid"]] = _Work(self, pod)
+        return self._works[metadata["uid"]].fate
+
+    def stop(self, pod):
+        if work := self._works.pop(pod["metadata"]["uid"], None):
+            work.stop()
+
+    def offered(self, name):
+        """The files that a restore's check has left in this pod."""
+        return next((work.offered for work in list(self._works.values()) if work.name == name), {})
+
+    def close(self):
+        for work in list(self._works.values()):
+            work.stop()
+
+
+class _Containers(Pod):
+    stopped = False
+
+    def _run(self, container, paths):
+        if self.stopped:
+            return subprocess.CompletedProcess(container["name"], 137, "", "")
+        return super()._run(container, paths)
+
+
+class _Work:
+    def __init__(self, runtime, pod):
+        self._runtime, self._pod = runtime, pod
+        self.name, self._namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
+        self._first = next((item["name"] for item in pod["spec"].get("initContainers", [])), None)
+        self.fate, self.offered, self._containers = Waiting("ContainerCreating", "", self._first), {}, None
+        self._stopped, self._at_work = threading.Event(), threading.Lock()
+        threading.Thread(target=self._live, name=self.name, daemon=True).start()
+
+    def stop(self):
+        self._stopped.set()
+        while not self._at_work.acquire(timeout=0.02):
+            if containers := self._containers:
+                containers.stopped = True
+                if containers.process and containers.process.returncode is None:
+                    containers.kill()
+        self._at_work.release()
+
+    def _live(self):
+        secrets = None
+        while secrets is None:  # as a kubelet waits for a Secret that is absent
+            if self._stopped.wait(_SECONDS_TO_START):
+                return
+            secrets = self._secrets()
+        self._become(Running(False, self._first))
+        with self._at_work:
+            if self._stopped.is_set():
+                return
+            try:
+                fate = self._work(secrets)
+            except Exception:
+                self._runtime.errors.append(traceback.format_exc())
+                return
+        self._become(fate)
+
+    def _become(self, fate):
+        self.fate = fate
+        self._runtime.node.look_again(self._namespace, self.name)
+
+    def _secrets(self):
+        names = {item["secret"]["secretName"] for item in self._pod["spec"]["volumes"] if "secret" in item}
+        found = {}
+        try:
+            for name in names | set(filter(None, [self._connection_name])):
+                if not (live := self._runtime.client.get("v1", "Secret", name, self._namespace)):
+                    return None
+                found[name] = Secret(name, secret_values(live))
+        except (ApiError, urllib3.exceptions.HTTPError, OSError):
+            return None
+        return found
+
+    @property
+    def _is_migration(self):
+        return self._pod["metadata"]["labels"][PURPOSE_LABEL] == "migration"
+
+    @property
+    def _connection_name(self):
+        if self._is_migration:
+            return f"{self._pod['metadata']['labels']['app.kubernetes.io/part-of']}-postgres-configuration"
+        variables = self._pod["spec"]["containers"][0].get("env", [])
+        sources = (item["valueFrom"] for item in variables if item["name"] == "PGHOST")
+        return next((source["secretKeyRef"]["name"] for source in sources), None)
+
+    def _work(self, secrets):
+        databases, connection = self._runtime.databases, secrets.get(self._connection_name)
+        if self._is_migration:
+            databases.migrate(connection)
+            return Exited()
+        with tempfile.TemporaryDirectory() as files:
+            self._containers = containers = _Containers(
+                {"spec": {"template": self._pod}},
+                secrets.values(),
+                volumes=self._volumes(secrets, Path(files)),
+                env=databases.variables(connection) if connection else {},
+                without=_LEFT_OUT,
+            )
+            done = containers.run()
+        if code := done.returncode:
+            words = containers.said or done.stderr[-1000:]
+            return Exited(code if code > 0 else 128 - code, "Error", words, done.args)
+        self.offered = containers.offered
+        return Running(ready=True) if self.offered else Exited(message=containers.said)
+
+    def _volumes(self, secrets, files):
+        volumes = {}
+        for volume in self._pod["spec"]["volumes"]:
+            if claim := volume.get("persistentVolumeClaim"):
+                volumes["/backups"] = self._runtime.claims / claim["claimName"]
+            elif volume["name"] == "files":
+                volumes["/files"] = files
+                for name, content in secrets[volume["secret"]["secretName"]].data.items():
+                    (files / name).write_bytes(content)
+        return volumes

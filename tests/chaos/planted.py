@@ -1,0 +1,109 @@
+"""Bugs that are planted in a copy of the source, to show that each check can fail."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from chaos import violation
+from chaos.seeds import play_seed
+from support.paths import ROOT
+
+_SEED, _PATIENCE = 1, 45
+
+
+@dataclass(frozen=True)
+class Plant:
+    story: str
+    file: str
+    old: str
+    new: str
+    caught_as: str
+    # Few kinds, so that the run is short and meets the bug. Over 12 faults make a second round.
+    kinds: tuple[str, ...]
+    faults: int
+
+    def planted_in(self, text):
+        if text.count(self.old) != 1:
+            raise ValueError(f"{self.file} no longer has exactly one {self.old!r}")
+        return text.replace(self.old, self.new)
+
+
+PLANTS = {
+    "secret": Plant(
+        "an instance that has lost its state gets a new websocket secret",
+        "operator/awx_operator/plan/secrets.py",
+        "        for name, generate in self._absent.items():\n",
+        "        if not self._stored and not self._absent:\n"
+        "            fresh = {'secret': base64.b64encode(keys.password()).decode()}\n"
+        "            changes.append(patch('Secret', self.inputs.websocket.name, data=fresh))\n"
+        "        for name, generate in self._absent.items():\n",
+        violation.SECRET,
+        ("delete-state",),
+        14,
+    ),
+    "backup": Plant(
+        "a backup clears away the finished ones on its claim",
+        "operator/awx_operator/manifests/scripts/backup.sh",
+        'rm -rf "/backups/.incomplete-$AWX_UID-"*',
+        'rm -rf /backups/*/tower.db "/backups/.incomplete-$AWX_UID-"*',
+        violation.BACKUP,
+        ("compact-etcd",),
+        13,
+    ),
+    "finalizer": Plant(
+        "a deleted backup waits for ever",
+        "operator/awx_operator/plan/backup.py",
+        "        if series is None or series.complete:\n            return []\n",
+        "        if series is None or series.complete:\n"
+        "            return [waiting('Removing', 'The files are being deleted')]\n",
+        violation.FINALIZER,
+        ("compact-etcd",),
+        13,
+    ),
+    "process": Plant(
+        "the warm parent outlives a killed operator",
+        "operator/ansible_operator/runner/warm_parent.py",
+        "    _clear_out()\n    os._exit(0)\n",
+        "    while True:\n        signal.pause()\n",
+        violation.PROCESS,
+        ("kill-operator",),
+        1,
+    ),
+    "drift": Plant(
+        "the Service is made only before the first migration",
+        "operator/awx_operator/plan/installer.py",
+        "            apply(network.service(instance)),\n",
+        "            *([] if self._awx.state.migrated else [apply(network.service(instance))]),\n",
+        violation.CONVERGENCE,
+        ("delete-service",),
+        16,
+    ),
+    "data": Plant(
+        "a restore loads the tables without their rows",
+        "operator/awx_operator/manifests/scripts/load-backup.sh",
+        "--no-comments",
+        "--no-comments --schema-only",
+        violation.DATA,
+        ("compact-etcd",),
+        60,
+    ),
+}
+
+
+def is_caught(name):
+    plant = PLANTS[name]
+    print(f"\nPlanted in {plant.file}: {plant.story}", flush=True)
+    with tempfile.TemporaryDirectory(prefix="chaos-planted-") as folder:
+        source = Path(folder)
+        for part in ("operator", "roles", "playbooks"):
+            shutil.copytree(ROOT / part, source / part)
+        shutil.copy(ROOT / "watches.yaml", source)
+        (source / plant.file).write_text(plant.planted_in((ROOT / plant.file).read_text()))
+        result = play_seed(_SEED, plant.faults, plant.kinds, source=source, patience=_PATIENCE)
+    if result.violation and result.violation.kind == plant.caught_as:
+        print(f"Caught: {result.violation}", flush=True)
+        result.evidence.discard()
+        return True
+    print(f"MISSED: wanted '{plant.caught_as}', got {result.violation}. See {result.evidence.folder}")
+    return False

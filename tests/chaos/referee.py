@@ -1,0 +1,119 @@
+"""Plays a round on a site, lets it heal, and checks the promises."""
+
+import time
+from collections import Counter
+from functools import partial
+
+from awx_operator.manifests.names import Names
+from awx_operator.plan.cluster import condition
+from awx_operator.plan.turn import LOADING, STOPPING, SWITCHED, SWITCHING, turn_name
+from chaos import convergence, process_tree
+from chaos.backup_ledger import BackupLedger
+from chaos.faults import Injector
+from chaos.schedule import Action, Cue
+from chaos.secret_ledger import SecretLedger
+from chaos.user import User
+from chaos.violation import CONVERGENCE, DATA, Violation
+
+# A failed Job is made again after 30 s, and a resource that waits is looked at within 60 s.
+PATIENCE = 120
+_SECONDS_AT_REST, _SECONDS_FOR_A_CUE = 0.5, 45
+_PHASES = (STOPPING, LOADING, SWITCHING, SWITCHED)
+
+
+class Referee:
+    """A context manager. Its methods raise the first Violation."""
+
+    def __init__(self, site, journal, patience=PATIENCE):
+        self._site, self._journal, self._patience = site, journal, patience
+        self._secrets = SecretLedger(site)
+        self._backups = BackupLedger(site, self._secrets)
+        self._user, self._injector = User(site, self._backups, self._secrets), Injector(site)
+        self.landed, self.missed, self.actions, self.rounds = Counter(), Counter(), Counter(), 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._secrets.close()
+
+    def play(self, steps, most_faults=None):
+        """Faults beyond `most_faults`, over all rounds, are left out."""
+        self.rounds += 1
+        self._note(f"round {self.rounds}")
+        for step in steps:
+            if isinstance(step, Action):
+                self._user.do(step)
+                self.actions[step.verb] += 1
+                self._note(step)
+            elif isinstance(step, Cue):
+                reached = self._site.wait_until(partial(self._has_come, step), _SECONDS_FOR_A_CUE, 0.1)
+                self._note(f"{step}: {reached or 'not reached'}")
+            elif most_faults is None or self.landed.total() < most_faults:
+                victim = self._injector.inject(step)
+                (self.landed if victim else self.missed)[step.kind] += 1
+                self._note(f"{step}: {victim or 'no victim'}")
+                self._site.sleep(step.pause)
+
+    def check(self):
+        """Nothing here starts a run: the operator must get there by itself."""
+        site, user = self._site, self._user
+        self._note("healing")
+        site.wait_until(lambda: not site.is_cut_off, self._patience)
+        site.relay.heal()
+        self._await_rest()
+        for findings in (self._secrets.close_round(), self._backups.close_round(), self._lost_data()):
+            _raise_first(list(findings))
+        self._note("at rest")
+        user.work(f"round {self.rounds}")
+        user.tidy()
+        site.relay.requests.clear()
+        process_tree.reap_adopted(site.operator.process.pid)
+
+    def _has_come(self, cue):
+        restore = self._site.get("AWXRestore", cue.restore)
+        turn = (self._site.get("ConfigMap", turn_name(cue.awx)) or {}).get("data", {})
+        if turn.get("name") == cue.restore and turn["phase"] not in _PHASES[: _PHASES.index(cue.phase)]:
+            return turn["phase"]
+        return (not restore or condition(restore, "Ready") or condition(restore, "Stalled")) and "over"
+
+    def _await_rest(self):
+        deadline, resting = time.monotonic() + self._patience, False
+        while True:
+            _raise_first([*self._secrets.violations(), *self._backups.violations()])
+            self._user.retry_failed_loads(self._injector.disturbed)
+            obstacle = next(self._obstacles(), None)
+            if resting and not obstacle:
+                return
+            if obstacle and time.monotonic() > deadline:
+                raise obstacle
+            resting = not obstacle
+            self._site.sleep(_SECONDS_AT_REST)
+
+    def _obstacles(self):
+        """The cheapest checks come first."""
+        site, user, operator = self._site, self._user, self._site.operator
+        wanted = {"AWXRestore": user.restores.keys(), "AWXBackup": self._backups.names}
+        yield from convergence.unsettled_resources(site, wanted | {"AWX": user.instances.keys()})
+        if not operator.is_idle():
+            yield Violation(CONVERGENCE, "runs do not cease" if operator.leads else "no operator leads")
+        yield from operator.leftovers()
+        yield from convergence.unsettled_objects(site, user.instances)
+
+    def _lost_data(self):
+        databases = self._site.databases
+        for name, wish in self._user.instances.items():
+            if (rows := databases.rows(Names(name).database)) not in wish.rows:
+                yield Violation(DATA, f"{name} has the rows {rows}, and not one of {wish.rows}")
+            if schemas := databases.schemas_set_aside(Names(name).database):
+                yield Violation(CONVERGENCE, f"the database of {name} still has {schemas}")
+
+    def _note(self, text):
+        now = time.time()
+        with self._journal.open("a") as journal:
+            print(f"{time.strftime('%H:%M:%S', time.gmtime(now))}.{int(now % 1 * 10)} {text}", file=journal)
+
+
+def _raise_first(violations):
+    if violations:
+        raise violations[0]

@@ -1,0 +1,46 @@
+"""One seed from start to end, on a cluster of its own."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from chaos import schedule
+from chaos.evidence import Evidence
+from chaos.referee import PATIENCE, Referee
+from chaos.site import Site
+from chaos.violation import Violation
+from support.paths import ROOT
+
+
+@dataclass(frozen=True)
+class Result:
+    seed: int
+    landed: Counter
+    missed: Counter
+    actions: Counter
+    violation: Violation | None
+    evidence: Evidence
+
+
+def play_seed(seed, faults, kinds=schedule.FAULTS, *, source=ROOT, patience=PATIENCE):
+    """Rounds are played until `faults` have landed."""
+    evidence, violation = Evidence(f"seed-{seed}"), None
+    with Site(evidence.log, source=source) as site, Referee(site, evidence.journal, patience) as referee:
+        try:
+            for steps in schedule.rounds(seed, kinds):
+                began = time.monotonic()
+                referee.play(steps, faults)
+                played = time.monotonic()
+                referee.check()
+                print(
+                    f"seed {seed}, round {referee.rounds}: {referee.landed.total()} faults so far, "
+                    f"{site.operator.restarts} operator restarts; played in {played - began:.0f} s, "
+                    f"at rest {time.monotonic() - played:.0f} s later",
+                    flush=True,
+                )
+                if referee.landed.total() >= faults:
+                    break
+        except Violation as found:
+            violation = found
+            evidence.save_objects(site)
+    return Result(seed, referee.landed, referee.missed, referee.actions, violation, evidence)

@@ -1,0 +1,87 @@
+"""`make soak`: one operator process under steady churn, whose costs must stay flat."""
+
+import argparse
+import sys
+import time
+
+import psutil
+
+from chaos import flatness, schedule
+from chaos.evidence import Evidence
+from chaos.referee import Referee
+from chaos.site import SIMULATED, Site
+from chaos.violation import CRASH, GROWTH, Violation
+from kube_sandbox import SandboxError
+
+# A new operator or warm parent would hide what the old one had leaked.
+_FATAL = ("kill-operator", "terminate-operator", "freeze-operator-past-lease")
+_SURVIVED = tuple(kind for kind in schedule.FAULTS if kind not in _FATAL and "warm-parent" not in kind)
+_LEASE_SECONDS = 60  # longer than any outage here
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m chaos.soak", description="See docs/chaos.md.")
+    parser.add_argument("--minutes", type=float, default=30, help="(default: 30)")
+    parser.add_argument("--seed", type=int, default=1, help="(default: 1)")
+    flags, evidence = parser.parse_args(), Evidence("soak")
+    print(SIMULATED, flush=True)
+    with Site(evidence.log, lease_seconds=_LEASE_SECONDS) as site, Referee(site, evidence.journal) as referee:
+        try:
+            _judge(_churn(site, referee, flags.seed, flags.minutes))
+        except Violation as violation:
+            evidence.save_objects(site)
+            print(f"VIOLATION: {violation}")
+            print(f'  Replay: make soak SOAK="--seed {flags.seed} --minutes {flags.minutes:g}"')
+            print(f"  The operator's log and the steps are in {evidence.folder}")
+            return 1
+    evidence.discard()
+    return 0
+
+
+def _churn(site, referee, seed, minutes):
+    """A sample after each round but the first, which has no restore yet."""
+    began, samples, pids = time.monotonic(), [], None
+    print(f"\n{'minute':>7}{'actions':>9}{'faults':>8}", *(f"{name:>12}" for name in flatness.ALLOWANCES))
+    for steps in schedule.rounds(seed, _SURVIVED):
+        referee.play(steps)
+        referee.check()
+        tree = [psutil.Process(site.operator.process.pid), *site.operator.process.descendants()]
+        if (pids := pids or [process.pid for process in tree]) != [process.pid for process in tree]:
+            raise Violation(CRASH, "the operator or its warm parent was replaced")
+        minute = (time.monotonic() - began) / 60
+        if referee.rounds > 1:
+            samples.append(_sample(site.operator, tree))
+            counts = f"{minute:7.1f}{referee.actions.total():9}{referee.landed.total():8}"
+            print(counts, *(f"{value:12g}" for value in samples[-1].values()), flush=True)
+        if minute >= minutes and len(samples) >= flatness.FEWEST_SAMPLES:
+            break
+    return samples
+
+
+def _sample(operator, tree):
+    return {
+        "PSS MiB": round(operator.process.pss() / 2**20, 1),
+        "descriptors": sum(process.num_fds() for process in tree),
+        "threads": sum(process.num_threads() for process in tree),
+        "disk KiB": sum(path.lstat().st_blocks for path in operator.scratch.rglob("*")) // 2,
+    }
+
+
+def _judge(samples):
+    print(f"\n{'Median':12}{'2nd quarter':>13}{'last quarter':>14}{'limit':>9}")
+    grown = []
+    for name, allowance in flatness.ALLOWANCES.items():
+        verdict = flatness.judge([sample[name] for sample in samples], allowance)
+        word = "flat" if verdict.is_flat else "GROWS"
+        print(f"{name:12}{verdict.early:13.1f}{verdict.late:14.1f}{verdict.limit:9.1f}  {word}")
+        grown += [] if verdict.is_flat else [name]
+    if grown:
+        raise Violation(GROWTH, ", ".join(grown))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except SandboxError as error:
+        print(f"soak: {error}", file=sys.stderr)
+        sys.exit(2)

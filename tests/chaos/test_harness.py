@@ -1,0 +1,77 @@
+"""The parts of the harness that need no cluster."""
+
+import itertools
+import os
+import subprocess
+import sys
+
+import pytest
+
+from chaos import flatness, schedule
+from chaos.convergence import differences
+from chaos.planted import PLANTS
+from support.paths import ROOT
+
+
+def steps_of(seed, rounds):
+    return [step for steps in itertools.islice(schedule.rounds(seed), rounds) for step in steps]
+
+
+def test_a_schedule_depends_on_its_seed_and_on_nothing_else():
+    def printed(seed, hash_seed):
+        env = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONPATH": os.pathsep.join(sys.path)}
+        command = [sys.executable, "-m", "chaos", "--schedule", "--faults=200", f"--seed={seed}"]
+        return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout
+
+    assert printed(7, "1") == printed(7, "2")
+    assert steps_of(7, 5) != steps_of(8, 5)
+
+
+@pytest.mark.parametrize("seed", range(1, 11))
+def test_a_hundred_faults_have_nearly_every_kind_and_always_a_restart(seed):
+    kinds = {step.kind for step in steps_of(seed, 4) if isinstance(step, schedule.Fault)}
+    assert schedule.RESTART in kinds and len(set(schedule.FAULTS) - kinds) <= 1
+
+
+def test_the_user_never_reuses_a_name_and_keeps_two_instances():
+    made, instances = set(), set()
+    for steps in itertools.islice(schedule.rounds(1), 100):
+        for action in (step for step in steps if isinstance(step, schedule.Action)):
+            assert (action.name in made) != (action.verb in ("create", "back-up", "restore"))
+            made.add(action.name)
+            if action.verb in ("create", "restore"):
+                instances.add(action.details.get("into", action.name))
+                made |= instances
+            elif action.verb == "delete":
+                instances.remove(action.name)
+        assert len(instances) == 2
+
+
+@pytest.mark.parametrize("name", PLANTS)
+def test_each_planted_bug_still_applies(name):
+    plant = PLANTS[name]
+    planted = plant.planted_in((ROOT / plant.file).read_text())
+    if plant.file.endswith(".py"):
+        compile(planted, plant.file, "exec")
+
+
+def test_only_the_servers_defaults_pass_for_what_render_gives():
+    wanted = {"metadata": {"labels": {"a": "1"}}, "spec": {"ports": [{"port": 80}], "replicas": 0}}
+
+    def paths(**live):
+        return list(differences(wanted, wanted | live))
+
+    assert paths(spec={"ports": [{"port": 80, "protocol": "TCP"}], "replicas": 0}, status={"up": 1}) == []
+    assert paths(spec={"ports": [{"port": 81}], "replicas": 1}) == [".spec.ports[0].port", ".spec.replicas"]
+    assert paths(spec={"ports": [{"port": 80}, {"port": 81}], "replicas": 0}) == [".spec.ports"]
+    assert paths(metadata={"labels": {"b": "2"}, "annotations": {"c": "3"}}) == [
+        ".metadata.labels.a",
+        ".metadata.labels.b",
+        ".metadata.annotations.c",
+    ]
+
+
+@pytest.mark.parametrize("allowance", flatness.ALLOWANCES.values())
+def test_a_steady_leak_is_not_flat_and_a_warm_up_or_a_spike_is(allowance):
+    assert not flatness.judge([100 + number for number in range(40)], allowance).is_flat
+    assert flatness.judge([50] * 10 + [100] * 29 + [200], allowance).is_flat

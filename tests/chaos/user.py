@@ -1,0 +1,106 @@
+"""Carries out the schedule's actions, and remembers what they should lead to."""
+
+import shutil
+from dataclasses import dataclass, field
+
+from awx_operator.manifests.names import Names
+from awx_operator.manifests.parts import manifest
+from awx_operator.plan.cluster import annotation, condition, name_of
+
+
+@dataclass
+class Wish:
+    """For one instance."""
+
+    spec: dict
+    # Each state in which its table may be: two, after a restore that was given up.
+    rows: list = field(default_factory=lambda: [[]])
+    restoring: str = ""  # the restore of this round
+
+
+class User:
+    def __init__(self, site, backups, secrets):
+        self._site, self._backups, self._secrets = site, backups, secrets
+        self.instances, self.restores = {}, {}
+        self._former, self._rows_before = set(), {}
+
+    def do(self, action):
+        getattr(self, f"_{action.verb.replace('-', '_')}")(action.name, **action.details)
+
+    def retry_failed_loads(self, disturbed):
+        """A load whose pods were all deleted has failed, and by design waits for an edit."""
+        for restore in self._site.list("AWXRestore"):
+            uid, failed = restore["metadata"]["uid"], condition(restore, "Stalled")
+            if uid in disturbed and failed and '"failure"' in annotation(restore, "awx.ansible.com/result"):
+                disturbed.remove(uid)
+                edit = {"no_log": not restore["spec"].get("no_log", True)}
+                self._site.patch("AWXRestore", name_of(restore), {"spec": edit})
+
+    def work(self, line):
+        """Between rounds every database gets a row, so that each backup and restore can be told apart."""
+        for name, wish in self.instances.items():
+            self._site.databases.write(Names(name).database, line)
+            wish.rows, wish.restoring = [self._site.databases.rows(Names(name).database)], ""
+            self._rows_before[name] = wish.rows[0]
+
+    def tidy(self):
+        """Deletes the Secrets and claims that deleted instances leave by design, once nothing needs them."""
+        site = self._site
+        needed = {str(value) for awx in site.list("AWX") for value in awx["spec"].values()}
+        needed |= {backup["status"]["backupClaim"] for backup in site.list("AWXBackup")}
+        for kind in ("Secret", "PersistentVolumeClaim"):
+            for name in set(map(name_of, site.list(kind))) - needed:
+                if self._former.intersection(name.split("-")):
+                    self._secrets.release(name)
+                    self._backups.release(name)
+                    site.delete(kind, name)
+                    shutil.rmtree(site.claims / name, ignore_errors=True)
+                    if name.startswith("postgres-"):
+                        site.databases.drop(name.removeprefix("postgres-15-").removesuffix("-0"))
+
+    def _create(self, name, **spec):
+        self._put("AWX", name, spec)
+        self.instances[name] = Wish(spec)
+
+    def _edit(self, name, **spec):
+        self._site.patch("AWX", name, {"spec": spec})
+        wish = self.instances[name]
+        # A restore's switch may come before or after the edit.
+        unsure = spec if wish.restoring else {}
+        wish.spec = {key: value for key, value in (wish.spec | spec).items() if key not in unsure}
+
+    def _delete(self, name):
+        self._site.delete("AWX", name)
+        del self.instances[name]
+        self._rows_before.pop(name)
+        self._former.add(name)
+
+    def _back_up(self, name, of):
+        made = self._put("AWXBackup", name, {"deployment_name": of})
+        wish, before = self.instances[of], self._rows_before.get(of, [])
+        self._backups.expect(made, lambda: [before, *wish.rows])
+
+    def _delete_backup(self, name, clean):
+        self._site.patch("AWXBackup", name, {"spec": {"clean_backup_on_delete": clean}})
+        self._site.delete("AWXBackup", name)
+        self._backups.deleted(name, clean)
+
+    def _restore(self, name, backup, into):
+        saved = self._backups.contents(backup)
+        self._secrets.allow_restore(into, saved.snapshot)
+        self._put("AWXRestore", name, {"deployment_name": into, "backup_name": backup})
+        wish = self.instances.setdefault(into, Wish({}))
+        wish.spec, wish.rows, wish.restoring = dict(saved.snapshot.spec), [saved.rows], name
+        del wish.spec["postgres_configuration_secret"]  # an instance keeps its own database
+        self.restores[name] = into
+
+    def _delete_restore(self, name):
+        self._site.delete("AWXRestore", name)
+        into = self.restores.pop(name)
+        wish = self.instances.get(into)
+        if wish and wish.restoring == name:
+            wish.spec, wish.rows = {}, [*wish.rows, self._rows_before[into]]
+            self._secrets.allow_undo(into)
+
+    def _put(self, kind, name, spec):
+        return self._site.client.create(manifest(kind, name, spec=spec), self._site.namespace)

@@ -1,0 +1,13 @@
+"""A broken promise."""
+
+CONVERGENCE, SECRET, BACKUP, DATA = "not converged", "Secret changed", "backup damaged", "data lost"
+FINALIZER, PROCESS, CRASH, GROWTH = "finalizer stuck", "process left", "operator crashed", "not flat"
+
+
+class Violation(Exception):
+    def __init__(self, kind, detail):
+        super().__init__(kind, detail)
+        self.kind = kind
+
+    def __str__(self):
+        return ": ".join(self.args)
