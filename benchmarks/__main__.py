@@ -1,7 +1,8 @@
-"""Measure what a reconcile costs, beside plain Ansible in the same run."""
+"""Measure what a reconcile and a fleet cost, beside plain Ansible in the same run."""
 
 import argparse
 import json
+import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -10,50 +11,88 @@ from rich.console import Console
 
 from awx_operator.demo.trial import sample
 from benchmarks.awx import measure_awx
+from benchmarks.clutter import measure_clutter
+from benchmarks.contender import Contender, Peer
+from benchmarks.fleet import measure_fleet
+from benchmarks.installation import fresh_installation
+from benchmarks.old_backups import measure_old_backups
 from benchmarks.plain import baseline_task
 from benchmarks.report import Report
+from benchmarks.shards import measure_shards
 from benchmarks.stock_role import measure_stock_role
+from benchmarks.tables import show
 from kube_sandbox import Sandbox, SandboxError, load_objects
 
+PARTS = ["awx", "stock", "fleet", "backups", "clutter", "shards"]
 
-def measure(options: argparse.Namespace) -> Report:
-    report = Report(options.repetitions)
+
+def measure(report: Report, part: str, options: argparse.Namespace) -> None:
+    """Each part has a new cluster."""
+    contender = Peer(options.peer_command) if options.peer_command else Contender()
+    if part in ("baseline", "stock"):
+        with Sandbox() as sandbox:
+            if part == "baseline":
+                report.baseline = baseline_task(sandbox, options.repetitions)
+            else:
+                report.stock = measure_stock_role(sandbox, contender, options.repetitions)
+        return
     inputs = list(load_objects(options.resource or sample()))
     if [obj["kind"] for obj in inputs].count("AWX") != 1:
         raise SandboxError(f"{options.resource} must hold exactly one AWX")
-    with Sandbox() as sandbox:
-        if options.only != "stock":
-            print("Measuring the baseline task", file=sys.stderr)
-            report.baseline = baseline_task(sandbox, options.repetitions)
-            print("Measuring the AWX operator", file=sys.stderr)
-            report.awx = measure_awx(sandbox, inputs, options.repetitions, options.idle_seconds)
-        if options.only != "awx":
-            print("Measuring the stock role", file=sys.stderr)
-            report.stock = measure_stock_role(sandbox, options.repetitions)
-    return report
+    for size in (options.instances // 10, options.instances) if part == "fleet" else (options.instances,):
+        with fresh_installation(contender, inputs) as site:
+            if part == "awx":
+                report.awx = measure_awx(site, options.repetitions, options.idle_seconds)
+            elif part == "fleet":
+                report.fleets.append(measure_fleet(site, size, options.repetitions))
+            elif part == "backups":
+                report.old_backups = measure_old_backups(site, size * 10)
+            elif part == "clutter":
+                report.clutter = measure_clutter(site, size * 100)
+            else:
+                report.shards = measure_shards(site, size * 9 // 10)
 
 
-def main() -> None:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--repetitions", type=int, default=5, help="of each measurement (default: 5)")
-    parser.add_argument(
-        "--idle-seconds", type=int, default=65, help="to watch an idle operator (default: 65)"
-    )
-    parser.add_argument("--only", choices=["awx", "stock"], help="measure one half")
-    parser.add_argument("--resource", type=Path, metavar="FILE", help="an AWX to use instead of awx-demo")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write every repetition there")
+    add = parser.add_argument
+    add("--only", choices=PARTS, action="append", help="measure this part; may be repeated")
+    add("--repetitions", type=int, default=5, help="of each short measurement (default: 5)")
+    add("--idle-seconds", type=int, default=65, help="to watch an idle operator (default: 65)")
+    add("--instances", type=int, default=100, help="in a fleet; other counts follow it (default: 100)")
+    add("--resource", type=Path, metavar="FILE", help="an AWX to use instead of awx-demo")
+    add("--peer-command", type=shlex.split, metavar="COMMAND", help="measure the operator that this starts")
+    add("--json", type=Path, metavar="FILE", help="also write every repetition there")
     options = parser.parse_args()
     if min(options.repetitions, options.idle_seconds) < 1:
         parser.error("--repetitions and --idle-seconds must be at least 1")
+    if options.instances < 20:
+        parser.error("--instances must be at least 20")
+    if options.peer_command and "shards" in (options.only or []):
+        parser.error("--only shards needs this operator's flags and log, so it takes no --peer-command")
+    options.only = options.only or [part for part in PARTS if part != "shards" or not options.peer_command]
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    report, failures = Report(options.repetitions), []
     try:
-        report = measure(options)
-        report.show(Console(highlight=False, width=None if sys.stdout.isatty() else 120))
-        if options.json:
-            options.json.write_text(json.dumps(asdict(report), indent=2) + "\n")
+        for part in ["baseline"] * bool({"awx", "fleet"} & set(options.only)) + options.only:
+            print(f"Measuring: {part}", file=sys.stderr)
+            try:
+                measure(report, part, options)
+            except (SandboxError, OSError) as error:
+                failures.append(f"{part}: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
-    except (SandboxError, OSError) as error:
-        sys.exit(str(error))
+    show(report, Console(highlight=False, width=None if sys.stdout.isatty() else 130))
+    try:
+        if options.json:
+            options.json.write_text(json.dumps(asdict(report), indent=2) + "\n")
+    except OSError as error:
+        failures.append(str(error))
+    sys.exit("\n".join(failures) or None)
 
 
 if __name__ == "__main__":

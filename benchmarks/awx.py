@@ -1,4 +1,4 @@
-"""The AWX operator, under its own service account and Role."""
+"""One AWX, under the operator's own service account and Role."""
 
 import itertools
 import time
@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from awx_operator.demo.trial import AWX, Trial, wait_for, wait_until_idle
+from awx_operator.demo.trial import wait_for
+from benchmarks.contender import LONGEST_WAIT
+from benchmarks.installation import Installation
 from benchmarks.meter import Cost, Meter, Result, repeat
-from benchmarks.reconcile import tasks_of_last_run, unchanged_reconcile
-from kube_sandbox import Sandbox
+from benchmarks.reconcile import unchanged_reconcile
 from kube_sandbox.client import Object
 from kube_sandbox.process import OperatorProcess
 
@@ -17,7 +18,7 @@ from kube_sandbox.process import OperatorProcess
 @dataclass
 class Idle:
     seconds: float
-    runs: int
+    runs: int | None
     cost: Cost
 
 
@@ -25,32 +26,31 @@ class Idle:
 class AwxResults:
     first_install: Result
     unchanged: Result
-    unchanged_tasks: int
+    unchanged_tasks: int | None
     deleted_service: Result
     edited_deployment: Result
     idle: Idle
 
 
 class Instance:
-    def __init__(self, trial: Trial, operator: OperatorProcess, resource: Object, name: str) -> None:
-        self._trial, self.operator, self._name = trial, operator, name
-        self._resource = resource | {"metadata": resource["metadata"] | {"name": name}}
-        self.address = (*AWX, name, trial.namespace)
+    def __init__(self, site: Installation, operator: OperatorProcess, name: str) -> None:
+        self._site, self.operator, self._name = site, operator, name
+        self.address = site.address(name)
 
     def install(self, meter: Meter) -> Cost:
         def work() -> None:
-            self._trial.cluster.create(self._resource, self._trial.namespace)
-            wait_for(self.operator, "the AWX was Ready", lambda: self._trial.is_ready(self._name))
+            self._site.create(self._name)
+            self._site.wait_until_up(self.operator)
 
         return meter.measure(self.operator, work, self._settle)
 
     def reconcile(self, meter: Meter) -> Cost:
-        return unchanged_reconcile(meter, self.operator, self.address)
+        return unchanged_reconcile(meter, self._site.contender, self.operator, self.address)
 
     def repair_service(self, meter: Meter) -> Cost:
         def work() -> None:
-            self._trial.cluster.delete("v1", "Service", f"{self._name}-service", self._trial.namespace)
-            wait_for(self.operator, "the Service was back", self.service)
+            self._site.cluster.delete("v1", "Service", f"{self._name}-service", self._site.namespace)
+            wait_for(self.operator, "the Service was back", self.service, LONGEST_WAIT)
 
         return meter.measure(self.operator, work, self._settle)
 
@@ -59,49 +59,41 @@ class Instance:
         edit = {"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "edited-by-hand"}
 
         def containers() -> object:
-            deployment = self._trial.get(*web)
+            deployment = self._site.get(*web)
             return deployment and deployment["spec"]["template"]["spec"]["containers"]
 
         def work() -> None:
-            self._trial.cluster.patch(*web, self._trial.namespace, [edit])
-            wait_for(self.operator, "the Deployment was put right", lambda: containers() == original)
+            self._site.cluster.patch(*web, self._site.namespace, [edit])
+            wait_for(self.operator, "the edit was undone", lambda: containers() == original, LONGEST_WAIT)
 
         original = containers()
         return meter.measure(self.operator, work, self._settle)
 
     def idle(self, seconds: float) -> Idle:
         mark = len(self.operator.logs)
-        cost = Meter(self._trial.sandbox, False).measure(self.operator, lambda: time.sleep(seconds))
+        cost = Meter(self._site.sandbox, False).measure(self.operator, lambda: time.sleep(seconds))
         cost.peak_megabytes = self.operator.pss() / 1e6
-        return Idle(seconds, len(self.operator.find_logs("Run started", mark)), cost)
+        return Idle(seconds, self._site.contender.runs(self.operator, mark), cost)
 
     def service(self) -> Object | None:
-        return self._trial.get("v1", "Service", f"{self._name}-service")
+        return self._site.get("v1", "Service", f"{self._name}-service")
 
     def _settle(self) -> None:
-        wait_until_idle(self.operator)
-        wait_for(self.operator, "the AWX was Ready", lambda: self._trial.is_ready(self._name))
-        wait_until_idle(self.operator)
+        self._site.settle(self.operator)
 
 
-def measure_awx(sandbox: Sandbox, inputs: list[Object], repetitions: int, idle_seconds: float) -> AwxResults:
-    """`inputs` is one AWX, and the objects that it refers to."""
-    trial = Trial(sandbox)
-    for obj in inputs:
-        obj["metadata"]["namespace"] = trial.namespace
-        if obj["kind"] == "AWX":
-            resource = obj
-        else:
-            trial.cluster.apply(obj)
+def measure_awx(site: Installation, repetitions: int, idle_seconds: float) -> AwxResults:
+    sandbox = site.sandbox
     # Secrets and claims outlive an AWX, so only a new name makes a first install.
     names = (f"awx-{number}" for number in itertools.count())
 
     @contextmanager
     def new_instance() -> Iterator[Instance]:
-        with trial.start_operator() as operator:
-            instance = Instance(trial, operator.wait_until_ready(), resource, next(names))
+        with site.start() as operator:
+            site.contender.wait_until_idle(operator)
+            instance = Instance(site, operator, next(names))
             yield instance
-            trial.cluster.delete(*instance.address)
+            site.cluster.delete(*instance.address)
             wait_for(operator, "the node port was free", lambda: instance.service() is None)
 
     def first_install(meter: Meter) -> Cost:
@@ -114,7 +106,7 @@ def measure_awx(sandbox: Sandbox, inputs: list[Object], repetitions: int, idle_s
         return AwxResults(
             first_install=installs,
             unchanged=repeat(sandbox, repetitions, instance.reconcile),
-            unchanged_tasks=tasks_of_last_run(instance.operator),
+            unchanged_tasks=site.contender.tasks_of_last_run(instance.operator),
             deleted_service=repeat(sandbox, repetitions, instance.repair_service),
             edited_deployment=repeat(sandbox, repetitions, instance.repair_deployment),
             idle=instance.idle(idle_seconds),

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from kube_sandbox import Sandbox
 
-SAMPLE_SECONDS = 0.02
+MEGABYTES_IN_A_MIB = 2**20 / 1e6
 
 
 class ProcessTree(Protocol):
@@ -33,6 +33,9 @@ class Cost:
 class Meter:
     sandbox: Sandbox
     samples_memory: bool
+    sample_seconds: float = 0.02
+    # Writes to objects whose names begin so are not counted.
+    excused: tuple[str, ...] = ()
 
     def measure(
         self, tree: ProcessTree, work: Callable[[], object], settle: Callable[[], None] = lambda: None
@@ -46,7 +49,7 @@ class Meter:
             settle()
         cost.cpu_seconds = tree.cpu_seconds() - cpu
         events = [e for e in self.sandbox.audit_events(mark) if e.user_agent != "kube-sandbox"]
-        writes = [event for event in events if event.is_write]
+        writes = [event for event in events if event.is_write and not event.name.startswith(self.excused)]
         cost.requests, cost.writes = len(events), len(writes)
         cost.object_writes = sum(e.subresource != "status" and e.resource != "events" for e in writes)
         cost.execs = sum(event.is_exec for event in events)
@@ -57,7 +60,7 @@ class Meter:
         done = threading.Event()
 
         def sample() -> None:
-            while self.samples_memory and not done.wait(SAMPLE_SECONDS):
+            while self.samples_memory and not done.wait(self.sample_seconds):
                 cost.peak_megabytes = max(cost.peak_megabytes, tree.pss() / 1e6)
 
         sampler = threading.Thread(target=sample)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 from ansible_operator.build import COMMIT, VERSION
 from ansible_operator.errors import FatalError
 from ansible_operator.flags import add_flags, settings_from
+from ansible_operator.memory import start_lean
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -39,6 +40,7 @@ def add_run_command(commands: "Commands", content: Path | None = None, reconcile
     """`content` is a bundled folder with watches.yaml, playbooks and roles."""
     summary = "watch resources and run their playbooks"
     parser = commands.add_parser("run", help=summary, description=summary, allow_abbrev=False)
+    parser.__class__ = _OneLineErrors
     add_flags(parser, watches_file=(content or Path()) / "watches.yaml", reconcile_period=reconcile_period)
     parser.set_defaults(command=partial(_run, content))
 
@@ -53,6 +55,8 @@ def dispatch(parser: argparse.ArgumentParser) -> NoReturn:
     while "--ansible-args" in words[:-1]:  # argparse would take a value such as -vvv for another flag
         place = words.index("--ansible-args")
         words[place : place + 2] = ["=".join(words[place : place + 2])]
+    if words == ["--version"] and not isinstance(parser, _OneLineErrors):  # not from `program_parser`
+        words = ["version"]
     flags = parser.parse_args(words)
     sys.exit(flags.command(flags))
 
@@ -66,6 +70,7 @@ def main() -> NoReturn:
 
 
 def _run(content: Path | None, flags: argparse.Namespace) -> int:
+    start_lean()
     # Imported here, so that --help and other commands start at once.
     from ansible_operator.app import run_operator
     from ansible_operator.telemetry import logs

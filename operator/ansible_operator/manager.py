@@ -53,7 +53,9 @@ class Manager:
         except FatalError:
             remove(folder)
             raise
-        warm = WarmStart(folder, warm_environment(self._settings), edition.watches, self._spawn)
+        warm = WarmStart(
+            folder, warm_environment(self._settings), edition.watches, self._spawn, edition.roles_paths
+        )
         self._warm_starts.append(warm)
         try:
             await warm.start()

@@ -25,7 +25,10 @@ _AMBIENT = ("KUBECONFIG", "KUBERNETES_", "K8S_AUTH_", "WATCH_NAMESPACE")
 
 
 class OperatorProcess:
-    """Starts at once. `env` is added to this process's environment; a value of None removes a name."""
+    """Starts at once. `env` is added to this process's environment; a value of None removes a name.
+
+    It is given flags that put its listeners on free loopback ports, unless it is `bare`.
+    """
 
     def __init__(
         self,
@@ -34,6 +37,7 @@ class OperatorProcess:
         kubeconfig: Path | None,
         env: Mapping[str, str | None] | None = None,
         cwd: Path | None = None,
+        bare: bool = False,
     ) -> None:
         self.metrics_address = f"{LOOPBACK}:{free_port()}"
         self.probe_address = f"{LOOPBACK}:{free_port()}"
@@ -54,7 +58,7 @@ class OperatorProcess:
             "--proxy-port": "0",
             "--metrics-api-port": "0",
         }
-        given = {str(word).partition("=")[0] for word in command}
+        given = listeners.keys() if bare else {str(word).partition("=")[0] for word in command}
         try:
             self._process = self._keeper.spawn(
                 [*command, *(f"{flag}={value}" for flag, value in listeners.items() if flag not in given)],

@@ -102,6 +102,16 @@ class KubeClient:
             raise ApiError(0, f"{self.server} does not answer as a Kubernetes API server") from None
         return answer
 
+    async def get_at_most(self, path: str, query: Mapping[str, Any], most: float) -> bytearray | None:
+        """The body, or None if it has more than so many bytes."""
+        body = bytearray()
+        async with await self.send("GET", f"{path}?{urlencode(query)}", None, {"Accept": JSON}) as response:
+            if response.status >= HTTPStatus.MULTIPLE_CHOICES:
+                raise ApiError.from_response(response.status, await self.read(response))
+            while len(body) <= most and (chunk := await self.read(response, 2**16)):
+                body += chunk
+        return body if len(body) <= most else None
+
     async def find(self, path: str, *, vital: bool = False) -> Obj | None:
         try:
             return await self.call("GET", path, vital=vital)

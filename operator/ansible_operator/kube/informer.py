@@ -1,6 +1,7 @@
 """A list and watch of one kind, which holds only the objects that somebody needs."""
 
 import asyncio
+import json
 import math
 import random
 from collections.abc import Callable
@@ -10,11 +11,13 @@ from typing import NoReturn
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import Entry, Key, Kind, Obj, version_of
+from ansible_operator.memory import give_back
 from ansible_operator.telemetry.logs import get_logger
 
 Listener = Callable[[Key, Entry | None, Entry | None], None]
 
-_PAGE_SIZE = 200
+# Parsed, a page takes several times its bytes, and one object may have a megabyte.
+_PAGE_BYTES, _PAGE_SIZE = 2**19, 200
 _ODD_ANSWER = (ValueError, KeyError, TypeError, AttributeError)
 _FIRST_PAUSE, _LONGEST_OUTAGE_PAUSE, _LONGEST_REFUSAL_PAUSE = 0.2, 5, 30
 
@@ -89,7 +92,7 @@ class Informer:
         listed = set()
         query: Obj = {"limit": _PAGE_SIZE}
         while True:
-            page = await self._client.call("GET", self.kind.path(self.namespace), query=query)
+            page = await self._next_page(query)
             if version_of(page) < self.position:  # etcd was restored, so later-looking versions are void
                 self._versions = dict.fromkeys(self._versions, 0)
                 self.position = 0
@@ -104,6 +107,19 @@ class Informer:
         for short in self._versions.keys() - listed:
             self._remove(self.kind.key(*short.split("/", 1)), self.position)
         self.listed = True
+        give_back()
+
+    async def _next_page(self, query: Obj) -> Obj:
+        """Changes the query's `limit`, so that pages fit."""
+        while True:
+            most = _PAGE_BYTES if query["limit"] > 1 else math.inf
+            body = await self._client.get_at_most(self.kind.path(self.namespace), query, most)
+            if body is not None:
+                fitting = int(query["limit"] * _PAGE_BYTES * 0.7 / (len(body) + 1))
+                query["limit"] = max(1, min(fitting, query["limit"] * 4, _PAGE_SIZE))
+                page: Obj = json.loads(body)
+                return page
+            query["limit"] = max(1, query["limit"] // 5)
 
     async def _follow(self) -> None:
         seconds = math.ceil(self._client.timeout * random.uniform(1, 1.5))

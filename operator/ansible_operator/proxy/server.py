@@ -14,7 +14,7 @@ from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.listeners import loopback_listener, serving
-from ansible_operator.plugins.client import BATCH_PREFIX, PORT_VARIABLE, TOKEN_VARIABLE
+from ansible_operator.plugins.client import BATCH_PREFIX, PORT_VARIABLE, TLS_PORT_VARIABLE, TOKEN_VARIABLE
 from ansible_operator.proxy.batch import Batch
 from ansible_operator.proxy.passthrough import Passthrough, status_response
 from ansible_operator.proxy.sessions import Session
@@ -71,6 +71,7 @@ class Proxy:
             "KUBECONFIG": str(kubeconfig),
             "K8S_AUTH_KUBECONFIG": str(kubeconfig),
             PORT_VARIABLE: str(_port(self._plain)),
+            TLS_PORT_VARIABLE: str(_port(self._secure)),
             TOKEN_VARIABLE: session.token,
         }
 

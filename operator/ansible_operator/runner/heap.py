@@ -5,6 +5,8 @@ import gc
 from collections.abc import Callable
 from functools import partial
 
+from ansible_operator.memory import give_back
+
 _BYTES_HEADER = 33
 _SMALL_SIZES = range(48, 513, 16)
 # Blocks that lie side by side this often in a row come from a fresh pool.
@@ -24,6 +26,7 @@ def settle() -> None:
     _fill(32, partial(complex, 0, 1))
     for size in _SMALL_SIZES:
         _fill(size, partial(bytes, size - _BYTES_HEADER))
+    give_back()
     malloc = ctypes.CDLL(None).malloc
     for size, count in ((4000, 100), (2000, 100), (1000, 100), (500, 100), (200, 2000), (50, 4000)):
         for _ in range(count):

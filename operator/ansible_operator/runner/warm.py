@@ -35,7 +35,12 @@ class WarmStart:
     """The operator owns the socket, so a run that begins while the parent is being replaced only waits."""
 
     def __init__(
-        self, folder: Path, environment: Mapping[str, str], watches: Sequence[Watch], spawn: Spawn
+        self,
+        folder: Path,
+        environment: Mapping[str, str],
+        watches: Sequence[Watch],
+        spawn: Spawn,
+        roles_paths: Sequence[Path] = (),
     ) -> None:
         self.folder = folder
         self.command = [sys.executable, "-IS", shim.__file__, str(folder)]
@@ -47,12 +52,15 @@ class WarmStart:
         self._listener.bind(f"/proc/self/fd/{descriptor}/{shim.SOCKET_NAME}")
         os.close(descriptor)
         self._listener.listen(1024)
-        playbooks = [content.playbook for watch in watches for content in watch.contents if content.playbook]
+        contents = [content for watch in watches for content in watch.contents]
         self._settings = {
             "workspace": str(folder.parent),
             "listener": self._listener.fileno(),
             "preload": [name for watch in watches for name in watch.preload],
-            "playbook_folders": [str(Path(playbook).parent) for playbook in playbooks],
+            "playbook_folders": [
+                str(Path(content.playbook).parent) for content in contents if content.playbook
+            ],
+            "role_folders": [*(content.role for content in contents if content.role), *map(str, roles_paths)],
         }
         self._tending: asyncio.Task[NoReturn] | None = None
 

@@ -6,7 +6,6 @@ The keeper adopts every orphan of its run, and kills them all when the run, its 
 operator's tenure ends.
 """
 
-import gc
 import json
 import locale
 import marshal
@@ -38,19 +37,17 @@ Play = Callable[[list[str], Order, Path], int]
 
 def main() -> None:
     """Standard input gives one line of settings, and ends when the operator does."""
-    gc.disable()
     settings = json.loads(sys.stdin.buffer.readline())
     _use_utf8()
     warnings.filterwarnings("ignore", message="DSA is deprecated")  # Ansible's import, and nothing for a user
     try:
         from ansible_operator.plugins.internals.warm_ansible import WarmAnsible
 
-        ansible = WarmAnsible(settings["preload"], settings["playbook_folders"])
+        ansible = WarmAnsible(settings["preload"], settings["playbook_folders"], settings["role_folders"])
     except Exception as error:
         sys.exit(" ".join(str(error).split()))
     processes.become_subreaper()
     heap.settle()
-    gc.enable()
     os.write(1, f"\n{READY}\n".encode())
     _serve(socket.socket(fileno=settings["listener"]), ansible.play, Tenure(Path(settings["workspace"])))
 

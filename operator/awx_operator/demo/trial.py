@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -60,7 +61,13 @@ def reconcile_request(annotations: Mapping[str, str] | None = None) -> Object:
     return {"metadata": {"annotations": {ANNOTATION_PREFIX + key: value for key, value in values.items()}}}
 
 
-def wait_for(operator: OperatorProcess, what: str, check: Callable[[], T | None], timeout: float = 120) -> T:
+def wait_for(
+    operator: OperatorProcess,
+    what: str,
+    check: Callable[[], T | None],
+    timeout: float = 120,
+    interval: float = 0.02,
+) -> T:
     """The first true value of `check()`."""
     deadline = time.monotonic() + timeout
     while not (value := check()):
@@ -70,15 +77,17 @@ def wait_for(operator: OperatorProcess, what: str, check: Callable[[], T | None]
             raise SandboxError(
                 f"Waited {timeout:g} s until {what}. The operator's last output:\n{operator.tail(10)}"
             )
-        time.sleep(0.02)
+        time.sleep(interval)
     return value
 
 
-def wait_until_idle(operator: OperatorProcess, quiet: float = 0.5) -> None:
+def wait_until_idle(operator: OperatorProcess, quiet: float = 0.5, timeout: float = 120) -> None:
     """Wait until every run has finished and no further one has started for `quiet` seconds."""
+    counts: Counter[object] = Counter()
 
     def count(message: str) -> int:
-        return len(operator.find_logs(message))
+        counts.update(line.get("msg") for line in operator.logs[counts.total() :])
+        return counts[message]
 
     def stays_idle() -> bool:
         started = count("Run started")
@@ -87,4 +96,4 @@ def wait_until_idle(operator: OperatorProcess, quiet: float = 0.5) -> None:
         time.sleep(quiet)
         return started == count("Run started")
 
-    wait_for(operator, "its runs had finished", stays_idle)
+    wait_for(operator, "its runs had finished", stays_idle, timeout)

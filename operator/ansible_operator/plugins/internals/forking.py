@@ -113,8 +113,8 @@ def _be_the_module(
     try:
         _look_newly_started(environment, cwd, out, err)
         module_side.take_over()
-        main = sys.modules["__main__"] = types.ModuleType("__main__")
-        exec(compile(payload, "<stdin>", "exec", dont_inherit=True), vars(main))
+        sys.modules["__main__"] = types.ModuleType("__main__")
+        module_side.run(payload)
         code = 0
     except PayloadDiffers:
         os.write(err, _DECLINED)

@@ -4,17 +4,18 @@ The controller's copies know that they are the controller's, so a forked module 
 """
 
 import importlib
+import inspect
+import itertools
 import pkgutil
 import sys
-import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ansible_operator.plugins.internals import shortcuts
+from ansible_operator.plugins.internals import payloads, shortcuts
 from ansible_operator.plugins.internals.seams import around
 
 _LOADER = "ansible.module_utils._internal._ansiballz._loader"
@@ -28,11 +29,15 @@ class PayloadDiffers(BaseException):
 
 
 class ModuleSide:
-    def __init__(self) -> None:
+    def __init__(self, store: Path | None = None) -> None:
+        """`store` is a folder in which payloads may be kept between runs."""
+        self._store = store
         self._modules: dict[str, ModuleType] = {}
         self._packages: set[str] = set()
         self._checksums: dict[str, int] = {}
         self._set_aside: Any = None
+        self._controller_names: list[str] = []
+        self._last_loaded = ""
 
     def preload(self, collections: dict[str, Path]) -> None:
         """Import Ansible's module_utils, and those of each collection, which is given with its folder."""
@@ -58,33 +63,54 @@ class ModuleSide:
             if file := getattr(module, "__file__", None):
                 self._checksums[file] = zlib.crc32(Path(file).read_bytes())
 
+        self._loader, self._loader_takes = loader, inspect.signature(loader.run_module).parameters.keys()
+
         @around(loader, "run_module")
         def check_then_run(original: Any, *, modlib_path: str, **arguments: Any) -> None:
-            self._admit(modlib_path)
-            sys.path.remove(modlib_path)  # its two packages are loaded, and each search would read it again
+            self._admit(Path(modlib_path))
+            # Its two packages are loaded, and each search would read it again.
+            sys.path[:] = [entry for entry in sys.path if entry != modlib_path]
             original(modlib_path=modlib_path, **arguments)
+
+    def note_what_is_loaded(self) -> None:
+        """Call it last before forking. Reading every name in `sys.modules` would copy a page for each."""
+        self._controller_names = _ansible_names(sys.modules)
+        self._last_loaded = next(name for name in reversed(sys.modules) if not name.startswith("ansible"))
 
     def take_over(self) -> None:
         """In the fork. The controller's copies are kept, since freeing them would touch all their pages."""
-        self._set_aside = _remove_ansible()
+        later = itertools.takewhile(lambda name: name is not self._last_loaded, reversed(sys.modules))
+        self._set_aside = _remove_ansible([*self._controller_names, *_ansible_names(later)])
         sys.modules.update(self._modules)
 
-    def _admit(self, payload: str) -> None:
+    def run(self, payload: bytes) -> None:
+        """After `take_over`, and with a new `__main__`."""
+        arguments = payloads.unwrap(payload, self._store) if self._store else None
+        if arguments and arguments.keys() <= self._loader_takes:
+            self._loader.run_module(**arguments)
+        else:
+            exec(compile(payload, "<stdin>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
+
+    def _admit(self, archive: Path) -> None:
         """Installed files are compiled, so they go first. That is right only where they are the same."""
-        with zipfile.ZipFile(payload) as archive:
-            files = archive.infolist()
+        if (packages := payloads.recall(archive)) is None:
+            packages = self._packages_in(archive)
+            payloads.remember(archive, packages)
+        for package in packages:
+            module = self._modules[package]
+            module.__path__ = [*module.__path__, f"{archive}/{package.replace('.', '/')}"]
+
+    def _packages_in(self, archive: Path) -> list[str]:
         packages = set()
-        for file in files:
-            parts = file.filename.split("/")
+        for name, checksum in payloads.checksums_in(archive):
+            parts = name.split("/")
             depth = max((n for n in range(1, len(parts)) if ".".join(parts[:n]) in self._packages), default=0)
             if depth:
                 package = ".".join(parts[:depth])
                 packages.add(package)
-                if parts[-1] != "__init__.py" and self._differs(package, parts[depth:], file.CRC):
+                if parts[-1] != "__init__.py" and self._differs(package, parts[depth:], checksum):
                     raise PayloadDiffers
-        for package in packages:
-            module = self._modules[package]
-            module.__path__ = [*module.__path__, f"{payload}/{package.replace('.', '/')}"]
+        return sorted(packages)
 
     def _differs(self, package: str, parts: list[str], checksum: int) -> bool:
         for folder in self._modules[package].__path__:
@@ -98,25 +124,26 @@ class ModuleSide:
     @contextmanager
     def _as_a_module(self) -> Iterator[None]:
         hooks = list(sys.meta_path), list(sys.path_hooks)
-        controller = _remove_ansible()
+        controller = _remove_ansible(_ansible_names(sys.modules))
         try:
             yield
         finally:
-            self._modules = _remove_ansible()
+            self._modules = _remove_ansible(_ansible_names(sys.modules))
             sys.modules.update(controller)
             sys.meta_path[:], sys.path_hooks[:] = hooks
 
 
-def _remove_ansible() -> dict[str, ModuleType]:
-    names = [
-        name for name in sys.modules if name.startswith("ansible") and name.partition(".")[0] in _PACKAGES
-    ]
+def _ansible_names(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name.startswith("ansible") and name.partition(".")[0] in _PACKAGES]
+
+
+def _remove_ansible(names: list[str]) -> dict[str, ModuleType]:
     for hooks in (sys.meta_path, sys.path_hooks):
         hooks[:] = [hook for hook in hooks if "AnsibleCollectionFinder" not in repr(hook)]  # type: ignore[misc]
     for path, finder in list(sys.path_importer_cache.items()):
         if type(finder).__module__.startswith("ansible."):
             del sys.path_importer_cache[path]
-    return {name: sys.modules.pop(name) for name in names}
+    return {name: sys.modules.pop(name) for name in names if name in sys.modules}
 
 
 def _declare_package(name: str, folder: Path | None) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import os
 import shutil
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_utils_loader
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
+from ansible_operator.plugins.client import PORT_VARIABLE, TLS_PORT_VARIABLE
 from ansible_operator.plugins.internals.seams import around
 
 STACK_MODULE = "ansible.module_utils._internal._stack"
@@ -42,6 +44,24 @@ def parse_kubeconfigs_in_c(kube_config: Any) -> None:
         kube_config.yaml = SimpleNamespace(
             **vars(yaml) | {"safe_load": lambda text: yaml.load(text, yaml.CSafeLoader)}
         )
+
+
+def reach_the_proxy_without_tls(pool_manager: type) -> None:
+    """It is there for Go clients. On loopback it protects nothing, and is a tenth of a task's cost."""
+
+    @around(pool_manager, "connection_from_host")
+    def connect(
+        original: Any,
+        manager: Any,
+        host: str,
+        port: Any = None,
+        scheme: str = "http",
+        pool_kwargs: Any = None,
+    ) -> Any:
+        secure = "https", "127.0.0.1", os.environ.get(TLS_PORT_VARIABLE)
+        if (scheme, host, str(port)) == secure and type(manager) is pool_manager and not pool_kwargs:
+            scheme, port = "http", int(os.environ[PORT_VARIABLE])
+        return original(manager, host, port, scheme, pool_kwargs)
 
 
 def share_module_payloads(folder: Path) -> None:

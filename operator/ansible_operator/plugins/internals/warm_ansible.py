@@ -4,6 +4,7 @@ import importlib
 import os
 import sys
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from ansible.plugins import loader
 from ansible.template import Templar, trust_as_template
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
-from ansible_operator.plugins.internals import forking, shortcuts, worker_hooks
+from ansible_operator.plugins.internals import forking, shortcuts, templates, worker_hooks
 from ansible_operator.plugins.internals.events import EventStream
 from ansible_operator.plugins.internals.module_side import ModuleSide
 from ansible_operator.plugins.internals.seams import around
@@ -46,7 +47,9 @@ _IMPORTED_LATE = (
 
 
 class WarmAnsible:
-    def __init__(self, preload: list[str], playbook_folders: list[str]) -> None:
+    def __init__(
+        self, preload: list[str], playbook_folders: list[str], role_folders: Sequence[str] = ()
+    ) -> None:
         loader.init_plugin_loader([])
         around(ansible.cli, "init_plugin_loader")(lambda *_: None)
         AnsibleCollectionConfig.playbook_paths = playbook_folders
@@ -55,7 +58,8 @@ class WarmAnsible:
         _load_what_is_left_for_first_use()
         collections = _load_collections(preload)
         _give_way_to_namesakes()
-        module_side = ModuleSide()
+        templates.precompile(map(Path, dict.fromkeys([*playbook_folders, *role_folders])))
+        module_side = ModuleSide(Path(constants.DEFAULT_LOCAL_TMP))
         module_side.preload(collections)
         forking.install(module_side)
         worker_hooks.install()
@@ -69,6 +73,7 @@ class WarmAnsible:
         self._supervisor.install()
         self._variables: dict[str, Any] = {}
         around(ansible.vars.manager, "load_extra_vars")(lambda load, *a, **k: load(*a, **k) | self._variables)
+        module_side.note_what_is_loaded()
 
     def play(self, arguments: list[str], order: Order, folder: Path) -> int:
         """In a fork. What Ansible decides at import and must differ between runs is set again here."""
@@ -166,3 +171,7 @@ def _load_kubernetes_client() -> None:
     client = importlib.import_module("kubernetes.client")
     for name in ("ApiClient", "Configuration", "VersionApi"):  # each is imported on first use
         getattr(client, name)
+    shortcuts.reach_the_proxy_without_tls(sys.modules["urllib3"].PoolManager)
+    with suppress(AttributeError):  # each compiles a pattern
+        for types in (("application", "json"), ("application", "yaml")):
+            sys.modules["kubernetes.client.rest"].contenttype_matches("", *types)

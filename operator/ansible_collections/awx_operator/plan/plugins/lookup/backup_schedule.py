@@ -3,3 +3,6 @@
 from awx_operator.plugins.lookups import ScheduleLookup as LookupModule
 
 __all__ = ["LookupModule"]
+
+# Ansible reads this at every task unless it defines options.
+DOCUMENTATION = "options: {}"
