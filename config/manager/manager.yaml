@@ -38,7 +38,7 @@ spec:
             - --metrics-require-rbac
             - --leader-elect
             - --leader-election-id=awx-operator
-            # The default is the node's CPU count, which the memory limit below does not follow.
+            # More than the CPU limit gives, so that two hung runs hold up no third.
             - --max-concurrent-reconciles=4
           env:
             - name: ANSIBLE_GATHERING

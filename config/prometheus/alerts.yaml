@@ -18,13 +18,13 @@ spec:
             summary: No AWX operator answers scrapes.
             description: AWX keeps running, but nothing repairs or updates it. Check the operator's pod.
         - alert: AWXOperatorHasNoLeader
-          expr: max by (namespace) (leader_election_master_status{job="awx-operator"}) == 0
+          expr: max by (namespace, name) (leader_election_master_status{job="awx-operator"}) == 0
           for: 5m
           labels:
             severity: critical
           annotations:
-            summary: No replica in {{ $labels.namespace }} holds the operator's Lease.
-            description: Check who holds the Lease awx-operator, and that the operator may update it.
+            summary: No replica in {{ $labels.namespace }} holds the Lease {{ $labels.name }}.
+            description: Check who holds that Lease, and that the operator may update it.
         - alert: AWXOperatorCannotReachAPI
           expr: min by (namespace, pod) (ansible_operator_api_reachable{job="awx-operator"}) == 0
           for: 5m

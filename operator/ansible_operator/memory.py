@@ -39,6 +39,9 @@ def _defer_package(name: str) -> None:
     if name in sys.modules or not (spec := importlib.util.find_spec(name)):
         return
     package = sys.modules[name] = importlib.util.module_from_spec(spec)
+    parent, _, child = name.rpartition(".")
+    if parent:
+        setattr(sys.modules[parent], child, package)
 
     def load(attribute: str) -> Any:
         if importlib.util.find_spec(f"{name}.{attribute}"):

@@ -22,10 +22,12 @@ tests:
     input_series:
       - series: up{job="awx-operator"}
         values: 1x60
-      - series: leader_election_master_status{job="awx-operator", namespace="awx", pod="a"}
+      - series: leader_election_master_status{job="awx-operator", namespace="awx", name="one", pod="a"}
         values: 1x10 0x20
-      - series: leader_election_master_status{job="awx-operator", namespace="awx", pod="b"}
+      - series: leader_election_master_status{job="awx-operator", namespace="awx", name="one", pod="b"}
         values: 0x30
+      - series: leader_election_master_status{job="awx-operator", namespace="awx", name="two", pod="c"}
+        values: 1x30
     promql_expr_test:
       - eval_time: 10m
         expr: ALERTS{alertstate="firing"}
@@ -33,7 +35,7 @@ tests:
       - eval_time: 20m
         expr: ALERTS{alertstate="firing"}
         exp_samples:
-          - labels: ALERTS{alertname="AWXOperatorHasNoLeader", alertstate="firing", severity="critical", namespace="awx"}
+          - labels: ALERTS{alertname="AWXOperatorHasNoLeader", alertstate="firing", severity="critical", namespace="awx", name="one"}
             value: 1
   - name: The API server is lost briefly, then for long
     interval: 1m

@@ -1,11 +1,13 @@
 """config/ and its make targets, against a real API server."""
 
+import argparse
 import itertools
 import json
 
 import pytest
 import yaml
 
+from ansible_operator.flags import add_flags
 from kube_sandbox import Sandbox, SandboxError, load_objects
 from support.deployment import ACCOUNT, IMAGE, MANAGER, NAMESPACE, make
 from support.paths import ROOT
@@ -113,6 +115,24 @@ def test_two_replicas_have_a_disruption_budget(server):
     assert deployment["spec"]["replicas"] == 2
     assert budget["metadata"]["namespace"] == NAMESPACE
     assert budget["spec"]["selector"] == deployment["spec"]["selector"]
+
+
+def test_each_label_has_exactly_one_shard_with_a_lease_of_its_own(server):
+    make("deploy", server.kubeconfig, OVERLAY="overlays/shards", NAMESPACE="sharded", IMG="example/image")
+    pods = [
+        item["spec"]["template"]["spec"] for item in server.client.list("apps/v1", "Deployment", "sharded")
+    ]
+    parser = argparse.ArgumentParser()
+    add_flags(parser, watches_file=ROOT, reconcile_period="0")
+    shards = [parser.parse_args(pod["containers"][0]["args"]) for pod in pods]
+    assert len({shard.leader_election_id for shard in shards}) == 3
+    for labels in [{}, *({"awx.ansible.com/shard": name} for name in ("a", "b", "unknown"))]:
+        assert sum(shard.watch_label_selector.matches(labels) for shard in shards) == 1
+    assert {(pod["serviceAccountName"], pod["containers"][0]["image"]) for pod in pods} == {
+        (MANAGER, "example/image")
+    }
+    more = names(build(server, "overlays/shards")) - names(build(server, "default"))
+    assert {kind for kind, _, _ in more} == {"Deployment"}
 
 
 def test_service_monitor_finds_the_metrics_port_and_a_token(server):

@@ -35,6 +35,25 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.%s import WORD
 AnsibleModule({}).exit_json(forked="warm_parent" in open("/proc/self/cmdline").read(), same=WORD)
 """
+# How often Jinja generates code for two templates, of which only the first is in the role.
+COMPILES = """\
+from unittest.mock import patch
+import jinja2.environment
+from ansible.plugins.lookup import LookupBase
+from ansible.template import trust_as_template
+class LookupModule(LookupBase):
+    def run(self, terms, variables=None):
+        with patch.object(jinja2.environment, "generate", wraps=jinja2.environment.generate) as generate:
+            for text in ("{{ 'a/b' | basename }}", "{{ 'elsewhere' }}"):
+                self._templar.template(trust_as_template(text))
+        return [generate.call_count]
+"""
+OWN_BASENAME = """\
+import jinja2
+class FilterModule:
+    def filters(self):
+        return {"basename": jinja2.pass_context(lambda context, path: "own")}
+"""
 TASKS = """
 - {report: {}, register: plain}
 - {report: {}, register: env, environment: {WORD: "it's $HOME `x` \\"é\\"\\n"}}
@@ -156,3 +175,28 @@ def test_two_roles_modules_of_one_name_are_kept_apart(shop):
         (role / "module_utils/word.py").write_text(f"WORD = {word!r}")
         tasks = f"- include_role: {{name: {role}}}\n- fail: {{}}\n  when: said.same != '{word}'"
         shop.widget(tasks).succeed()
+
+
+def test_templates_are_compiled_once_and_mean_what_they_would_have(open_shop, tmp_path):
+    tasks = r"""
+        - set_fact: {word: "{{ 'a/b' | basename }} {{ 'ab' | regex_replace('(a)', '\\1\\1') }} {{ 1 + 1 }}"}
+        - set_fact: {plain: "{{ 'a/b' | basename }}", compiles: "{{ lookup('compiles') }}"}
+          when: word is string
+        - copy: {dest: "{{ here }}/said", content: "{{ word }} {{ plain }} {{ compiles }}"}
+    """
+    role = write_role(tmp_path / "content/speak", tasks)
+    (role / "lookup_plugins").mkdir()
+    (role / "lookup_plugins/compiles.py").write_text(COMPILES)
+    shop = open_shop(watches=[watch(role=str(role))])
+    widget = shop.widget().succeed()
+    assert widget.read("said") == "b aab 2 b 1"
+
+    write_role(role, tasks.replace("1 + 1", "1 + 2").replace("{plain: \"{{ 'a/b'", "{plain: \"{{ 'a/c'"))
+    widget.run_again()
+    assert widget.read("said") == "b aab 3 c 1"
+
+    (role / "filter_plugins").mkdir()
+    (role / "filter_plugins/own.py").write_text(OWN_BASENAME)
+    write_role(role, tasks)
+    widget.run_again()
+    assert widget.read("said") == "own aab 2 own 2"

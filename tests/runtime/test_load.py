@@ -2,6 +2,9 @@
 
 import asyncio
 import os
+import re
+import subprocess
+import sys
 import time
 from email.utils import formatdate
 from types import SimpleNamespace
@@ -184,3 +187,35 @@ def test_a_start_serves_what_was_done_meanwhile_first_and_leaves_finished_work(
     assert set(order[:2]) == {edited.name, created.name}
     assert not operator.find_logs("Run started", name=finished.name)
     assert operator.metric("ansible_operator_resource_condition", name=finished.name, type="Ready") == 1
+
+
+def test_a_list_of_large_objects_comes_in_small_pages_and_misses_none(open_shop, relay):
+    shop = open_shop(kubeconfig=relay.kubeconfig)
+    for number, size in enumerate([900_000, *[100_000] * 12, *[10] * 30]):
+        metadata = {"name": f"n{number:02}", "labels": {"a": "b"}}
+        config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
+        shop.cluster.create(config_map | {"data": {"text": "x" * size}}, shop.namespace)
+    names = [{"apiVersion": "v1", "kind": "ConfigMap", "name": f"n{number:02}"} for number in (0, 7, 42)]
+    shop.widget(f"""
+        - ansible_operator.kube.read: {{objects: {names}}}
+          register: read
+          failed_when: read.found | map('length') | list != [1, 1, 1]
+    """).succeed()
+    asked = [request.path for request in relay.requests if "/configmaps" in request.path]
+    limits = [int(match[1]) for path in asked if (match := re.search(r"limit=(\d+)", path))]
+    assert limits[:4] == [200, 40, 8, 1]
+    assert limits[-1] > 1
+    assert not [path for path in asked if "/configmaps/" in path]
+
+
+def test_a_lean_start_leaves_out_what_is_unused_and_breaks_no_import():
+    script = """if True:
+        import sys
+        from ansible_operator.memory import start_lean
+        start_lean()
+        import ansible_operator.app
+        assert not {"rich", "requests", "kubernetes.client"} & sys.modules.keys()
+        import kubernetes, rich
+        assert kubernetes.client.ApiClient and kubernetes.__version__ and kubernetes.aio.watch.Watch
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from support.waiting import consistently, eventually
-from support.widgets import PREFIX, is_gone
+from support.widgets import API_VERSION, PREFIX, is_gone
 
 # Holds a lock for as long as the file `hold` exists, and notes who ran and whether the lock was taken.
 EXCLUSIVE = """
@@ -88,6 +88,26 @@ def test_a_resource_changes_shard_only_after_its_run_has_ended(open_shard):
     widget.delete()
     eventually(lambda: not claims(a))
     assert "overlap" not in turns(widget)
+
+
+def test_a_resource_that_a_run_makes_joins_its_shard_and_others_can_be_read(open_shard):
+    shop = open_shard("a")
+    elsewhere = shop.widget(metadata={"labels": {"shard": "b"}})
+    child = "{apiVersion: test.example.com/v1, kind: Widget, metadata: {name: %s, namespace: %s}}"
+    shop.widget(
+        f"""
+        - ansible_operator.kube.apply: {{mode: create, objects: [{child % ("built-in", shop.namespace)}]}}
+        - kubernetes.core.k8s: {{definition: {child % ("stock", shop.namespace)}}}
+        - ansible_operator.kube.read: {{objects: [{child.split(", metadata")[0]}, labels: {{shard: b}}}}]}}
+          register: read
+          failed_when: read.found[0] | length != 1
+        """,
+        metadata={"labels": {"shard": "a", "other": "label"}},
+    ).succeed()
+    for name in ("built-in", "stock"):
+        shop.operator.wait_for_log("Run started", name=name)
+        assert shop.get("Widget", name, API_VERSION)["metadata"]["labels"] == {"shard": "a"}
+    assert not elsewhere.logs("Run started")
 
 
 def test_of_two_shards_that_both_match_one_runs_and_a_dead_one_is_outlived(open_shard):

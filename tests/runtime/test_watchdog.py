@@ -1,12 +1,20 @@
 """What the task supervisor cannot see: the run watchdog, deletion, shutdown, and the operator's own parts."""
 
+import asyncio
+import math
+import os
 import signal
 import sys
+import tempfile
 import textwrap
+import time
+from pathlib import Path
 
 import psutil
 import pytest
+from ansible_runner.utils import get_callback_dir
 
+from ansible_operator.runner.warm import WarmStart
 from kube_sandbox.process import OperatorProcess
 from support.waiting import eventually
 from support.widgets import is_gone, watch
@@ -156,3 +164,17 @@ def test_healthz_fails_while_the_control_loop_is_stuck(open_shop, sandbox):
         operator.send_signal(signal.SIGUSR1)
         eventually(lambda: operator.probe("/healthz") == 500, interval=0.2)
         eventually(lambda: operator.probe("/healthz") == 200, interval=0.2)
+
+
+def test_a_warm_parent_is_not_blamed_for_a_run_that_is_older(tmp_path):
+    async def is_kept(asked_at):
+        environment = os.environ | {"ANSIBLE_CALLBACK_PLUGINS": get_callback_dir()}
+        warm = WarmStart(Path(tempfile.mkdtemp(dir=tmp_path)), environment, [], asyncio.create_task)
+        await warm.start()
+        warm.suspect(asked_at)
+        kept = warm.ready.is_set()
+        await warm.stop()
+        return kept
+
+    assert asyncio.run(is_kept(time.monotonic()))
+    assert not asyncio.run(is_kept(math.inf))

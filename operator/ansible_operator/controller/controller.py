@@ -105,12 +105,12 @@ class Controller:
             self._informers = self._cache.watch_everywhere(kind)
             for key, entry in self._cache.members(View(kind, "", Selector())).items():
                 self._changed(key, None, entry)
+            for informer in self._informers:  # what is urgent may be on the list's last page
+                await informer.tried.wait()
+            self.looked_up.set()
             async with asyncio.TaskGroup() as group:
                 for _ in range(workers):
                     group.create_task(self._work())
-                for informer in self._informers:
-                    await informer.tried.wait()
-                self.looked_up.set()
         finally:
             self._cache.listeners.remove(self._changed)
             for key in list(self._resources):

@@ -191,8 +191,15 @@ class Reconciler:
     async def _run(self, request: Request, content: Content, options: RunOptions, fields: Obj) -> Outcome:
         services, watch = self._services, request.watch
         settings = services.settings
+        labels = request.resource["metadata"].get("labels") or {}
+        deciding = {name for name, _, _ in settings.watch_label_selector.expressions}
         session = Session(
-            request.key, request.resource, watch, request.subscription, settings.inject_owner_ref
+            request.key,
+            request.resource,
+            watch,
+            request.subscription,
+            settings.inject_owner_ref,
+            shard_labels={name: value for name, value in labels.items() if name in deciding},
         )
         reporting = Reporting(
             fields=fields,

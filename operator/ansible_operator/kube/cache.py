@@ -10,7 +10,7 @@ from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.informer import Informer, Listener
 from ansible_operator.kube.interests import Interests, View
-from ansible_operator.kube.objects import Entry, Key, Kind, Obj, Owner, owners_of
+from ansible_operator.kube.objects import Entry, Key, Kind, Obj, Owner, group_of, owners_of
 from ansible_operator.kube.selectors import Selector
 
 Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
@@ -32,6 +32,9 @@ class Cache:
         # Of each view that is held.
         self._members: dict[View, set[Key]] = {}
         self._filled: set[View] = set()
+
+    def is_watched_kind(self, kind: Kind) -> bool:
+        return (group_of(kind.api_version), kind.name) in self.serves
 
     def watch_everywhere(self, kind: Kind) -> list[Informer]:
         self.hold(View(kind, "", Selector()))

@@ -73,6 +73,8 @@ class Writer:
     def _manifest(self, key: Key, change: Change) -> Obj:
         manifest = tidied(change.object, key.kind)
         manifest["metadata"].pop("namespace", None)
+        if self._cache.is_watched_kind(key.kind):
+            self._session.keep_in_shard(manifest)
         if change.owned and self._session.injects_owner:
             self._session.mark_as_owned(manifest, key)
         return manifest

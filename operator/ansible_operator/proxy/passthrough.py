@@ -85,8 +85,11 @@ class Passthrough:
             return await self._read(request, session, key, target.subresource)
         if isinstance(body, dict) and kind.is_secret:
             session.redactor.learn_secret(body)
-        creates = request.method == "POST" and not target.name and kind.watchable and session.injects_owner
-        if creates and isinstance(body, dict) and isinstance(body.get("metadata"), dict):
+        creates = request.method == "POST" and not target.name and kind.watchable
+        creates = creates and isinstance(body, dict) and isinstance(body.get("metadata"), dict)
+        if creates and self._cache.is_watched_kind(kind):
+            session.keep_in_shard(body)
+        if creates and session.injects_owner:
             log.debug("Injecting owner reference", kind=kind.name, owner=session.key.name)
             session.mark_as_owned(body, key)
             if session.watch.watch_dependent_resources and session.may_cache(kind):

@@ -50,6 +50,8 @@ class Session:
     watch: Watch
     subscription: Subscription
     injects_owner: bool
+    # Of the resource's labels, those that choose its shard.
+    shard_labels: dict[str, str] = field(default_factory=dict, kw_only=True)
     token: str = field(default_factory=lambda: secrets.token_urlsafe(32), repr=False)
     redactor: Redactor = field(default_factory=Redactor)
     findings: list[Finding] = field(default_factory=list)
@@ -79,6 +81,11 @@ class Session:
         """A task's last request, if it was refused: then that is most likely why the task failed."""
         last = next((exchange for exchange in reversed(self._exchanges) if exchange.time <= end), None)
         return last if last and last.error and last.time >= start else None
+
+    def keep_in_shard(self, obj: Obj) -> None:
+        """For a resource of a watched kind, which otherwise no shard might serve."""
+        if self.shard_labels:
+            obj["metadata"]["labels"] = self.shard_labels | (obj["metadata"].get("labels") or {})
 
     def mark_as_owned(self, obj: Obj, key: Key) -> None:
         """Kubernetes allows no owner in another namespace, so annotations stand in there."""

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import signal
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -75,6 +76,7 @@ class Launcher:
                 or self._settings.ansible_log_events == "everything",
             )
             process = await self._start(folder, job.content, order, options.verbosity, [], job.reader.read)
+            asked_at = time.monotonic()
             try:
                 failure = await watch_over(process.ended, record, options)
             finally:
@@ -88,7 +90,7 @@ class Launcher:
             metrics.run_timeouts.labels(session.watch.gvk).inc()
             record.failures.insert(0, failure)
             if not record.began:
-                self._warm.suspect()
+                self._warm.suspect(asked_at)
             return None
         code = process.ended.result()
         if not record.failures and (code or record.statistics is None):

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import math
 import os
 import signal
 import socket
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -45,6 +47,7 @@ class WarmStart:
         self.folder = folder
         self.command = [sys.executable, "-IS", shim.__file__, str(folder)]
         self.ready = asyncio.Event()
+        self._ready_at = 0.0
         self._environment, self._spawn = environment, spawn
         self._process: asyncio.subprocess.Process | None = None
         self._listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -68,9 +71,12 @@ class WarmStart:
         await self._launch()
         self._tending = self._spawn(self._tend())
 
-    def suspect(self) -> None:
-        """A run never began. Runs under way do not need their parent, and go on."""
-        if self._process and self.ready.is_set():
+    def suspect(self, asked_at: float = math.inf) -> None:
+        """A run never began. Runs under way do not need their parent, and go on.
+
+        A parent that came after the run was asked for is not to blame.
+        """
+        if self._process and self.ready.is_set() and self._ready_at <= asked_at:
             self.ready.clear()
             kill_child(self._process)
 
@@ -109,6 +115,7 @@ class WarmStart:
                     if (line := raw.decode(errors="replace").strip()) == warm_parent.READY:
                         if said:
                             log.warning("Ansible warned as it started", output="\n".join(said))
+                        self._ready_at = time.monotonic()
                         self.ready.set()
                         return
                     said += [line] if line else []

@@ -1,0 +1,16 @@
+---
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+nameSuffix: -a
+resources:
+  - ../../../default
+components:
+  - ../../../components/shard
+labels:
+  - pairs: {awx.ansible.com/shard: a}
+    includeSelectors: true
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --leader-election-id=awx-operator-a}
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --watch-label-selector=awx.ansible.com/shard=a}
