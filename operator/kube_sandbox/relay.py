@@ -20,6 +20,9 @@ from urllib.parse import urlsplit
 from kube_sandbox.ports import LOOPBACK, free_port
 from kube_sandbox.sandbox import Sandbox
 
+_LAST_CHUNK = b"0\r\n\r\n"
+_ERROR_ANSWER = re.compile(rb"HTTP/1\.1 [45]")
+
 
 @dataclass
 class Request:
@@ -220,6 +223,8 @@ class Relay:
     ) -> None:
         while data := await reader.read(1 << 16):
             await self._gate(connection)
+            if data.endswith(_LAST_CHUNK) or _ERROR_ANSWER.match(data):
+                connection.watching = False  # it goes back to the client's pool
             writer.write(data)
             await writer.drain()
 
@@ -238,7 +243,7 @@ class Relay:
             failure = next((failure for failure in self._failures if failure.takes(request)), None)
             request.staged_status = failure.status if failure else None
             self.requests.append(request)
-            connection.watching = "watch=" in request.path
+            connection.watching = "watch=" in request.path and not failure
             if failure:
                 to_client.write(failure.response())
                 continue

@@ -9,13 +9,13 @@ _SCHEMA = """
 begin;
 create table if not exists django_migrations (id int primary key, app text, name text);
 insert into django_migrations values (1, 'main', '0195_EE_permissions') on conflict do nothing;
-create table if not exists main_note (id serial primary key, line text);
+create table if not exists main_note as select 1 as id, current_database()::text as line;
 commit;
 """
 
 
 class Databases:
-    """They are known by the host name in the instance's Secret."""
+    """They are known by the host name in the instance's Secret, which is also their first row."""
 
     def __init__(self, server):
         self._server, self._made, self._lock = server, set(), threading.Lock()
@@ -39,7 +39,9 @@ class Databases:
         self._sql(self.variables(connection)["PGDATABASE"], _SCHEMA)
 
     def write(self, host, line):
-        self._sql(host, "insert into main_note (line) values (:'line')", line=line)
+        self._sql(
+            host, "insert into main_note select coalesce(max(id), 0) + 1, :'line' from main_note", line=line
+        )
 
     def rows(self, host):
         """None if the table is gone."""

@@ -12,7 +12,7 @@ from chaos import process_tree
 from chaos.violation import CRASH, PROCESS, Violation
 from kube_sandbox.process import OperatorProcess
 
-_DEADLINES = {"taskTimeout": "4s", "runTimeout": "40s"}
+_DEADLINES = {"taskTimeout": "6s", "runTimeout": "40s"}
 # So few that every resource reaches the limit, and disk use depends on the population alone.
 _ARTIFACTS = 3
 _SECONDS_TO_EXIT = 3

@@ -86,7 +86,7 @@ PLANTS = {
         "--no-comments --schema-only",
         violation.DATA,
         ("compact-etcd",),
-        60,
+        13,
     ),
 }
 

@@ -12,7 +12,7 @@ from chaos.backup_ledger import BackupLedger
 from chaos.faults import Injector
 from chaos.schedule import Action, Cue
 from chaos.secret_ledger import SecretLedger
-from chaos.user import User
+from chaos.user import User, has_failed
 from chaos.violation import CONVERGENCE, DATA, Violation
 
 # A failed Job is made again after 30 s, and a resource that waits is looked at within 60 s.
@@ -75,7 +75,7 @@ class Referee:
         turn = (self._site.get("ConfigMap", turn_name(cue.awx)) or {}).get("data", {})
         if turn.get("name") == cue.restore and turn["phase"] not in _PHASES[: _PHASES.index(cue.phase)]:
             return turn["phase"]
-        return (not restore or condition(restore, "Ready") or condition(restore, "Stalled")) and "over"
+        return (not restore or condition(restore, "Ready") or has_failed(restore)) and "over"
 
     def _await_rest(self):
         deadline, resting = time.monotonic() + self._patience, False

@@ -1,11 +1,12 @@
 """Carries out the schedule's actions, and remembers what they should lead to."""
 
+import json
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from awx_operator.manifests.names import Names
 from awx_operator.manifests.parts import manifest
-from awx_operator.plan.cluster import annotation, condition, name_of
+from awx_operator.plan.cluster import annotation, name_of
 
 
 @dataclass
@@ -14,8 +15,14 @@ class Wish:
 
     spec: dict
     # Each state in which its table may be: two, after a restore that was given up.
-    rows: list = field(default_factory=lambda: [[]])
+    rows: list
     restoring: str = ""  # the restore of this round
+
+
+def has_failed(restore):
+    """Its load has, since its spec was last edited."""
+    failure = json.loads(annotation(restore, "awx.ansible.com/result") or "{}").get("failure", {})
+    return failure.get("generation") == f"{restore['metadata']['uid']} {restore['metadata']['generation']}"
 
 
 class User:
@@ -30,8 +37,7 @@ class User:
     def retry_failed_loads(self, disturbed):
         """A load whose pods were all deleted has failed, and by design waits for an edit."""
         for restore in self._site.list("AWXRestore"):
-            uid, failed = restore["metadata"]["uid"], condition(restore, "Stalled")
-            if uid in disturbed and failed and '"failure"' in annotation(restore, "awx.ansible.com/result"):
+            if (uid := restore["metadata"]["uid"]) in disturbed and has_failed(restore):
                 disturbed.remove(uid)
                 edit = {"no_log": not restore["spec"].get("no_log", True)}
                 self._site.patch("AWXRestore", name_of(restore), {"spec": edit})
@@ -60,7 +66,8 @@ class User:
 
     def _create(self, name, **spec):
         self._put("AWX", name, spec)
-        self.instances[name] = Wish(spec)
+        self._rows_before[name] = [Names(name).database]
+        self.instances[name] = Wish(spec, [self._rows_before[name]])
 
     def _edit(self, name, **spec):
         self._site.patch("AWX", name, {"spec": spec})
@@ -77,7 +84,7 @@ class User:
 
     def _back_up(self, name, of):
         made = self._put("AWXBackup", name, {"deployment_name": of})
-        wish, before = self.instances[of], self._rows_before.get(of, [])
+        wish, before = self.instances[of], self._rows_before[of]
         self._backups.expect(made, lambda: [before, *wish.rows])
 
     def _delete_backup(self, name, clean):
@@ -89,7 +96,7 @@ class User:
         saved = self._backups.contents(backup)
         self._secrets.allow_restore(into, saved.snapshot)
         self._put("AWXRestore", name, {"deployment_name": into, "backup_name": backup})
-        wish = self.instances.setdefault(into, Wish({}))
+        wish = self.instances.setdefault(into, Wish({}, []))
         wish.spec, wish.rows, wish.restoring = dict(saved.snapshot.spec), [saved.rows], name
         del wish.spec["postgres_configuration_secret"]  # an instance keeps its own database
         self.restores[name] = into
