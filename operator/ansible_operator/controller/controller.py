@@ -3,20 +3,21 @@
 import asyncio
 import time
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NoReturn
 
-from ansible_operator.controller.claims import ClaimWaits
+from ansible_operator.controller.claim_waits import ClaimWaits
+from ansible_operator.controller.dependents import Dependents
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.controller.queue import Cause, WorkQueue
 from ansible_operator.controller.reconcile import Reconciler, Request, Services, is_being_deleted
+from ansible_operator.controller.timers import Timers
+from ansible_operator.controller.tracked import Tracked
 from ansible_operator.controller.triggers import cause_at_start, cause_of_change
 from ansible_operator.kube.cache import View
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.informer import Informer
 from ansible_operator.kube.objects import Entry, Key, Kind, Obj, Owner
-from ansible_operator.kube.pacing import Pace
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.kube.subscription import Subscription
 from ansible_operator.runner.run import Launcher
@@ -26,33 +27,8 @@ from ansible_operator.telemetry.logs import get_logger
 from ansible_operator.watches import Watch
 
 _SECONDS_BETWEEN_DISCOVERIES = 3
-# The retries of a kind share a budget: so many a second, after a burst.
-_RETRIES_A_SECOND, _RETRY_BURST = 10, 100
 
 log = get_logger("controller")
-
-
-@dataclass
-class _Resource:
-    # Of the last run, and of the one under way.
-    subscription: Subscription | None = None
-    next_subscription: Subscription | None = None
-    run: "asyncio.Task[Outcome] | None" = None
-    finalizing: bool = False
-    last_ending: tuple[str, str] | None = None
-    repeats: int = 0
-
-    @property
-    def stalled(self) -> bool:
-        """Its cause has been said. Pods that keep crashing, or Jobs that keep failing, are then no news."""
-        return self.last_ending is not None and self.last_ending[0] == "stalled"
-
-    def follows(self, key: Key) -> bool:
-        return any(
-            key in subscription
-            for subscription in (self.subscription, self.next_subscription)
-            if subscription
-        )
 
 
 class Controller:
@@ -63,12 +39,13 @@ class Controller:
         self._services, self._cache = services, services.cache
         self._queue: WorkQueue[Key] = WorkQueue(self.name)
         self._reconciler = Reconciler(services, self.name)
-        self._resources: dict[Key, _Resource] = {}
+        self._resources: dict[Key, Tracked] = {}
         self._kind: Kind | None = None
         self._informers: list[Informer] = []
         self._missing = f"{watch.kind} has not been looked up yet"
         self._accepting = True
-        self._retries = Pace(_RETRIES_A_SECOND, _RETRY_BURST)
+        self._timers = Timers(self._queue, self.name)
+        self._dependents = Dependents(self._cache, self._resources, services.settings.inject_owner_ref)
         self._claims = ClaimWaits(services.claims, services.recorder) if services.claims else None
         self.looked_up = asyncio.Event()
         for result in ("success", "error", "requeue", "requeue_after"):
@@ -145,19 +122,9 @@ class Controller:
     def _changed(self, key: Key, old: Entry | None, new: Entry | None) -> None:
         if key.kind == self._kind:
             self._resource_changed(key, old, new)
-        if not self.watch.watch_dependent_resources or self.watch.excludes(
-            key.kind.api_version, key.kind.name
-        ):
-            return
-        cause = Cause(f"{key} {'changed' if old and new else 'appeared' if new else 'was deleted'}")
-        for reader in self._cache.readers_of(key, new):
-            resource = self._resources.get(reader)
-            # A run under way is compared with the cluster when it ends.
-            last_run = resource.subscription if resource and not resource.run else None
-            if resource and last_run and last_run.is_changed_by(key, new):
-                self._queue.add(reader, cause._replace(repeat=resource.stalled))
-        if old and (not new or (old.uid, old.content_hash) != (new.uid, new.content_hash)):
-            self._dependent_changed(key, old, cause)
+        assert self._kind
+        for resource, cause in self._dependents.concerned(self.watch, self._kind, key, old, new):
+            self._queue.add(resource, cause)
 
     def _resource_changed(self, key: Key, old: Entry | None, new: Entry | None) -> None:
         watch, resource = self.watch, self._resources.get(key)
@@ -200,21 +167,6 @@ class Controller:
         else:
             self._reconciler.show_as_finished(key, self.watch.gvk, obj)
 
-    def _dependent_changed(self, key: Key, old: Entry, cause: Cause) -> None:
-        watch = self.watch
-        # A role that repeats an Event raises its count, and would start its own next run for ever.
-        if not self._kind or not self._services.settings.inject_owner_ref or key.kind.name == "Event":
-            return
-        if not key.kind.namespaced and not watch.watch_cluster_scoped_resources:
-            return
-        for owner in old.owners:
-            if (owner.group, owner.kind) == (watch.group, watch.kind):
-                owner_key = self._kind.key(owner.namespace, owner.name)
-                resource = self._resources.get(owner_key)
-                # A subscription knows the run's own writes from others', so it has the last word.
-                if resource and owner_key != key and not resource.follows(key):
-                    self._queue.add(owner_key, cause)
-
     async def _work(self) -> NoReturn:
         while True:
             await self._queue.wait_for_work()
@@ -255,7 +207,7 @@ class Controller:
         return obj if ours or not is_being_deleted(obj) else None
 
     async def _reconcile(self, key: Key, obj: Obj, cause: Cause) -> None:
-        resource = self._resources.setdefault(key, _Resource())
+        resource = self._resources.setdefault(key, Tracked())
         subscription = resource.next_subscription = Subscription(self._cache, key)
         request = Request(key, obj, cause, subscription, self.watch, self._launcher)
         resource.finalizing = is_being_deleted(obj)
@@ -276,31 +228,10 @@ class Controller:
                 self._forget(key)
                 self._queue.add(key, Cause("it was created"))
             return
-        result = self._schedule(key, resource, run.result())
+        result = self._timers.schedule(key, resource, run.result())
         metrics.reconciles.labels(self.name, result).inc()
         if self.watch.watch_dependent_resources and (changed := subscription.first_change()):
             self._queue.add(key, Cause(f"{changed} changed during the last run", repeat=resource.stalled))
-
-    def _schedule(self, key: Key, resource: _Resource, outcome: Outcome) -> str:
-        """Returns the result, as controller-runtime's metric names it."""
-        ending = outcome.state, outcome.reason if outcome.state != "failed" else ""
-        resource.repeats = resource.repeats + 1 if ending == resource.last_ending else 0
-        resource.last_ending = ending
-        if outcome.state == "failed":
-            metrics.reconcile_errors.labels(self.name).inc()
-            metrics.queue_retries.labels(self.name, self.name).inc()
-            delay = max(outcome.back_off(resource.repeats), self._retries.book(time.monotonic()))
-            refused = outcome.reason in ("Forbidden", "Rejected", "Conflict", "InvalidSpec")
-            self._queue.add_after(key, delay, Cause("the last run failed", urgent=False, repeat=refused))
-            return "error"
-        if outcome.requeue_after is not None:
-            self._queue.add_after(key, outcome.requeue_after, Cause("its period is over", urgent=False))
-        elif outcome.state != "succeeded":
-            cause = Cause(f"it is still {outcome.state}", urgent=False, repeat=True)
-            self._queue.add_after(key, outcome.back_off(resource.repeats), cause)
-        else:
-            return "success"
-        return "requeue_after"
 
     def _forget(self, key: Key) -> None:
         self._queue.discard(key)
