@@ -42,3 +42,10 @@ class Stalled(Exception):
 class InvalidSpec(Stalled):
     def __init__(self, field: str, problem: str) -> None:
         super().__init__("InvalidSpec", f"{field}: {problem}")
+
+
+class InstanceMissing(Stalled):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            "InstanceMissing", f"There is no AWX named {name} in this namespace; check deployment_name"
+        )

@@ -6,7 +6,7 @@ import pytest
 
 from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.parts import manifest
-from awx_operator.plan.operation import secret_values, timestamp
+from awx_operator.plan.cluster import secret_values, timestamp
 from kube_sandbox.process import OperatorProcess
 from support.awx import CRDS, OPERATOR, Awx, Backup, Restore, Schedule, writes
 from support.awx_cases import UPSTREAM_MANAGER

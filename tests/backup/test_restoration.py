@@ -9,7 +9,7 @@ from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
 from awx_operator.manifests.parts import manifest, secret
-from awx_operator.plan.operation import secret_values
+from awx_operator.plan.cluster import secret_values
 from awx_operator.plan.restoration import Restoration
 from awx_operator.plan.restore_checks import check_database_is_own, check_room
 from awx_operator.plan.turn import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Turn

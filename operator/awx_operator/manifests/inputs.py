@@ -41,3 +41,8 @@ class Inputs:
     @property
     def managed_database(self) -> bool:
         return self.database.word("type") == "managed"
+
+    @property
+    def database_service(self) -> str:
+        """The first label of the database's host, which for a managed one is its Service."""
+        return self.database.word("host").partition(".")[0]

@@ -94,7 +94,7 @@ def _improved(upstream: Object, instance: Instance, inputs: Inputs, credentials:
     # The image sets the role's password at each start, so a new password needs a restart.
     template["metadata"].setdefault("annotations", {})[_CHECKSUM] = credentials
     # The Secret's port is the server's only if its host is too, and not a pooler.
-    direct = inputs.database.word("host").partition(".")[0] == instance.names.database
+    direct = inputs.database_service == instance.names.database
     # The server that initialises a new volume does not listen on TCP.
     template["spec"]["containers"][0]["readinessProbe"] = {
         "tcpSocket": {"port": _port(inputs) if direct else 5432},

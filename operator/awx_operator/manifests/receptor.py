@@ -87,9 +87,12 @@ def certificate_script(node_word: str, more_names: Iterable[str] = ()) -> str:
     return f"{SCRIPTS['sign-certificate.sh']}sign_certificate {words} || exit"
 
 
+def has_old_keys(authority: Secret) -> bool:
+    return "tls.crt" not in authority.data and "receptor-ca.crt" in authority.data
+
+
 def authority_volume(name: str, authority: Secret) -> Object:
-    old_keys = "tls.crt" not in authority.data and "receptor-ca.crt" in authority.data
-    return secret_volume(name, authority.name, OLD_AUTHORITY_KEYS if old_keys else None)
+    return secret_volume(name, authority.name, OLD_AUTHORITY_KEYS if has_old_keys(authority) else None)
 
 
 def authority_mounts(volume: str) -> list[Object]:

@@ -11,12 +11,22 @@ from awx_operator.manifests.claims import backup_claim
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.operation_jobs import STARTED_ANNOTATION, Place
 from awx_operator.manifests.parts import present, secret
-from awx_operator.plan.cluster import annotation, apply, condition, create, delete, is_finished, name_of
+from awx_operator.plan.cluster import (
+    annotation,
+    apply,
+    condition,
+    create,
+    delete,
+    is_finished,
+    name_of,
+    timestamp,
+)
 from awx_operator.plan.evidence import age_of
 from awx_operator.plan.job_series import JobSeries, is_retired, retire
-from awx_operator.plan.operation import Operation, restore_using, timestamp
+from awx_operator.plan.operation import Operation, restore_using
 from awx_operator.plan.others import waiting_for
 from awx_operator.plan.snapshot import take_snapshot
+from awx_operator.plan.state import COPYING
 from awx_operator.plan.storage import differs, is_blank
 from awx_operator.plan.turn import AWAITS_ANNOTATION
 from awx_operator.spec.backup import BackupSpec, BackupStatus
@@ -148,7 +158,7 @@ class Backup(_BackupSteps):
             return []
         if annotation(awx.resource, AWAITS_ANNOTATION) or not (awx.state.version or awx.status.image):
             return waiting_for(awx.resource, f"Waiting for {subject} to be installed")
-        if any(not is_finished(job) for job in awx.migration_jobs) or awx.state.upgrade == "copying":
+        if any(not is_finished(job) for job in awx.migration_jobs) or awx.state.upgrade == COPYING:
             return waiting_for(awx.resource, f"Waiting for the migration of {subject} to end")
         if awx.lacks_server:
             return waiting_for(awx.resource, f"Waiting for the database of {subject} to run")

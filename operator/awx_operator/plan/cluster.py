@@ -1,6 +1,8 @@
 """How a plan reads the cluster, and how it words the changes that it wants."""
 
+import base64
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from awx_operator.manifests.parts import API_VERSIONS, manifest
@@ -61,6 +63,22 @@ def written_by_upstream(item: Object | None) -> bool:
 
 def is_terminating(item: Object) -> bool:
     return "deletionTimestamp" in item["metadata"]
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def created_at(item: Object) -> datetime:
+    return datetime.fromisoformat(item["metadata"]["creationTimestamp"])
+
+
+def secret_values(live: Object) -> dict[str, bytes]:
+    return {key: base64.b64decode(value or "") for key, value in (live.get("data") or {}).items()}
+
+
+def has_ended(pod: Object) -> bool:
+    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
 
 
 def condition(item: Object, kind: str, status: str = "True") -> Object | None:

@@ -11,9 +11,9 @@ from awx_operator.manifests.jobs import Jobs
 from awx_operator.manifests.parts import checksum
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
 from awx_operator.plan.job_series import JobSeries, purpose_of
-from awx_operator.plan.postgres_upgrade import COPIED, COPYING, DONE, PostgresUpgrade
+from awx_operator.plan.postgres_upgrade import PostgresUpgrade
 from awx_operator.plan.situation import Situation
-from awx_operator.plan.state import State
+from awx_operator.plan.state import COPIED, COPYING, DONE, State
 from awx_operator.spec.base import Object
 
 # These share a series, so that they never overlap.

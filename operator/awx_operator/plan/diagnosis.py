@@ -10,6 +10,7 @@ from awx_operator.manifests.instance import Instance
 from awx_operator.plan.cluster import (
     Cluster,
     condition,
+    has_ended,
     has_succeeded,
     is_finished,
     is_terminating,
@@ -22,6 +23,7 @@ from awx_operator.plan.pod_troubles import DATABASE_ADVICE, PodTroubles, out_of_
 from awx_operator.spec.base import Object
 
 # How a Job's script names a cause; see report.sh.
+_SEE_THE_LOG = "See `kubectl logs job/"
 _NAMED_CAUSE = re.compile(r"\[([A-Z][A-Za-z]{1,40})\] (.+)")
 _REFUSAL_ADVICE = {
     "PodSecurity": "Set security_context_settings and postgres_security_context_settings to fit the policy",
@@ -87,13 +89,18 @@ def _failed(job: Object) -> str:
     return f"Job {name_of(job)} failed:"
 
 
+def without_advice(failure: Finding) -> str:
+    """For when the Job is about to go, and its log with it."""
+    return failure.message.partition(f". {_SEE_THE_LOG}")[0]
+
+
 def _failure(job: Object, words: str) -> Finding:
     if named_cause := _NAMED_CAUSE.fullmatch(words):
         return stalled(named_cause[1], f"{_failed(job)} {named_cause[2]}")
     if DATABASE_ERROR.search(words):
         reason, advice = "DatabaseUnreachable", DATABASE_ADVICE
     else:
-        reason, advice = "JobFailed", f"See `kubectl logs job/{name_of(job)}`"
+        reason, advice = "JobFailed", f"{_SEE_THE_LOG}{name_of(job)}`"
     return stalled(reason, f"{_failed(job)} {words.rstrip('.')}. {advice}; it is tried again by itself")
 
 
@@ -185,7 +192,7 @@ class Diagnosis:
         deployments = (instance.names.web, instance.names.task, instance.name)
         for pods in self.cluster.read([labelled("Pod", instance.selector(name)) for name in deployments]):
             for pod in pods:
-                if pod.get("status", {}).get("phase") not in ("Succeeded", "Failed"):
+                if not has_ended(pod):
                     return f"pod {name_of(pod)}"
         return next((f"Job {name_of(job)}" for job in jobs if not is_finished(job)), "")
 

@@ -23,10 +23,10 @@ from awx_operator.plan.cluster import (
 )
 from awx_operator.plan.database_work import DatabaseWork
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
-from awx_operator.plan.postgres_upgrade import DONE, PostgresUpgrade
+from awx_operator.plan.postgres_upgrade import PostgresUpgrade
 from awx_operator.plan.restore_hold import RestoreHold
 from awx_operator.plan.situation import Situation
-from awx_operator.plan.state import State, pairs, pairs_text
+from awx_operator.plan.state import DONE, State, pairs, pairs_text
 from awx_operator.plan.storage import Storage
 from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.base import Object

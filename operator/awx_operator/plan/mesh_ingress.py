@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from awx_operator.findings import Finding, InvalidSpec, Stalled, waiting, warning
+from awx_operator.findings import Finding, InstanceMissing, InvalidSpec, Stalled, waiting, warning
 from awx_operator.manifests import mesh
 from awx_operator.manifests.jobs import PURPOSE_LABEL, Jobs
 from awx_operator.manifests.network import route_host
@@ -47,8 +47,7 @@ class _MeshSteps:
     @cached_property
     def _awx(self) -> Situation:
         if self._awx_resource is None:
-            message = f"There is no AWX named {self._awx_name} in this namespace; check deployment_name"
-            raise Stalled("InstanceMissing", message)
+            raise InstanceMissing(self._awx_name)
         return situation_of(self._awx_resource, self._cluster, self._environment)
 
     @property

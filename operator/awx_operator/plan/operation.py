@@ -1,15 +1,14 @@
 """What backups and restores share: the record of their result, their turn, and their Jobs."""
 
-import base64
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from typing import ClassVar
 
-from awx_operator.findings import Finding, InvalidSpec, Stalled, waiting
+from awx_operator.findings import Finding, InstanceMissing, InvalidSpec, Stalled, waiting
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.jobs import PURPOSE_LABEL
@@ -19,12 +18,15 @@ from awx_operator.plan.cluster import (
     Cluster,
     annotation,
     condition,
+    created_at,
     delete,
     is_terminating,
     labelled,
     name_of,
     patch,
     read_one,
+    secret_values,
+    timestamp,
 )
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
@@ -43,14 +45,6 @@ _LONGEST_RETRY_SECONDS = 3600
 _PROGRESS = re.compile(r"^Progress: (.{1,100})$", re.MULTILINE)
 
 
-def timestamp(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def created_at(item: Object) -> datetime:
-    return datetime.fromisoformat(item["metadata"]["creationTimestamp"])
-
-
 def restore_using(cluster: Cluster, backup: Object) -> str:
     """An unfinished restore that names this AWXBackup, or its folder."""
     status = backup.get("status", {})
@@ -62,10 +56,6 @@ def restore_using(cluster: Cluster, backup: Object) -> str:
         if not is_over and (spec.get("backup_name") == name_of(backup) or folder in folders):
             return name_of(restore)
     return ""
-
-
-def secret_values(live: Object) -> dict[str, bytes]:
-    return {key: base64.b64decode(value or "") for key, value in (live.get("data") or {}).items()}
 
 
 class Operation:
@@ -164,8 +154,7 @@ class Operation:
     @cached_property
     def _awx(self) -> Situation:
         if self._awx_resource is None:
-            message = f"There is no AWX named {self._awx_name} in this namespace; check deployment_name"
-            raise Stalled("InstanceMissing", message)
+            raise InstanceMissing(self._awx_name)
         return situation_of(self._awx_resource, self._cluster, self._environment)
 
     def _awx_jobs(self, s3: S3 | None) -> OperationJobs:

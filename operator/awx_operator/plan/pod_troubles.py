@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from awx_operator.findings import Finding, stalled, waiting, watched
 from awx_operator.manifests.postgres import POSTGRES_USER_ID
-from awx_operator.plan.cluster import condition, name_of, read_one
+from awx_operator.plan.cluster import condition, has_ended, name_of, read_one
 from awx_operator.plan.evidence import (
     DATABASE_ERROR,
     IPV6_OFF,
@@ -50,14 +50,14 @@ class PodTroubles:
         phase = self.pod.get("status", {}).get("phase")
         if phase == "Pending":
             yield from self._placement()
-        if phase not in ("Failed", "Succeeded"):
+        if not has_ended(self.pod):
             for status in container_statuses(self.pod):
                 yield from self._container(status)
 
     def unexplained(self) -> Iterator[Finding]:
         """For a pod that is meant to be ready. A large image may honestly take long to arrive."""
         unready = condition(self.pod, "PodScheduled", "False") or condition(self.pod, "Ready", "False")
-        if not unready or self.pod["status"].get("phase") in ("Failed", "Succeeded"):
+        if not unready or has_ended(self.pod):
             return
         moment = unready.get("lastTransitionTime") or self.pod["metadata"]["creationTimestamp"]
         if since(moment) < _SLOWEST_START:

@@ -15,9 +15,9 @@ from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.plan.cluster import create, delete, patch
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
 from awx_operator.plan.situation import Situation
+from awx_operator.plan.state import COPIED, COPYING, DONE
 from awx_operator.spec.base import Object
 
-COPYING, COPIED, DONE = "copying", "copied", "done"
 _MANAGED_BY = f"{LABEL}managed-by"
 
 
@@ -36,11 +36,14 @@ class PostgresUpgrade:
             for older in OlderPostgres.all(self.awx.instance)
             if self._server(older) or self.awx.live("PersistentVolumeClaim", older.claim)
         ]
-        return next((older for older in left if older.name == self._host), next(iter(left), None))
+        return next(
+            (older for older in left if older.name == self.awx.inputs.database_service),
+            next(iter(left), None),
+        )
 
     @property
     def old_is_in_use(self) -> bool:
-        return bool(self.older and self._host == self.older.name)
+        return bool(self.older and self.awx.inputs.database_service == self.older.name)
 
     @cached_property
     def phase(self) -> str:
@@ -104,10 +107,6 @@ class PostgresUpgrade:
         if self.older and self._server(self.older) and not self.is_under_way and not self.old_is_in_use:
             problem = f"StatefulSet {self.older.name} is an older PostgreSQL that AWX no longer uses"
             yield warning("OlderDatabaseLeft", f"{problem}; check that its data was moved, then delete it")
-
-    @property
-    def _host(self) -> str:
-        return self.awx.inputs.database.word("host").partition(".")[0]
 
     @property
     def _may_write_secret(self) -> bool:

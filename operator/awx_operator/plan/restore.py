@@ -19,9 +19,10 @@ from awx_operator.plan.cluster import (
     patch,
     read_one,
     replacing,
+    timestamp,
 )
+from awx_operator.plan.diagnosis import without_advice
 from awx_operator.plan.job_series import JobSeries
-from awx_operator.plan.operation import timestamp
 from awx_operator.plan.others import pause_of, trouble_of
 from awx_operator.plan.restoration import Restoration
 from awx_operator.plan.restore_source import RestoreSource
@@ -142,8 +143,7 @@ class Restore(RestoreSource):
         failure = self._load_findings()[0] if self._load.has_failed else None
         # While the database is out of reach there is no way back either, so the load waits for it.
         if failure and failure.reason != "DatabaseUnreachable":
-            cause, _, _ = failure.message.partition(". See `kubectl logs")
-            record = asdict(failure) | {"message": cause, "generation": self._generation}
+            record = asdict(failure) | {"message": without_advice(failure), "generation": self._generation}
             return [self._recording(failure=record), turn.enter(UNDOING), *self._tidying()]
         jobs = self._awx_jobs(None)
         way_back = {

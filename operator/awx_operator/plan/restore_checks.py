@@ -12,8 +12,7 @@ from awx_operator.manifests.backup_files import Manifest
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import Instance, image_tag, release
 from awx_operator.manifests.postgres import DATA_PATH
-from awx_operator.plan.cluster import Cluster, ClusterWithExec, name_of, read_one
-from awx_operator.plan.operation import secret_values
+from awx_operator.plan.cluster import Cluster, ClusterWithExec, name_of, read_one, secret_values
 from awx_operator.plan.restoration import core_secret_names
 from awx_operator.plan.situation import Situation
 from awx_operator.spec.base import Object

@@ -8,10 +8,17 @@ from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.jobs import SETTLING, Jobs
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
-from awx_operator.plan.cluster import is_finished, is_terminating, labelled, name_of, read_one
+from awx_operator.plan.cluster import (
+    has_ended,
+    is_finished,
+    is_terminating,
+    labelled,
+    name_of,
+    read_one,
+    secret_values,
+)
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import JobSeries, purpose_of, retire
-from awx_operator.plan.operation import secret_values
 from awx_operator.plan.others import pause_of
 from awx_operator.plan.restoration import secret_overwrite
 from awx_operator.plan.situation import Situation
@@ -83,8 +90,7 @@ class RestoreHold:
         """A pod of the restore's that is, or may yet be, at work on the database."""
         assert self.awx.restore
         pods = self.diagnosis.cluster.read([labelled("Pod", {OPERATION_LABEL: self.awx.restore.uid})])[0]
-        ended = ("Succeeded", "Failed")
-        return next((name_of(pod) for pod in pods if pod.get("status", {}).get("phase") not in ended), "")
+        return next((name_of(pod) for pod in pods if not has_ended(pod)), "")
 
     @property
     def _own_jobs(self) -> list[Object]:

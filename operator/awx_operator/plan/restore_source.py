@@ -12,10 +12,11 @@ from awx_operator.plan.cluster import (
     delete,
     name_of,
     read_one,
+    secret_values,
     written_by_upstream,
 )
 from awx_operator.plan.job_series import JobSeries, retire
-from awx_operator.plan.operation import Operation, secret_values
+from awx_operator.plan.operation import Operation
 from awx_operator.plan.others import trouble_of
 from awx_operator.plan.restore_checks import DumpFacts
 from awx_operator.plan.survey import has_usable_name

@@ -4,21 +4,23 @@ from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
 
-from awx_operator.findings import Finding, Stalled, stalled, warning
+from awx_operator.findings import Finding, InstanceMissing, stalled, warning
 from awx_operator.manifests.parts import manifest, shortened
 from awx_operator.plan.cluster import (
     Cluster,
     annotation,
     condition,
     create,
+    created_at,
     delete,
     is_terminating,
     labelled,
     name_of,
     patch,
     read_one,
+    timestamp,
 )
-from awx_operator.plan.operation import created_at, restore_using, timestamp
+from awx_operator.plan.operation import restore_using
 from awx_operator.plan.others import trouble_of
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
@@ -113,10 +115,7 @@ class Schedule:
         if self._spec.suspend:
             return []
         if not self._has_instance:
-            message = (
-                f"There is no AWX named {self._spec.deployment_name} in this namespace; check deployment_name"
-            )
-            raise Stalled("InstanceMissing", message)
+            raise InstanceMissing(self._spec.deployment_name)
         stuck = [
             warning("PruningStalled", found.message) for found in map(trouble_of, self._leaving) if found
         ]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from awx_operator.findings import Finding, Stalled, warning
 from awx_operator.manifests import keys, receptor
+from awx_operator.manifests.backup_files import CORE_ENTRIES
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.parts import checksum, secret
@@ -21,12 +22,6 @@ _REQUIRED_KEYS = {
     _DATABASE: _CONNECTION,
     _ADMIN: ("password",),
     _WEBSOCKET: ("secret",),
-}
-_STATUS_FIELDS = {
-    _KEY: "secretKeySecret",
-    _DATABASE: "postgresConfigurationSecret",
-    _ADMIN: "adminPasswordSecret",
-    _WEBSOCKET: "broadcastWebsocketSecret",
 }
 _GENERATED_ANNOTATION = "awx.ansible.com/generated"
 _OPTIONAL_TEXT = ("type", "sslmode", "target_session_attrs", "ssl_verify", "ca.crt")
@@ -117,7 +112,7 @@ class Secrets:
             _ADMIN: inputs.admin,
             _WEBSOCKET: inputs.websocket,
         }
-        return {_STATUS_FIELDS[field]: item.name for field, item in used.items()}
+        return {CORE_ENTRIES[field]: item.name for field, item in used.items()}
 
     def changes(self) -> list[Object]:
         survey, names = self._survey, self._survey.instance.names
@@ -160,7 +155,7 @@ class Secrets:
         if self._stored:
             in_use = pairs(self._stored.fallbacks).get(field) == name
         else:
-            in_use = name != default.name == getattr(self._survey.status, _STATUS_FIELDS[field])
+            in_use = name != default.name == getattr(self._survey.status, CORE_ENTRIES[field])
         given = self._survey.secret(name)
         if not in_use or given is None:
             return in_use
@@ -227,7 +222,7 @@ class Secrets:
     def _lost(self, field: str, what: str) -> Stalled:
         name, used = (
             self._survey.default_secret_name(field),
-            getattr(self._survey.status, _STATUS_FIELDS[field]),
+            getattr(self._survey.status, CORE_ENTRIES[field]),
         )
         if used not in ("", name):
             return Stalled(
@@ -253,7 +248,7 @@ class Secrets:
         instance = self._survey.instance
         name = instance.names.receptor_ca
         if found := self._survey.secret(name):
-            old_keys = "receptor-ca.crt" in found.data and "tls.crt" not in found.data
+            old_keys = receptor.has_old_keys(found)
             return _checked(
                 found, "receptor", receptor.OLD_AUTHORITY_KEYS if old_keys else ("tls.crt", "tls.key")
             )

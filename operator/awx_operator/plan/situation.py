@@ -35,7 +35,7 @@ class Situation(Survey):
     @property
     def live_server(self) -> Object | None:
         """The StatefulSet of the managed database that the Secret names."""
-        host = self.inputs.database.word("host").partition(".")[0]
+        host = self.inputs.database_service
         older = [older.name for older in OlderPostgres.all(self.instance)]
         return self.live("StatefulSet", host) if host in older else self.database
 

@@ -12,6 +12,9 @@ from awx_operator.manifests.parts import manifest, present
 from awx_operator.plan.cluster import apply
 from awx_operator.spec.base import Object
 
+# The phases of a PostgreSQL upgrade.
+COPYING, COPIED, DONE = "copying", "copied", "done"
+
 
 @dataclass(frozen=True)
 class State:
@@ -49,13 +52,13 @@ class State:
         """
         if self.database in ("", database) and self.volume in ("", volume):
             return replace(self, database=database, volume=volume)
-        upgrade = "" if self.upgrade in ("", "done") else "copying"
+        upgrade = "" if self.upgrade in ("", DONE) else COPYING
         return replace(self._of_unknown_data(), database=database, volume=volume, upgrade=upgrade)
 
     def after(self, restore: str) -> "State":
         if restore in ("", self.restored):
             return self
-        upgrade = self.upgrade if self.upgrade == "done" else ""
+        upgrade = self.upgrade if self.upgrade == DONE else ""
         return replace(self._of_unknown_data(), restored=restore, settled="", fallbacks="", upgrade=upgrade)
 
     def _of_unknown_data(self) -> "State":

@@ -1,6 +1,5 @@
 """One AWX and the objects that decisions about it depend on, read in one call."""
 
-import base64
 import re
 from collections.abc import Iterator
 
@@ -9,7 +8,7 @@ from awx_operator.manifests.claims import metrics_claim, projects_claim
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import Instance
 from awx_operator.manifests.older_postgres import OlderPostgres
-from awx_operator.plan.cluster import Cluster, labelled, name_of, named
+from awx_operator.plan.cluster import Cluster, labelled, name_of, named, secret_values
 from awx_operator.plan.turn import turn_name
 from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.base import Object
@@ -59,11 +58,7 @@ class Survey:
 
     def secret(self, name: str) -> Secret | None:
         found = self.live("Secret", name)
-        if found is None:
-            return None
-        return Secret(
-            name, {key: base64.b64decode(value or "") for key, value in (found.get("data") or {}).items()}
-        )
+        return None if found is None else Secret(name, secret_values(found))
 
     def default_secret_name(self, field: str) -> str:
         return f"{self.instance.name}-{DEFAULT_SECRET_SUFFIXES[field]}"
