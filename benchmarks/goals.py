@@ -82,3 +82,4 @@ def _of_old_backups(results: OldBackupResults) -> Iterator[Goal]:
     yield Goal(f"{name}: seconds added to an edit at a restart", delay, 1)
     delay = results.edit_seconds_in_take_over - results.edit_seconds_without
     yield Goal(f"{name}: seconds added to an edit at their take-over", delay, 1)
+    yield Goal(f"{name}: ratio of CPU for a restart", within.cost.cpu_seconds / without.cost.cpu_seconds, 1.5)

@@ -1,13 +1,14 @@
-"""Three shards bring up a fleet. Half-way, one's leader is killed and instances change shard."""
+"""Three shards bring up a fleet. Half-way, one's leader is killed. Then instances change shard."""
 
 import itertools
+import math
 import signal
 import time
 from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from awx_operator.demo.trial import AWX, wait_for
+from awx_operator.demo.trial import AWX, reconcile_request, wait_for
 from benchmarks.contender import LONGEST_WAIT, is_up_to_date
 from benchmarks.installation import Installation
 from kube_sandbox.process import OperatorProcess
@@ -51,20 +52,33 @@ def measure_shards(site: Installation, size: int) -> ShardResults:
         victim.send_signal(signal.SIGKILL)
         killed = time.time()
         ready = sum(map(is_up_to_date, site.cluster.list(*AWX, site.namespace)))
-        moved = list(homes)[: _MOVES_FROM_EACH * len(_SHARDS)]
-        for name in moved:
-            homes[name] = _SHARDS[_SHARDS.index(homes[name]) - 1]
-            site.cluster.patch(*site.address(name), {"metadata": {"labels": {_LABEL: homes[name]}}})
         failover = standby.wait_for_log("Run started", timeout=300)["ts"] - killed
         site.wait_until_up(witness, interval=1)
         seconds = time.time() - started
         for operator in shard_of.keys() - {victim}:
             site.contender.wait_until_idle(operator)
-        runs = _runs(shard_of, unfinished_until=killed)
+        leaders = {shard: operator for operator, shard in shard_of.items() if operator is not victim}
+        moved = list(homes)[: _MOVES_FROM_EACH * len(_SHARDS)]
+        for name in moved:
+            old, homes[name] = homes[name], _SHARDS[_SHARDS.index(homes[name]) - 1]
+            _move_during_a_run(site, name, leaders[old], homes[name], leaders[homes[name]])
+        runs = _runs(shard_of, {victim: killed})
     overlaps = sum(b[0] < a[1] for own in runs.values() for a, b in itertools.pairwise(own))
     strays = sum(runs[name][-1][2] != shard for name, shard in homes.items())
     count = sum(map(len, runs.values()))
     return ShardResults(size, seconds, ready, failover, len(moved), count, overlaps, strays)
+
+
+def _move_during_a_run(
+    site: Installation, name: str, old: OperatorProcess, shard: str, new: OperatorProcess
+) -> None:
+    """The new shard is idle, so only the claim keeps it from starting at once."""
+    old_mark, new_mark = len(old.logs), len(new.logs)
+    site.cluster.patch(*site.address(name), reconcile_request())
+    old.wait_for_log("Run started", old_mark, name=name)
+    site.cluster.patch(*site.address(name), {"metadata": {"labels": {_LABEL: shard}}})
+    old.wait_for_log("Run finished", old_mark, name=name)
+    new.wait_for_log("Run finished", new_mark, name=name)
 
 
 def _start(site: Installation, shard: str) -> OperatorProcess:
@@ -78,12 +92,14 @@ def _start(site: Installation, shard: str) -> OperatorProcess:
 
 
 def _runs(
-    shard_of: dict[OperatorProcess, str], unfinished_until: float
+    shard_of: dict[OperatorProcess, str], killed_at: dict[OperatorProcess, float]
 ) -> dict[str, list[tuple[float, float, str]]]:
     """Each resource's runs in order, as start, end and shard."""
     runs = defaultdict(list)
     for operator, shard in shard_of.items():
         ends = {line["job"]: line["ts"] for line in operator.find_logs("Run finished")}
         for line in operator.find_logs("Run started"):
-            runs[line["name"]].append((line["ts"], ends.get(line["job"], unfinished_until), shard))
+            runs[line["name"]].append(
+                (line["ts"], ends.get(line["job"], killed_at.get(operator, math.inf)), shard)
+            )
     return {name: sorted(own) for name, own in runs.items()}

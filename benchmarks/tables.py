@@ -28,9 +28,9 @@ def show(report: Report, console: Console) -> None:
     if shards := report.shards:
         console.print(
             f"Three shards brought up {shards.size} instances in {shards.seconds:.0f} s, "
-            f"with {shards.runs} runs. When {shards.ready_at_the_kill} were ready, a leader was killed and "
-            f"{shards.moves} instances changed shard. "
-            f"The standby's first run began {shards.failover_seconds:.1f} s later."
+            f"with {shards.runs} runs. When {shards.ready_at_the_kill} were ready, a leader was killed; "
+            f"the standby's first run began {shards.failover_seconds:.1f} s later. "
+            f"Then {shards.moves} instances changed shard during a run."
         )
     console.print(f"Short work: medians of {report.repetitions}. The node is simulated.")
     console.print(f"{report.machine}; load average {report.load_at_start:.1f} at the start.")

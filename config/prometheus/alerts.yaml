@@ -18,7 +18,12 @@ spec:
             summary: No AWX operator answers scrapes.
             description: AWX keeps running, but nothing repairs or updates it. Check the operator's pod.
         - alert: AWXOperatorHasNoLeader
-          expr: max by (namespace, name) (leader_election_master_status{job="awx-operator"}) == 0
+          # The second half is for a shard whose pods are gone while others remain.
+          expr: >-
+            max by (namespace, name) (leader_election_master_status{job="awx-operator"}) == 0
+            or (max by (namespace, name) (max_over_time(leader_election_master_status{job="awx-operator"}[1d]))
+            unless on (namespace, name) leader_election_master_status{job="awx-operator"}
+            and on (namespace) leader_election_master_status{job="awx-operator"})
           for: 5m
           labels:
             severity: critical

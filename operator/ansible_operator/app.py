@@ -16,6 +16,7 @@ from ansible_operator.content import Edition
 from ansible_operator.controller.claims import Claims
 from ansible_operator.controller.lease import Election
 from ansible_operator.controller.reconcile import Services
+from ansible_operator.controller.slots import Slots
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
@@ -126,7 +127,7 @@ class _Operator:
             cache=cache,
             recorder=recorder,
             artifacts=Artifacts(folder / "runner"),
-            slots=asyncio.Semaphore(settings.max_concurrent_runs) if settings.max_concurrent_runs else None,
+            slots=Slots(settings.max_concurrent_runs),
             claims=claims,
         )
         environment = await self._serve_metrics(cleanup, client)

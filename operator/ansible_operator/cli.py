@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, NoReturn
 from ansible_operator.build import COMMIT, VERSION
 from ansible_operator.errors import FatalError
 from ansible_operator.flags import add_flags, settings_from
-from ansible_operator.memory import start_lean
+from ansible_operator.lean_imports import leave_out_the_unused
+from ansible_operator.memory import keep_heap_compact
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -70,7 +71,8 @@ def main() -> NoReturn:
 
 
 def _run(content: Path | None, flags: argparse.Namespace) -> int:
-    start_lean()
+    keep_heap_compact()
+    leave_out_the_unused()
     # Imported here, so that --help and other commands start at once.
     from ansible_operator.app import run_operator
     from ansible_operator.telemetry import logs

@@ -25,6 +25,7 @@ from ansible_operator.settings import (
 T = TypeVar("T")
 _RENAMED = {"metrics_addr": "metrics_bind_address", "enable_leader_election": "leader_elect"}
 _DEFAULT_METRICS_ADDRESS = Address("", 8443)
+_WORKER_VARIABLES = ("MAX_CONCURRENT_RECONCILES_", "WORKER_")
 _TIME_ENCODINGS = ["epoch", "millis", "nano", "iso8601", "rfc3339", "rfc3339nano"]
 
 
@@ -101,7 +102,7 @@ def add_flags(parser: argparse.ArgumentParser, *, watches_file: Path, reconcile_
     flag("--reconcile-period", parse_duration, reconcile_period, "from a good run to the next; 0 is never")
     flag("--watch-label-selector", Selector.parse, "", "serve only the resources that match, as one shard")
     flag("--max-concurrent-reconciles", _number(1), limits.runs_for_each_kind, "runs at once, for each kind")
-    flag("--max-concurrent-runs", _number(0), limits.runs_in_all, "runs at once, in all; 0 is any number")
+    flag("--max-concurrent-runs", _number(0), unset, "runs at once, in all (default: by the memory limit)")
     switch("--inject-owner-ref", "make a resource the owner of what its run creates", "true")
 
     group = parser.add_argument_group("deadlines (0 turns one off)")
@@ -168,6 +169,10 @@ def settings_from(flags: argparse.Namespace, base: Path) -> Settings:
     values["leader_election_id"] = values["leader_election_id"] or os.environ.get("OPERATOR_NAME")
     names = {field.name for field in dataclasses.fields(Settings)}
     settings = Settings(base=base, **{name: value for name, value in values.items() if name in names})
+    if "max_concurrent_runs" not in values and (room := Limits().runs_in_all):
+        settings = dataclasses.replace(
+            settings, max_concurrent_runs=max(room, _most_workers_asked_for(settings))
+        )
     if settings.metrics_require_rbac and not settings.metrics_secure:
         raise FatalError("--metrics-require-rbac needs --metrics-secure, or tokens would travel unencrypted")
     if settings.leader_elect and not settings.leader_election_id:
@@ -179,6 +184,15 @@ def settings_from(flags: argparse.Namespace, base: Path) -> Settings:
     if settings.leader_elect_renew_deadline >= settings.leader_elect_lease_duration:
         raise FatalError("--leader-elect-renew-deadline must be shorter than --leader-elect-lease-duration")
     return settings
+
+
+def _most_workers_asked_for(settings: Settings) -> int:
+    """A number that the user has given beats one that is derived from the memory limit."""
+    texts = [text for name, text in settings.environ.items() if name.startswith(_WORKER_VARIABLES)]
+    numbers = [int(text) for text in texts if text.isdecimal()]
+    if settings.max_concurrent_reconciles != Limits().runs_for_each_kind:
+        numbers.append(settings.max_concurrent_reconciles)
+    return max(numbers, default=0)
 
 
 def _spelled(names: Sequence[str]) -> str:

@@ -39,7 +39,7 @@ class Limits:
     def runs_in_all(self) -> int:
         """0 is any number."""
         memory = self.memory
-        return 0 if memory is None else max(1, (memory - _BYTES_AT_REST) // _BYTES_A_RUN)
+        return 0 if memory is None else max(2, (memory - _BYTES_AT_REST) // _BYTES_A_RUN)
 
     def _numbers(self, controller: str, *files: str) -> Iterator[list[int]]:
         """From this process's cgroup and each above it. `controller` is empty for cgroup v2."""

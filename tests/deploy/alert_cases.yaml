@@ -37,6 +37,25 @@ tests:
         exp_samples:
           - labels: ALERTS{alertname="AWXOperatorHasNoLeader", alertstate="firing", severity="critical", namespace="awx", name="one"}
             value: 1
+  - name: One shard's pod is gone
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x60
+      - series: leader_election_master_status{job="awx-operator", namespace="awx", name="one", pod="a"}
+        values: 1x10 stale
+      - series: leader_election_master_status{job="awx-operator", namespace="awx", name="two", pod="b"}
+        values: 1x30
+    promql_expr_test:
+      - eval_time: 12m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 20m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: >-
+              ALERTS{alertname="AWXOperatorHasNoLeader", alertstate="firing", severity="critical", namespace="awx", name="one"}
+            value: 1
   - name: The API server is lost briefly, then for long
     interval: 1m
     input_series:

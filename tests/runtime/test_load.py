@@ -1,5 +1,6 @@
 """What keeps a large fleet in bounds: limits, the rate of requests, and the order of work at a start."""
 
+import argparse
 import asyncio
 import os
 import re
@@ -13,12 +14,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_operator.flags import add_flags, settings_from
 from ansible_operator.kube.client import _retry_after
+from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.interests import Interests, View
 from ansible_operator.kube.objects import Kind
 from ansible_operator.kube.pacing import Pace, Throttle
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.limits import Limits
+from kube_sandbox.client import MERGE_PATCH
 from support.waiting import consistently, eventually
 from support.widgets import crd, watch
 
@@ -32,7 +36,7 @@ HELD = "- shell: echo $$ >> {{ here }}/calls; while [ -e {{ here }}/../hold ]; d
     [
         ("0::/", {"cpu.max": "max 100000", "memory.max": "max"}, 64, 0),
         ("0::/", {"cpu.max": "150000 100000", "memory.max": 960 * MIB}, 2, 12),
-        ("0::/", {"cpu.max": "5000 100000", "memory.max": 128 * MIB}, 1, 1),
+        ("0::/", {"cpu.max": "5000 100000", "memory.max": 128 * MIB}, 1, 2),
         ("0::/pod/app", {"pod/app/memory.max": "max", "pod/memory.max": 320 * MIB}, 64, 2),
         ("0::/pod/app", {"pod/app/cpu.max": "800 100", "pod/cpu.max": "400 100"}, 4, 0),
         (
@@ -80,17 +84,53 @@ def test_a_pace_allows_a_burst_and_then_its_rate(rate, burst, gaps):
 def test_requests_that_waited_out_a_pause_still_keep_to_the_rate():
     async def waits():
         throttle = Throttle(20, 1)
-        throttle.pause(0.3)
-        return sorted(await asyncio.gather(*(throttle.wait() for _ in range(4))))
+        throttle.pause("GET", "/api/v1/pods", 0.3)
+        return sorted(await asyncio.gather(*(throttle.wait("GET", "/api/v1/pods") for _ in range(4))))
 
     assert all(waited >= 0.29 + 0.05 * place for place, waited in enumerate(asyncio.run(waits())))
+
+
+@pytest.mark.parametrize(
+    ("refused", "held", "free"),
+    [
+        ("GET /api/v1/namespaces/a/pods?watch=1", "GET /api/v1/pods", "GET /api/v1/namespaces/a/pods/x"),
+        ("PUT /apis/g/v1/namespaces/a/xs/x", "PUT /apis/g/v1/namespaces/b/xs/y", "PUT /apis/g/v1/ys/x"),
+        ("GET /api/v1/namespaces/a", "GET /api/v1/namespaces/b", "PATCH /api/v1/namespaces/a"),
+        ("POST /api/v1/pods/x/eviction", "POST /api/v1/pods/x/eviction", "POST /api/v1/pods/y/eviction"),
+    ],
+)
+def test_a_long_pause_refuses_requests_of_its_sort_and_no_others(refused, held, free):
+    throttle = Throttle(0, 0)
+    throttle.pause(*refused.split(), 120)
+    with pytest.raises(ApiError, match="busy, and has asked for 2m more"):
+        asyncio.run(throttle.wait(*held.split()))
+    assert asyncio.run(throttle.wait(*free.split())) == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "environ", "runs"),
+    [
+        ([], {}, 3),
+        (["--max-concurrent-reconciles=1"], {}, 3),
+        (["--max-concurrent-reconciles=999"], {}, 999),
+        ([], {"WORKER_WIDGET_EXAMPLE_COM": "8"}, 8),
+        (["--max-concurrent-reconciles=999", "--max-concurrent-runs=2"], {}, 2),
+        (["--max-concurrent-runs=0"], {}, 0),
+    ],
+)
+def test_the_memory_limit_overrides_no_number_that_was_given(monkeypatch, tmp_path, words, environ, runs):
+    monkeypatch.setattr(Limits, "memory", 384 * MIB)
+    monkeypatch.setattr(os, "environ", environ)
+    parser = argparse.ArgumentParser()
+    add_flags(parser, watches_file=tmp_path, reconcile_period="0")
+    assert settings_from(parser.parse_args(words), tmp_path).max_concurrent_runs == runs
 
 
 def test_retry_after_is_seconds_or_a_date_and_has_a_bound():
     def seconds(text):
         return _retry_after(SimpleNamespace(headers={"Retry-After": text}))
 
-    assert [seconds(text) for text in ("7", "86400", "soon", "", "-1", formatdate(0))] == [7, 60, 0, 0, 0, 0]
+    assert [seconds(text) for text in ("7", "86400", "soon", "", "-1", formatdate(0))] == [7, 300, 0, 0, 0, 0]
     assert 20 < seconds(formatdate(time.time() + 30, usegmt=True)) <= 30
 
 
@@ -117,19 +157,20 @@ def test_the_index_of_interests_finds_what_a_search_would(holds, labels):
     assert sorted(reader.name for reader in interests.readers_of(key, labels)) == sorted(expected)
 
 
-def test_runs_of_all_kinds_share_one_limit_and_take_turns(open_shop, cluster):
+def test_runs_of_all_kinds_share_one_limit_but_each_kind_may_have_one(open_shop, cluster):
     cluster.install_crds(crd("Plain"))
-    shop = open_shop("--max-concurrent-runs=1", watches=[watch(), watch("Plain")])
+    flags = "--max-concurrent-reconciles=4", "--max-concurrent-runs=2"
+    shop = open_shop(*flags, watches=[watch(), watch("Plain")])
     (shop.folder / "roles").mkdir()
     (shop.folder / "roles/hold").touch()
-    crowd = [shop.widget(HELD) for _ in range(6)]
-    eventually(crowd[0].pids)
-    other = shop.widget(kind="Plain")
-    consistently(lambda: len(shop.operator.find_logs("Run started")) == 1, duration=1)
+    crowd = [shop.widget(HELD) for _ in range(4)]
+    eventually(lambda: crowd[0].pids() and crowd[1].pids())
+    others = [shop.widget(HELD, kind="Plain") for _ in range(2)]
+    eventually(others[0].pids)
+    consistently(lambda: len(shop.operator.find_logs("Run started")) == 3, duration=1)
     (shop.folder / "roles/hold").unlink()
-    crowd[-1].succeed()
-    order = [line["name"] for line in shop.operator.find_logs("Run started")]
-    assert order.index(other.name) < order.index(crowd[-1].name)
+    for widget in crowd + others:
+        widget.succeed()
 
 
 def test_requests_keep_to_the_rate_and_the_lease_does_not_wait_for_them(open_shop, namespace):
@@ -141,15 +182,18 @@ def test_requests_keep_to_the_rate_and_the_lease_does_not_wait_for_them(open_sho
     assert shop.operator.metric("ansible_operator_api_throttled_seconds_total") > 1
 
 
-def test_one_retry_after_holds_back_every_request_but_those_for_the_lease(open_shop, relay, namespace):
+def test_a_long_retry_after_is_honoured_and_said_and_spares_the_lease(open_shop, relay, namespace):
     election = ["--leader-elect", "--leader-election-id=one", f"--leader-election-namespace={namespace}"]
     shop = open_shop(*election, namespace=namespace, kubeconfig=relay.kubeconfig)
-    relay.fail(429, method="PATCH", times=1, retry_after=12)  # longer than the leader may go unrenewed
-    first = shop.widget()
-    eventually(lambda: any(request.staged_status for request in relay.requests))
-    since, second = len(relay.requests), shop.widget()
-    consistently(lambda: all("/leases/" in request.path for request in relay.requests[since:]), duration=8)
-    first.succeed(), second.succeed()
+    relay.fail(429, method="PUT", path="/leases/", times=1, retry_after=12)  # past the renew deadline
+    relay.fail(429, method="PATCH", path="/configmaps/", times=1, retry_after=12)
+    child = "{apiVersion: v1, kind: ConfigMap, metadata: {name: child}}"
+    widget = shop.widget(f"- ansible_operator.kube.apply: {{objects: [{child}]}}")
+    assert "the API server is busy" in widget.wait_for("Failure")["message"]
+    assert (
+        sum("/configmaps/" in request.path and request.method == "PATCH" for request in relay.requests) == 1
+    )
+    widget.wait_for("Ready")
     assert shop.operator.returncode is None
 
 
@@ -174,6 +218,10 @@ def test_a_start_serves_what_was_done_meanwhile_first_and_leaves_finished_work(
     failed.wait_for("Failure")
     shop.operator.stop()
     time.sleep(1)  # the API server notes the time of a write to the second
+    for widget in (*unchanged, finished):
+        path = cluster.path(*widget._address, namespace)
+        label = {"metadata": {"labels": {"a": "b"}}}
+        cluster.request("PATCH", path, label, query={"fieldManager": "labeller"}, content_type=MERGE_PATCH)
     edited.patch({"spec": {"size": 2}})
     revised.patch({"spec": {"size": 2}})
     created = shop.widget(kind=kind)
@@ -211,8 +259,8 @@ def test_a_list_of_large_objects_comes_in_small_pages_and_misses_none(open_shop,
 def test_a_lean_start_leaves_out_what_is_unused_and_breaks_no_import():
     script = """if True:
         import sys
-        from ansible_operator.memory import start_lean
-        start_lean()
+        from ansible_operator.lean_imports import leave_out_the_unused
+        leave_out_the_unused()
         import ansible_operator.app
         assert not {"rich", "requests", "kubernetes.client"} & sys.modules.keys()
         import kubernetes, rich

@@ -7,6 +7,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from ansible_operator.controller.lease import Sighting
+from ansible_operator.tenure import now
 from support.waiting import consistently, eventually
 from support.widgets import API_VERSION, PREFIX, is_gone
 
@@ -81,6 +83,10 @@ def test_a_resource_changes_shard_only_after_its_run_has_ended(open_shard):
     [claim] = claims(a)
     assert claim["metadata"]["annotations"][PREFIX + "shard"] == "b"
 
+    a.cluster.delete(*LEASE, claim["metadata"]["name"], a.namespace)
+    widget.patch({"spec": {"size": 2}})
+    eventually(lambda: claims(a))
+
     for shard in "ababab":
         move(widget, shard)
         time.sleep(0.15)
@@ -94,13 +100,13 @@ def test_a_resource_that_a_run_makes_joins_its_shard_and_others_can_be_read(open
     shop = open_shard("a")
     elsewhere = shop.widget(metadata={"labels": {"shard": "b"}})
     child = "{apiVersion: test.example.com/v1, kind: Widget, metadata: {name: %s, namespace: %s}}"
-    shop.widget(
+    maker = shop.widget(
         f"""
-        - ansible_operator.kube.apply: {{mode: create, objects: [{child % ("built-in", shop.namespace)}]}}
+        - ansible_operator.kube.apply: {{objects: [{child % ("built-in", shop.namespace)}]}}
         - kubernetes.core.k8s: {{definition: {child % ("stock", shop.namespace)}}}
         - ansible_operator.kube.read: {{objects: [{child.split(", metadata")[0]}, labels: {{shard: b}}}}]}}
           register: read
-          failed_when: read.found[0] | length != 1
+          failed_when: read.found[0] | length == 0
         """,
         metadata={"labels": {"shard": "a", "other": "label"}},
     ).succeed()
@@ -108,6 +114,11 @@ def test_a_resource_that_a_run_makes_joins_its_shard_and_others_can_be_read(open
         shop.operator.wait_for_log("Run started", name=name)
         assert shop.get("Widget", name, API_VERSION)["metadata"]["labels"] == {"shard": "a"}
     assert not elsewhere.logs("Run started")
+    shop.cluster.patch(
+        API_VERSION, "Widget", "built-in", shop.namespace, {"metadata": {"labels": {"shard": "b"}}}
+    )
+    assert maker.run_again()["outcome"] == "succeeded"
+    assert shop.get("Widget", "built-in", API_VERSION)["metadata"]["labels"] == {"shard": "b"}
 
 
 def test_of_two_shards_that_both_match_one_runs_and_a_dead_one_is_outlived(open_shard):
@@ -160,6 +171,15 @@ def test_a_leader_that_is_cut_off_has_ended_its_run_before_another_starts(open_s
     assert turns(widget) == ["a", "b"]
     assert a.operator.wait() == 1
     assert not b.operator.find_logs("Still waiting for a claim")
+
+
+def test_a_slow_answer_does_not_make_a_lease_look_expired():
+    sighting, lease = Sighting(15), {"spec": {"holderIdentity": "a", "leaseDurationSeconds": 0.05}}
+    asked_at = now()
+    assert not sighting.has_expired(lease, asked_at)
+    time.sleep(0.1)
+    assert not sighting.has_expired(lease, asked_at)
+    assert sighting.has_expired(lease, now())
 
 
 def test_a_shard_needs_a_lease_and_a_selector_that_can_match(open_shop):

@@ -16,6 +16,7 @@ from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import ANNOTATION_PREFIX, Key, Obj
 from ansible_operator.telemetry.logs import get_logger
+from ansible_operator.tenure import now
 
 _PREFIX = "claim-"
 # The shard's Lease: its name as an annotation, and a digest as a label, since a label is too short for it.
@@ -42,11 +43,11 @@ class Claims:
 
     async def take(self, key: Key, uid: str) -> str | None:
         """None if this shard now holds the claim, and otherwise the Lease of the shard that does."""
-        if uid in self._held:
-            return None
         async with self._one_at_a_time:
             self._unwanted.discard(uid)
-            claim = await self._client.find(self._path(uid))
+            claim = await self._client.find(self._path(uid))  # each time, since someone may have deleted it
+            if claim and uid in self._held and _holder(claim) == self._election.identity:
+                return None
             if claim and (rival := await self._rival_behind(claim)):
                 return rival
             metadata: Obj = {
@@ -95,12 +96,13 @@ class Claims:
         holder, shard = _holder(claim), _shard(claim)
         if not shard or shard == self._shard:
             return None
+        asked_at = now()
         lease = await self._client.find(LEASES.key(self._namespace, shard).path)
         if lease and _holder(lease) != holder:
             return None
         # A Lease that has been deleted is waited out too, since its holder may not know yet.
         sighting = self._sightings.setdefault(shard, Sighting(self._election.duration))
-        return None if sighting.has_expired(lease) else shard
+        return None if sighting.has_expired(lease, asked_at) else shard
 
     async def _find_leftovers(self) -> None:
         """Those of earlier leaders of this shard, and any whose answer was lost."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from datetime import datetime
 from typing import NoReturn
 
@@ -10,13 +10,13 @@ from ansible_operator.controller.claim_waits import ClaimWaits
 from ansible_operator.controller.dependents import Dependents
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.controller.queue import Cause, WorkQueue
-from ansible_operator.controller.reconcile import Reconciler, Request, Services, is_being_deleted
+from ansible_operator.controller.reconcile import Reconciler, Request, Services
 from ansible_operator.controller.timers import Timers
 from ansible_operator.controller.tracked import Tracked
-from ansible_operator.controller.triggers import cause_at_start, cause_of_change
-from ansible_operator.kube.cache import View
+from ansible_operator.controller.triggers import cause_at_start, cause_of_change, is_being_deleted
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.informer import Informer
+from ansible_operator.kube.interests import View
 from ansible_operator.kube.objects import Entry, Key, Kind, Obj, Owner
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.kube.subscription import Subscription
@@ -34,7 +34,6 @@ log = get_logger("controller")
 class Controller:
     def __init__(self, services: Services, watch: Watch, launcher: Launcher) -> None:
         self.watch, self._launcher = watch, launcher
-        self._selector = watch.label_selector & services.settings.watch_label_selector
         self.name = f"{watch.kind}-{watch.version}-controller".lower()
         self._services, self._cache = services, services.cache
         self._queue: WorkQueue[Key] = WorkQueue(self.name)
@@ -69,6 +68,10 @@ class Controller:
     def is_serving(self) -> bool:
         return any(informer.listed for informer in self._informers)
 
+    @property
+    def _selector(self) -> Selector:
+        return self.watch.label_selector & self._services.settings.watch_label_selector
+
     async def run(self) -> None:
         watch = self.watch
         self._kind = kind = await self._discover()
@@ -76,6 +79,7 @@ class Controller:
             log.warning("The kind has no status subresource, so it gets no conditions", gvk=watch.gvk)
         workers = self._services.settings.workers_for(watch.group, watch.kind)
         metrics.max_workers.labels(self.name).set(workers)
+        self._cache.owner_kinds.add((watch.group, watch.kind))
         self._cache.serves[watch.group, watch.kind] = self._serves
         self._cache.listeners.append(self._changed)
         try:
@@ -99,7 +103,6 @@ class Controller:
     def replace(self, watch: Watch, launcher: Launcher) -> None:
         """Runs under way end with the old content."""
         self.watch, self._launcher = watch, launcher
-        self._selector = watch.label_selector & self._services.settings.watch_label_selector
         for key in self._cache.members(View(self._kind, "", Selector())) if self._kind else ():
             self._queue.add(key, Cause("the content was reloaded", urgent=False))
 
@@ -171,7 +174,7 @@ class Controller:
         while True:
             await self._queue.wait_for_work()
             # The key is chosen last, so that what is urgent by then goes first.
-            async with self._services.slots or nullcontext():
+            async with self._services.slots.held_by(self.name):
                 if self._queue.has_work:
                     await self._serve(*await self._queue.take())
 

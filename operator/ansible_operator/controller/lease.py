@@ -35,19 +35,22 @@ class Sighting:
         self._spec: Obj | None = None
         self._since = 0.0
 
-    def has_expired(self, lease: Obj | None) -> bool:
+    def has_expired(self, lease: Obj | None, asked_at: float) -> bool:
+        """An answer that was slow to come proves nothing beyond the moment when it was asked for."""
         spec = (lease or {}).get("spec") or {}
         if spec != self._spec:
             self._spec, self._since = spec, now()
-        return bool(now() >= self._since + spec.get("leaseDurationSeconds", self._default_duration))
+        return bool(asked_at >= self._since + spec.get("leaseDurationSeconds", self._default_duration))
 
 
 class Election:
-    def __init__(self, settings: Settings, client: KubeClient, recorder: Recorder, tenure: Tenure) -> None:
+    def __init__(
+        self, settings: Settings, client: KubeClient, recorder: Recorder, tenure: Tenure | None = None
+    ) -> None:
         self.key = LEASES.key(_namespace(settings), settings.leader_election_id or "")
         self.identity = f"{socket.gethostname()}_{uuid.uuid4()}"
         self.duration = settings.leader_elect_lease_duration
-        self._client, self._recorder, self._tenure = client, recorder, tenure
+        self._client, self._recorder, self._tenure = client, recorder, tenure or Tenure()
         self._deadline = settings.leader_elect_renew_deadline
         self._pause = min(_SECONDS_BETWEEN_TRIES, self._deadline / 3)
         self._sighting = Sighting(self.duration)
@@ -101,7 +104,7 @@ class Election:
         holder = spec.get("holderIdentity")
         if holder not in (None, "", self.identity):
             self._held = None
-            if not self._sighting.has_expired(lease):
+            if not self._sighting.has_expired(lease, began):
                 return
         stamp = timestamp("microseconds")
         spec = spec | {

@@ -1,11 +1,10 @@
 """One reconcile: finalizer, conditions, the run, and conditions again."""
 
-import asyncio
 import secrets
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ansible_operator.controller import conditions as c
@@ -13,8 +12,9 @@ from ansible_operator.controller.announcer import Announcer
 from ansible_operator.controller.claims import Claims
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.controller.queue import Cause
+from ansible_operator.controller.slots import Slots
 from ansible_operator.controller.status import ResourceWriter
-from ansible_operator.controller.triggers import PAUSE_ANNOTATION, is_paused
+from ansible_operator.controller.triggers import PAUSE_ANNOTATION, is_being_deleted, is_paused
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
@@ -44,8 +44,7 @@ class Services:
     cache: Cache
     recorder: Recorder
     artifacts: Artifacts
-    # Bounds the runs of all kinds together. It is fair, so no kind waits for another's whole queue.
-    slots: asyncio.Semaphore | None = None
+    slots: Slots = field(default_factory=Slots)
     # Only a shard has them.
     claims: Claims | None = None
 
@@ -57,10 +56,6 @@ class Request(NamedTuple):
     subscription: Subscription
     watch: Watch
     launcher: Launcher
-
-
-def is_being_deleted(resource: Obj) -> bool:
-    return "deletionTimestamp" in resource["metadata"]
 
 
 class Reconciler:

@@ -4,45 +4,46 @@ from ansible_operator.controller import conditions as c
 from ansible_operator.controller.queue import Cause
 from ansible_operator.kube.objects import ANNOTATION_PREFIX, Entry, Obj
 from ansible_operator.kube.selectors import Selector
-from ansible_operator.proxy.field_ownership import FIELD_MANAGER
 from ansible_operator.watches import Watch
 
 REQUEST_ANNOTATION = ANNOTATION_PREFIX + "reconcile-requested-at"
 PAUSE_ANNOTATION = ANNOTATION_PREFIX + "paused"
 
 
+def is_being_deleted(resource: Obj) -> bool:
+    return "deletionTimestamp" in resource["metadata"]
+
+
 def is_paused(resource: Obj) -> bool:
     """An unclear value pauses, to be safe. A deletion goes ahead, or its namespace could never go."""
-    metadata = resource["metadata"]
-    value = (metadata.get("annotations") or {}).get(PAUSE_ANNOTATION, "false")
-    return value.strip().lower() != "false" and "deletionTimestamp" not in metadata
+    value = (resource["metadata"].get("annotations") or {}).get(PAUSE_ANNOTATION, "false")
+    return value.strip().lower() != "false" and not is_being_deleted(resource)
 
 
 def cause_at_start(watch: Watch, resource: Obj) -> Cause | None:
     """What was done while no operator ran goes before the others. None for a finished one-shot resource."""
     metadata, conditions = resource["metadata"], c.conditions_of(resource)
-    if "deletionTimestamp" in metadata or (watch.manage_status and _has_news(resource)):
+    if is_being_deleted(resource) or (watch.manage_status and _has_news(resource)):
         return Cause("the operator started")
     guarded = not watch.finalizer or watch.finalizer.name in metadata.get("finalizers", [])
-    if watch.one_shot and guarded and all(c.is_true(conditions, type_) for type_ in (c.SUCCESSFUL, c.READY)):
+    finished = watch.manage_status and all(c.is_true(conditions, type_) for type_ in (c.SUCCESSFUL, c.READY))
+    if watch.one_shot and guarded and finished:
         return None
     return Cause("the operator started", urgent=False)
 
 
 def _has_news(resource: Obj) -> bool:
-    """A CRD may prune `observedGeneration`, and an annotation has none, so the writers' times count too."""
     metadata, conditions = resource["metadata"], c.conditions_of(resource)
-    generation = metadata.get("generation")
-    if (
-        not conditions
-        or c.find(conditions, c.RECONCILING).get("observedGeneration", generation) != generation
-    ):
+    if not conditions:
         return True
+    if observed := c.find(conditions, c.RECONCILING).get("observedGeneration"):
+        return bool(observed != metadata.get("generation"))
+    # The CRD prunes that field, so the times of the last writes must tell.
     edited = reported = ""
     for writer in metadata.get("managedFields") or []:
         if writer.get("subresource") == "status":
             reported = max(reported, writer.get("time") or "")
-        elif writer.get("manager") != FIELD_MANAGER:
+        elif "f:spec" in (writer.get("fieldsV1") or {}):
             edited = max(edited, writer.get("time") or "")
     return edited > reported > ""
 

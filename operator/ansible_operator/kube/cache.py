@@ -16,15 +16,13 @@ from ansible_operator.kube.selectors import Selector
 Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
 
 
-__all__ = ["Cache", "Spawn", "View"]
-
-
 class Cache:
     """Holds watched resources, what the served ones own, and whatever a run has asked it to `hold`."""
 
     def __init__(self, client: KubeClient, namespaces: frozenset[str], spawn: Spawn) -> None:
         self.listeners: list[Listener] = []
-        # By the (group, kind) of each watch: whether this operator serves a resource.
+        # (group, kind) of the watched resources, and for each whether this operator serves a resource.
+        self.owner_kinds: set[tuple[str, str]] = set()
         self.serves: dict[tuple[str, str], Callable[[Owner], bool]] = {}
         self._client, self._namespaces, self._spawn = client, namespaces, spawn
         self._informers: dict[tuple[Kind, str], Informer] = {}
@@ -34,7 +32,7 @@ class Cache:
         self._filled: set[View] = set()
 
     def is_watched_kind(self, kind: Kind) -> bool:
-        return (group_of(kind.api_version), kind.name) in self.serves
+        return (group_of(kind.api_version), kind.name) in self.owner_kinds
 
     def watch_everywhere(self, kind: Kind) -> list[Informer]:
         self.hold(View(kind, "", Selector()))
@@ -160,9 +158,13 @@ class Cache:
     def _wants(self, key: Key, labels: Mapping[str, str], owners: Iterable[Owner]) -> bool:
         return (
             key in self._interests
-            or any((serves := self.serves.get((o.group, o.kind))) and serves(o) for o in owners)
+            or any(map(self._is_served, owners))
             or any(self._interests.views_of(key, labels))
         )
+
+    def _is_served(self, owner: Owner) -> bool:
+        kind = owner.group, owner.kind
+        return kind in self.owner_kinds and (kind not in self.serves or self.serves[kind](owner))
 
     def _drop_unwanted(self, keys: Iterable[Key]) -> None:
         for key in keys:

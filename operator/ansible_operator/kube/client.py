@@ -34,8 +34,8 @@ APPLY_PATCH = "application/apply-patch+yaml"
 USER_AGENT = f"ansible-operator/{VERSION}"
 
 _PAUSES = (0.2, 1.0, 2.0)
-# A server that asks for more would look like a hang.
-_LONGEST_RETRY_AFTER = 60
+# More is taken for a mistake.
+_LONGEST_RETRY_AFTER = 300
 _SECONDS_BETWEEN_LOGINS = 1
 _LONGEST_EVENT = 16 * 2**20
 
@@ -203,12 +203,12 @@ class KubeClient:
     ) -> aiohttp.ClientResponse:
         """Repeats a request where that is safe. `silence` replaces the time-out; 0 is none.
 
-        A `vital` request, one for the Lease, does not wait behind others.
+        A `vital` request, one for the Lease, waits neither for its turn nor for a pause to end.
         """
         silence = self.timeout if silence is None else silence
         for pause in (*_PAUSES, None):
             if not vital:
-                await self._wait_for_turn()
+                await self._wait_for_turn(method, target)
             try:
                 response = await self._send_once(method, target, body, headers or {}, silence)
             except ApiError as error:
@@ -219,21 +219,18 @@ class KubeClient:
             else:
                 busy = response.status == HTTPStatus.TOO_MANY_REQUESTS
                 stale = response.status == HTTPStatus.UNAUTHORIZED
-                asked = _retry_after(response)
-                # An eviction gets 429 from a disruption budget, which says nothing of the server.
-                if busy and not response.url.path.endswith("/eviction"):
-                    self._throttle.pause(asked)
+                if (busy or response.status >= 500) and (asked := _retry_after(response)):
+                    self._throttle.pause(method, target, asked)
                 if pause is None or not (busy or stale or (response.status >= 500 and method == "GET")):
                     return response
                 response.release()
-                pause = asked or pause
                 if stale:
                     await self._log_in_again()
             await asyncio.sleep(pause)
         raise AssertionError("the last attempt returns or raises")
 
-    async def _wait_for_turn(self) -> None:
-        metrics.api_throttled.inc(await self._throttle.wait())
+    async def _wait_for_turn(self, method: str = "", target: str = "") -> None:
+        metrics.api_throttled.inc(await self._throttle.wait(method, target))
         # After a freeze, requests wake up before the election does.
         if self._tenure and not self._tenure.seconds_left:
             raise ApiError(0, "this operator's Lease has run out")

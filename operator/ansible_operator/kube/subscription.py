@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ansible_operator.kube.cache import Cache, View
+from ansible_operator.kube.cache import Cache
+from ansible_operator.kube.interests import View
 from ansible_operator.kube.objects import Entry, Key
 
 

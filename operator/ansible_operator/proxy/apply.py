@@ -70,11 +70,11 @@ class Writer:
                 live = await self._cache.refresh(key)
         raise AssertionError("the last attempt returns or raises")
 
-    def _manifest(self, key: Key, change: Change) -> Obj:
+    def _manifest(self, key: Key, change: Change, live: Entry | None = None) -> Obj:
         manifest = tidied(change.object, key.kind)
         manifest["metadata"].pop("namespace", None)
         if self._cache.is_watched_kind(key.kind):
-            self._session.keep_in_shard(manifest)
+            self._session.keep_in_shard(manifest, live)
         if change.owned and self._session.injects_owner:
             self._session.mark_as_owned(manifest, key)
         return manifest
@@ -113,7 +113,7 @@ class Writer:
         return "deleted"
 
     async def _apply(self, key: Key, change: Change, live: Entry | None) -> str:
-        manifest = self._manifest(key, change)
+        manifest = self._manifest(key, change, live)
         digest = hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()[:32]
         if live and live.settled == digest:
             return UNCHANGED

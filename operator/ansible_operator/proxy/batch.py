@@ -9,10 +9,11 @@ from typing import Any
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from ansible_operator.kube.cache import Cache, View
+from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import JSON, KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.interests import View
 from ansible_operator.kube.objects import Key, Kind, Obj
 from ansible_operator.kube.pod_exec import output_of
 from ansible_operator.kube.selectors import Selector, is_label

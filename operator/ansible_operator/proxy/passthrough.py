@@ -11,10 +11,11 @@ import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
 
-from ansible_operator.kube.cache import Cache, View
+from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import APPLY_PATCH, JSON, USER_AGENT, KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.interests import View
 from ansible_operator.kube.objects import Key, Kind, Obj
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.proxy.paths import Target, parse_path

@@ -82,10 +82,11 @@ class Session:
         last = next((exchange for exchange in reversed(self._exchanges) if exchange.time <= end), None)
         return last if last and last.error and last.time >= start else None
 
-    def keep_in_shard(self, obj: Obj) -> None:
-        """For a resource of a watched kind, which otherwise no shard might serve."""
-        if self.shard_labels:
-            obj["metadata"]["labels"] = self.shard_labels | (obj["metadata"].get("labels") or {})
+    def keep_in_shard(self, obj: Obj, live: Entry | None = None) -> None:
+        """A new resource of a watched kind joins this one's shard. One that exists stays where it is."""
+        source = live.labels if live else self.shard_labels
+        if labels := {name: source[name] for name in self.shard_labels if name in source}:
+            obj["metadata"]["labels"] = labels | (obj["metadata"].get("labels") or {})
 
     def mark_as_owned(self, obj: Obj, key: Key) -> None:
         """Kubernetes allows no owner in another namespace, so annotations stand in there."""
