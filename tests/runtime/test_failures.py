@@ -57,6 +57,11 @@ def test_a_loop_names_the_item_s_own_error(shop):
     assert "too big: 2" in widget.wait_for("Failure")["message"]
 
 
+def test_a_failed_lookup_comes_without_the_layers_that_it_passed(shop):
+    widget = shop.widget("""- {name: Read, set_fact: {a: "{{ lookup('file', '/absent') }}"}}""")
+    assert "main.yml:1) failed: The lookup plugin 'file' failed" in widget.wait_for("Failure")["message"]
+
+
 def test_rescued_and_ignored_failures_are_no_failures(shop):
     tasks = "- {fail: {}, ignore_errors: true}\n- {block: [fail: {}], rescue: [debug: {}]}"
     widget = shop.widget(tasks).succeed()

@@ -1,5 +1,6 @@
 """One sentence on why a task or a run failed."""
 
+import re
 from typing import NamedTuple
 
 from ansible_operator.kube.objects import ANNOTATION_PREFIX, Obj
@@ -9,6 +10,11 @@ from ansible_operator.proxy.sessions import Exchange
 
 TASK_FAILED = "TaskFailed"
 _LONGEST_CAUSE = 2000
+# Ansible names each layer that an error has passed. These say nothing that the task's name does not.
+_LAYERS = re.compile(
+    r"^(Task failed: )?(Finalization of task args for '[^']*' failed: )?"
+    r"(Error while resolving value for '[^']*': (?=The lookup plugin))?"
+)
 
 
 class Failure(NamedTuple):
@@ -61,7 +67,7 @@ def of_task(data: Obj, path: str, refusal: Exchange | None) -> Failure:
 
 
 def _cause(result: Obj) -> str:
-    message = str(result.get("msg") or "").strip()
+    message = _LAYERS.sub("", str(result.get("msg") or "").strip(), count=1)
     errors = str(result.get("stderr") or result.get("module_stderr") or "").strip().splitlines()
     if errors and errors[-1] not in message:
         message = f"{message.rstrip('.')}: {errors[-1]}".removeprefix(": ")
