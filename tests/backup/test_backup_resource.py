@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from ansible_operator.controller.triggers import PAUSE_ANNOTATION
 from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.parts import manifest
 from awx_operator.plan.cluster import secret_values, timestamp
@@ -91,6 +92,28 @@ def test_a_backup_whose_pod_cannot_start_gives_way(sandbox, site):
         stuck.wait_for("Stalled", "Unschedulable")
         backup(awx, "urgent").wait_until_ready()
     stuck.wait_until_ready()
+
+
+def test_the_files_that_a_backups_pod_will_mount_come_back_when_deleted(sandbox, site):
+    _, awx = site
+    with sandbox.node.hold_waiting(awx.namespace, "slow-backup-*", reason="ContainerCreating"):
+        slow = backup(awx, "slow")
+        eventually(lambda: awx.get("Job", "slow-backup"))
+        awx.delete("Secret", "slow-backup-files")
+        eventually(lambda: awx.get("Secret", "slow-backup-files"))
+    slow.wait_until_ready()
+    assert not awx.get("Secret", "slow-backup-files")
+
+
+def test_a_backup_that_waits_for_the_install_misses_no_secret_yet(site):
+    operator, awx = site
+    paused = {PAUSE_ANNOTATION: "true"}
+    awx.client.create(manifest("AWX", "new", annotations=paused, spec={}), awx.namespace)
+    early = Backup(awx.client, awx.namespace, "early").create(deployment_name="new")
+    operator.wait_for_log("Run finished", name="early")
+    assert not early.condition("Warnings")
+    awx.delete("AWXBackup", "early")
+    awx.delete("AWX", "new")
 
 
 def test_a_restore_that_upstream_left_unfinished_does_not_overwrite_a_live_instance(site):

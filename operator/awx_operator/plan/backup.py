@@ -100,7 +100,8 @@ class Backup(_BackupSteps):
         if spec.backup_pvc and not spec.create_backup_pvc and not self._claim(spec.backup_pvc):
             raise self._missing_claim(spec.backup_pvc)
         self._check_s3_secret(spec.s3)
-        return [*warnings, *self._readiness(), *take_snapshot(awx, self._cluster)[1]]
+        # Until it is installed, the Secrets that it lacks are still to come.
+        return [*warnings, *(self._readiness() or take_snapshot(awx, self._cluster)[1])]
 
     def turn(self) -> list[Object]:
         return [] if self._backup.has_failed or self._gives_way() else self._taking_turn()
@@ -114,7 +115,9 @@ class Backup(_BackupSteps):
         series = self._backup
         if not self._own_turn:
             return series.changes() if series.has_failed else []
-        files = [] if series.current else [apply(secret(self._files_name, self._labels, self._files()))]
+        # A Job keeps the files that it began with, but none of its pods can start without them.
+        has_files = series.current and self._lasting("Secret", self._files_name)
+        files = [] if has_files else [apply(secret(self._files_name, self._labels, self._files()))]
         return [*self._claim_changes(), *files, *series.changes()]
 
     def work_findings(self) -> list[Finding]:
