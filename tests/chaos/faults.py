@@ -208,7 +208,9 @@ class Injector:
 
 
 def _is_at_work(item):
-    """A Job, or its pod, that has not ended: it is there so briefly that it goes before other victims."""
+    """What a Job under way consists of is there so briefly that it goes before other victims."""
+    if item["kind"] == "Secret":
+        return name_of(item).endswith("-files")
     if item["kind"] == "Pod":
         return "job-name" in item["metadata"]["labels"] and item["status"]["phase"] in ("Pending", "Running")
     return item["kind"] == "Job" and not is_finished(item)

@@ -56,7 +56,9 @@ class _Containers(Pod):
     def _run(self, container, paths):
         if self.stopped:
             return subprocess.CompletedProcess(container["name"], 137, "", "")
-        return super()._run(container, paths)
+        # The API server leaves out an empty value.
+        env = [item if "valueFrom" in item else {"value": ""} | item for item in container.get("env", [])]
+        return super()._run(container | {"env": env}, paths)
 
 
 class _Work:

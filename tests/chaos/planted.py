@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +21,8 @@ class Plant:
     new: str
     caught_as: str
     # Few kinds, so that the run is short and meets the bug. Over 12 faults make a second round.
-    kinds: tuple[str, ...]
-    faults: int
+    kinds: tuple[str, ...] = ()
+    faults: int = 0
 
     def planted_in(self, text):
         if text.count(self.old) != 1:
@@ -89,10 +90,22 @@ PLANTS = {
         13,
     ),
 }
+# For the soak.
+LEAK = Plant(
+    "each deleted resource leaves memory, a descriptor, a thread and its artifacts",
+    "operator/ansible_operator/runner/artifacts.py",
+    "    def forget(self, key: Key) -> None:\n",
+    "    def forget(self, key: Key) -> None:\n"
+    "        import threading\n"
+    "        held = (open(__file__), b'x' * 2**21)\n"
+    "        threading.Thread(target=lambda _: threading.Event().wait(), args=[held], daemon=True).start()\n"
+    "        return\n",
+    violation.GROWTH,
+)
 
 
-def is_caught(name):
-    plant = PLANTS[name]
+@contextmanager
+def source_with(plant):
     print(f"\nPlanted in {plant.file}: {plant.story}", flush=True)
     with tempfile.TemporaryDirectory(prefix="chaos-planted-") as folder:
         source = Path(folder)
@@ -100,6 +113,12 @@ def is_caught(name):
             shutil.copytree(ROOT / part, source / part)
         shutil.copy(ROOT / "watches.yaml", source)
         (source / plant.file).write_text(plant.planted_in((ROOT / plant.file).read_text()))
+        yield source
+
+
+def is_caught(name):
+    plant = PLANTS[name]
+    with source_with(plant) as source:
         result = play_seed(_SEED, plant.faults, plant.kinds, source=source, patience=_PATIENCE)
     if result.violation and result.violation.kind == plant.caught_as:
         print(f"Caught: {result.violation}", flush=True)

@@ -1,6 +1,7 @@
 """One seed from start to end, on a cluster of its own."""
 
 import time
+import traceback
 from collections import Counter
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from chaos import schedule
 from chaos.evidence import Evidence
 from chaos.referee import PATIENCE, Referee
 from chaos.site import Site
-from chaos.violation import Violation
+from chaos.violation import HARNESS, Violation
 from support.paths import ROOT
 
 
@@ -43,4 +44,6 @@ def play_seed(seed, faults, kinds=schedule.FAULTS, *, source=ROOT, patience=PATI
         except Violation as found:
             violation = found
             evidence.save_objects(site)
+        except Exception:  # it must not cost the other seeds' results
+            violation = Violation(HARNESS, traceback.format_exc())
     return Result(seed, referee.landed, referee.missed, referee.actions, violation, evidence)

@@ -1,6 +1,7 @@
 """`make soak`: one operator process under steady churn, whose costs must stay flat."""
 
 import argparse
+import shlex
 import sys
 import time
 
@@ -8,10 +9,12 @@ import psutil
 
 from chaos import flatness, schedule
 from chaos.evidence import Evidence
+from chaos.planted import LEAK, source_with
 from chaos.referee import Referee
 from chaos.site import SIMULATED, Site
 from chaos.violation import CRASH, GROWTH, Violation
 from kube_sandbox import SandboxError
+from support.paths import ROOT
 
 # A new operator or warm parent would hide what the old one had leaked.
 _FATAL = ("kill-operator", "terminate-operator", "freeze-operator-past-lease")
@@ -23,19 +26,37 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m chaos.soak", description="See docs/chaos.md.")
     parser.add_argument("--minutes", type=float, default=30, help="(default: 30)")
     parser.add_argument("--seed", type=int, default=1, help="(default: 1)")
-    flags, evidence = parser.parse_args(), Evidence("soak")
+    parser.add_argument(
+        "--planted", action="store_true", help="plant a leak, which all four series must show"
+    )
+    flags = parser.parse_args()
     print(SIMULATED, flush=True)
-    with Site(evidence.log, lease_seconds=_LEASE_SECONDS) as site, Referee(site, evidence.journal) as referee:
+    if not flags.planted:
+        return int(_soak(flags.seed, flags.minutes, ROOT) is not None)
+    with source_with(LEAK) as source:
+        violation = _soak(flags.seed, 0, source)
+    caught = str(violation) == str(_growth(flatness.ALLOWANCES))
+    print("Caught" if caught else "MISSED")
+    return int(not caught)
+
+
+def _soak(seed, minutes, source):
+    """The violation, if there is one."""
+    evidence = Evidence("soak")
+    with (
+        Site(evidence.log, source=source, lease_seconds=_LEASE_SECONDS) as site,
+        Referee(site, evidence.journal) as referee,
+    ):
         try:
-            _judge(_churn(site, referee, flags.seed, flags.minutes))
+            _judge(_churn(site, referee, seed, minutes))
         except Violation as violation:
             evidence.save_objects(site)
             print(f"VIOLATION: {violation}")
-            print(f'  Replay: make soak SOAK="--seed {flags.seed} --minutes {flags.minutes:g}"')
+            print(f'  Replay: make soak SOAK="{shlex.join(sys.argv[1:])}"')
             print(f"  The operator's log and the steps are in {evidence.folder}")
-            return 1
+            return violation
     evidence.discard()
-    return 0
+    return None
 
 
 def _churn(site, referee, seed, minutes):
@@ -76,7 +97,11 @@ def _judge(samples):
         print(f"{name:12}{verdict.early:13.1f}{verdict.late:14.1f}{verdict.limit:9.1f}  {word}")
         grown += [] if verdict.is_flat else [name]
     if grown:
-        raise Violation(GROWTH, ", ".join(grown))
+        raise _growth(grown)
+
+
+def _growth(names):
+    return Violation(GROWTH, ", ".join(names))
 
 
 if __name__ == "__main__":

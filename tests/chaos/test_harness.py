@@ -9,7 +9,7 @@ import pytest
 
 from chaos import flatness, schedule
 from chaos.convergence import differences
-from chaos.planted import PLANTS
+from chaos.planted import LEAK, PLANTS
 from support.paths import ROOT
 
 
@@ -47,9 +47,8 @@ def test_the_user_never_reuses_a_name_and_keeps_two_instances():
         assert len(instances) == 2
 
 
-@pytest.mark.parametrize("name", PLANTS)
-def test_each_planted_bug_still_applies(name):
-    plant = PLANTS[name]
+@pytest.mark.parametrize("plant", [*PLANTS.values(), LEAK], ids=[*PLANTS, "leak"])
+def test_each_planted_bug_still_applies(plant):
     planted = plant.planted_in((ROOT / plant.file).read_text())
     if plant.file.endswith(".py"):
         compile(planted, plant.file, "exec")

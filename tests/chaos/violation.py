@@ -2,6 +2,7 @@
 
 CONVERGENCE, SECRET, BACKUP, DATA = "not converged", "Secret changed", "backup damaged", "data lost"
 FINALIZER, PROCESS, CRASH, GROWTH = "finalizer stuck", "process left", "operator crashed", "not flat"
+HARNESS = "the harness itself failed"
 
 
 class Violation(Exception):

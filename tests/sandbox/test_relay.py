@@ -123,3 +123,12 @@ def test_a_failure_without_a_count_lasts_until_healed(relay, connect):
             client.request("GET", "/livez")
     relay.heal()
     assert client.request("GET", "/livez") == "ok"
+
+
+def test_a_connection_whose_watch_has_ended_is_no_longer_a_watch(sandbox, relay, namespace):
+    pool = urllib3.PoolManager(ca_certs=sandbox.credentials.certificate, retries=False, timeout=5)
+    watch = f"{relay.server}/api/v1/namespaces/{namespace}/secrets?watch=1&timeoutSeconds=1"
+    assert pool.request("GET", watch, headers={"Authorization": f"Bearer {sandbox.token}"}).status == 200
+    assert (relay.open_connections(), relay.open_connections(watches_only=True)) == (1, 0)
+    relay.strand_connections(watches_only=True)
+    assert pool.request("GET", f"{relay.server}/livez").status == 200
