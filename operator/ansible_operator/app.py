@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import signal
+import threading
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
@@ -36,6 +37,7 @@ from ansible_operator.tenure import Tenure
 from ansible_operator.workspace import workspace
 
 _SECONDS_FOR_LAST_EVENTS = 0.5
+_SECONDS_BETWEEN_CANCELS, _SECONDS_TO_STOP = 3, 10
 
 log = get_logger("cmd")
 
@@ -46,8 +48,8 @@ def run_operator(settings: Settings, bundle: Path | None) -> None:
     if settings.ansible_log_events not in ("tasks", "everything", "nothing"):
         log.error(f"--ansible-log-events: {settings.ansible_log_events!r} is unknown, so it means tasks")
     gc.freeze()  # each run forks this process, and what is imported will never be garbage
-    with workspace() as folder:
-        asyncio.run(_Operator(settings, namespaces, folder).run(edition, bundle))
+    with workspace() as folder, closing(_Operator(settings, namespaces, folder)) as operator:
+        asyncio.run(operator.run(edition, bundle))
 
 
 class _Operator:
@@ -59,6 +61,7 @@ class _Operator:
         self._manager: Manager | None = None
         self._standing_by = False
         self._probes = Probes()
+        self._last_resort: threading.Timer | None = None
 
     async def run(self, edition: Edition, bundle: Path | None) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -66,14 +69,34 @@ class _Operator:
         async with AsyncExitStack() as cleanup:
             self._spawn(self._start(cleanup, edition, bundle))
             await self._stopping.wait()
+            self._bound_the_stop()
             if self._manager and not self._error:  # a leader that has lost its Lease must stop at once
                 await self._manager.drain(self._settings.graceful_shutdown_timeout)
             while self._tasks:
                 for task in self._tasks:
                     task.cancel()
-                await asyncio.wait(self._tasks)
+                # A library may swallow a cancellation that meets one of its own time-outs.
+                await asyncio.wait(self._tasks, timeout=_SECONDS_BETWEEN_CANCELS)
         if self._error:
             raise self._error
+
+    def close(self) -> None:
+        if self._last_resort:
+            self._last_resort.cancel()
+
+    def _bound_the_stop(self) -> None:
+        """No kubelet kills an operator that has begun to stop by itself."""
+
+        def give_up() -> None:
+            left = [getattr(task.get_coro(), "__qualname__", "") for task in list(self._tasks)]
+            cause = str(self._error) if self._error else None
+            log.error("Could not stop in good order", error=cause, stuck=sorted(left))
+            os._exit(1)
+
+        timer = threading.Timer(self._settings.graceful_shutdown_timeout + _SECONDS_TO_STOP, give_up)
+        timer.daemon = True
+        timer.start()
+        self._last_resort = timer
 
     def _signalled(self) -> None:
         if self._stopping.is_set():
@@ -184,5 +207,6 @@ async def _follow_certificate(server: MetricsServer, folder: Path) -> NoReturn:
 async def _last_events(recorder: Recorder) -> None:
     writing = asyncio.create_task(recorder.run())
     with suppress(TimeoutError):
-        await asyncio.wait_for(recorder.flush(), _SECONDS_FOR_LAST_EVENTS)
+        async with asyncio.timeout(_SECONDS_FOR_LAST_EVENTS):
+            await recorder.flush()
     writing.cancel()

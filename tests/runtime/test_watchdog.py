@@ -178,3 +178,31 @@ def test_a_warm_parent_is_not_blamed_for_a_run_that_is_older(tmp_path):
 
     assert asyncio.run(is_kept(time.monotonic()))
     assert not asyncio.run(is_kept(math.inf))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("swallowed", "code"), [(1, 0), (99, 1)])
+def test_a_part_that_ignores_its_cancellation_cannot_hang_the_stop(open_shop, sandbox, swallowed, code):
+    shop = open_shop(wait=False)
+    shop.operator.stop()
+    stubborn = textwrap.dedent(f"""
+        import asyncio, contextlib
+        from ansible_operator.cli import main
+        from ansible_operator.kube.events import Recorder
+        async def run(self, plain=Recorder.run):
+            Recorder.run = plain
+            for _ in range({swallowed}):
+                with contextlib.suppress(asyncio.CancelledError):
+                    await plain(self)
+            await plain(self)
+        Recorder.run = run
+        main()
+    """)
+    command = [sys.executable, "-c", stubborn, "run", "--graceful-shutdown-timeout=0"]
+    env = {"WATCH_NAMESPACE": shop.namespace}
+    with OperatorProcess(command, kubeconfig=sandbox.kubeconfig, env=env, cwd=shop.folder) as operator:
+        operator.wait_until_ready().send_signal(signal.SIGTERM)
+        assert operator.wait() == code
+        assert [line["stuck"] for line in operator.find_logs("Could not stop in good order")] == [
+            ["run"]
+        ] * code

@@ -79,7 +79,8 @@ class Claims:
         while True:
             if not self._unwanted:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._news.wait(), next_sweep - time.monotonic())
+                    async with asyncio.timeout(next_sweep - time.monotonic()):
+                        await self._news.wait()
             self._news.clear()
             try:
                 if time.monotonic() >= next_sweep:

@@ -62,7 +62,8 @@ class Election:
         complaint = None
         while not self._held:
             try:
-                await asyncio.wait_for(self._try(), self._deadline)
+                async with asyncio.timeout(self._deadline):
+                    await self._try()
             except (ApiError, TimeoutError) as error:
                 if isinstance(error, ApiError) and not error.is_transient and str(error) != complaint:
                     log.error("Cannot take the Lease; trying again", error=(complaint := str(error)))
@@ -76,7 +77,8 @@ class Election:
         while self._held and (left := self._tenure.seconds_left):
             await asyncio.sleep(min(self._pause, left))
             with suppress(ApiError, TimeoutError):
-                await asyncio.wait_for(self._try(), self._tenure.seconds_left)
+                async with asyncio.timeout(self._tenure.seconds_left):
+                    await self._try()
         cause = (
             f"it could not be renewed for {format_duration(self._deadline)}"
             if self._held

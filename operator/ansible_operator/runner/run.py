@@ -129,7 +129,8 @@ class Launcher:
         on_event: Callable[[Obj], None],
     ) -> PlaybookProcess:
         try:
-            await asyncio.wait_for(self._warm.ready.wait(), _SECONDS_FOR_A_WARM_PARENT)
+            async with asyncio.timeout(_SECONDS_FOR_A_WARM_PARENT):
+                await self._warm.ready.wait()
         except TimeoutError:
             raise OSError("Ansible cannot be started; the operator's log says why") from None
         order.write(folder)

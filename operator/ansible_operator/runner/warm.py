@@ -89,7 +89,8 @@ class WarmStart:
             process.stdin.close()
             processes.send(process.pid, signal.SIGCONT)
             try:
-                await asyncio.wait_for(process.wait(), _SECONDS_TO_STOP)
+                async with asyncio.timeout(_SECONDS_TO_STOP):
+                    await process.wait()
             except TimeoutError:
                 await asyncio.to_thread(processes.kill_below, process.pid)
                 kill_child(process)
