@@ -12,7 +12,9 @@ class Allowance(NamedTuple):
 
 
 ALLOWANCES = {
-    "PSS MiB": Allowance(0.05, 0),
+    # Its share of the libraries moves with whatever else runs on the machine. The anonymous part does not.
+    "PSS MiB": Allowance(0.10, 0),
+    "anon MiB": Allowance(0.03, 0),
     # Pooled connections and worker threads come and go.
     "descriptors": Allowance(0, 4),
     "threads": Allowance(0, 2),

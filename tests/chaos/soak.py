@@ -1,9 +1,11 @@
 """`make soak`: one operator process under steady churn, whose costs must stay flat."""
 
 import argparse
+import re
 import shlex
 import sys
 import time
+from pathlib import Path
 
 import psutil
 
@@ -26,9 +28,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m chaos.soak", description="See docs/chaos.md.")
     parser.add_argument("--minutes", type=float, default=30, help="(default: 30)")
     parser.add_argument("--seed", type=int, default=1, help="(default: 1)")
-    parser.add_argument(
-        "--planted", action="store_true", help="plant a leak, which all four series must show"
-    )
+    parser.add_argument("--planted", action="store_true", help="plant a leak, which every series must show")
     flags = parser.parse_args()
     print(SIMULATED, flush=True)
     if not flags.planted:
@@ -82,10 +82,15 @@ def _churn(site, referee, seed, minutes):
 def _sample(operator, tree):
     return {
         "PSS MiB": round(operator.process.pss() / 2**20, 1),
+        "anon MiB": round(sum(map(_anonymous_kib, tree)) / 1024, 1),
         "descriptors": sum(process.num_fds() for process in tree),
         "threads": sum(process.num_threads() for process in tree),
         "disk KiB": sum(path.lstat().st_blocks for path in operator.scratch.rglob("*")) // 2,
     }
+
+
+def _anonymous_kib(process):
+    return int(re.search(r"Pss_Anon: +(\d+)", Path(f"/proc/{process.pid}/smaps_rollup").read_text())[1])
 
 
 def _judge(samples):
