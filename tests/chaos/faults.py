@@ -15,6 +15,8 @@ from kube_sandbox.errors import ApiError
 
 _SECONDS_FOR_A_VICTIM, _SECONDS_FOR_A_LEADER = 12, 60
 _NOT_THE_LEASE = "^(?!.*/leases)"
+# If a run falls silent before it has had a worker, the operator replaces the warm parent.
+_ABOVE_WORKER = {"keeper": 2, "playbook": 1}
 
 
 def _is_state(item):
@@ -38,7 +40,8 @@ _CHILDREN = {
 
 
 class Injector:
-    def __init__(self, site):
+    def __init__(self, site, *, spare_warm_parent):
+        self._spare_warm_parent = spare_warm_parent
         self._site, self._operator, self._relay = site, site.operator, site.relay
         # The uids of the backups and restores of which a pod was deleted.
         self.disturbed = set()
@@ -63,6 +66,8 @@ class Injector:
                 for its_role, process in process_tree.by_role(self._operator.process)
                 if its_role == role and not process_tree.is_stopped(process)
             ]
+            if self._spare_warm_parent and not kill and role in _ABOVE_WORKER:
+                found = [item for item in found if process_tree.depth_below(item) >= _ABOVE_WORKER[role]]
             # Stopped first, which proves that it had not already ended.
             return found and process_tree.freeze(victim := found[fault.pick % len(found)]) and victim
 

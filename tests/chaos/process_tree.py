@@ -23,6 +23,13 @@ def by_role(operator):
     return sorted(found, key=lambda pair: pair[1].pid)
 
 
+def depth_below(process):
+    try:
+        return max((1 + depth_below(child) for child in process.children()), default=0)
+    except _GONE:
+        return 0
+
+
 def state_of(process):
     try:
         return process.status() if process.is_running() else psutil.STATUS_DEAD

@@ -24,11 +24,12 @@ _PHASES = (STOPPING, LOADING, SWITCHING, SWITCHED)
 class Referee:
     """A context manager. Its methods raise the first Violation."""
 
-    def __init__(self, site, journal, patience=PATIENCE):
+    def __init__(self, site, journal, patience=PATIENCE, *, spare_warm_parent=False):
         self._site, self._journal, self._patience = site, journal, patience
         self._secrets = SecretLedger(site)
         self._backups = BackupLedger(site, self._secrets)
-        self._user, self._injector = User(site, self._backups, self._secrets), Injector(site)
+        self._user = User(site, self._backups, self._secrets)
+        self._injector = Injector(site, spare_warm_parent=spare_warm_parent)
         self.landed, self.missed, self.actions, self.rounds = Counter(), Counter(), Counter(), 0
 
     def __enter__(self):
