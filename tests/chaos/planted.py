@@ -97,7 +97,7 @@ LEAK = Plant(
     "    def forget(self, key: Key) -> None:\n",
     "    def forget(self, key: Key) -> None:\n"
     "        import threading\n"
-    "        held = (open(__file__), b'x' * 2**21)\n"
+    "        held = (open(__file__), b'x' * 2**22)\n"
     "        threading.Thread(target=lambda _: threading.Event().wait(), args=[held], daemon=True).start()\n"
     "        return\n",
     violation.GROWTH,
