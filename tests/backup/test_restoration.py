@@ -116,6 +116,21 @@ def test_a_switch_that_is_cut_short_is_undone_and_one_that_is_made_is_kept():
     assert scene.warnings() == "" and scene.step("migration_findings")[0].reason == "Migrating"
 
 
+@pytest.mark.parametrize("auto_upgrade", [True, False])
+@pytest.mark.parametrize("state_is_lost", [True, False])
+def test_restored_data_gets_the_backups_key_though_the_status_names_the_old_one(state_is_lost, auto_upgrade):
+    scene = Scene(auto_upgrade=auto_upgrade)
+    if not state_is_lost:
+        scene.keep("record")
+    scene.secret("original-secret-key", secret_key="the backup's")
+    scene.resource["spec"]["secret_key_secret"] = "original-secret-key"
+    scene.resource["metadata"]["annotations"] = {RESTORED_ANNOTATION: "back"}
+    assert scene.warnings() == ""
+    scene.keep("record")
+    assert scene.state["key"].startswith("original-secret-key=") and "fallbacks" not in scene.state
+    assert scene.step("status")["secretKeySecret"] == "original-secret-key"
+
+
 def test_an_awx_whose_restore_never_finished_does_not_start_by_itself():
     scene = Scene()
     scene.resource["metadata"]["annotations"] = {AWAITS_ANNOTATION: "back"}

@@ -24,7 +24,9 @@ class Situation(Survey):
         super().__init__(resource, cluster, environment)
         config_map = self.live("ConfigMap", self.instance.names.state)
         self._restored = annotation(resource, RESTORED_ANNOTATION)
-        self.stored = State.load(config_map).after(self._restored) if config_map else None
+        # The status may be of the data from before a restore, so it cannot then stand in for a lost record.
+        has_record = config_map or self._restored
+        self.stored = State.load(config_map or {}).after(self._restored) if has_record else None
         turn = self.live("ConfigMap", turn_name(self.instance.name))
         self.restore = Turn.load(turn) if turn and Turn.load(turn).phase else None
         self.awaited_restore = annotation(resource, AWAITS_ANNOTATION)
@@ -123,8 +125,8 @@ class Situation(Survey):
 
     def _state_from_status(self, inputs: Inputs) -> State:
         status, instance = self.status, self.instance
-        if not status.image or self._restored:  # The status may be of the data from before a restore.
-            return State(restored=self._restored)
+        if not status.image:
+            return State()
         same_database = status.postgresConfigurationSecret in ("", inputs.database.name)
         settled = self.spec_checksum if status.image == instance.images.awx else status.image
         sizes = {
