@@ -76,6 +76,7 @@ class Relay:
         self.kubeconfig = sandbox.credentials.write_kubeconfig(self.server, sandbox.token)
         self.requests: list[Request] = []
         self._failures: list[_Failure] = []
+        self._delays: dict[str, float] = {}
         self._connections: dict[asyncio.Task[None], _Connection] = {}
         self._listener: socket.socket | None = None
         self._passing = asyncio.Event()
@@ -141,8 +142,13 @@ class Relay:
             retry_after = 1
         self._in_loop(lambda: self._failures.append(_Failure(status, method, path, times, retry_after)))
 
+    def delay(self, seconds: float, *, path: str = "") -> None:
+        """Hold each request whose path matches the regex for so long, until `heal()`."""
+        self._in_loop(lambda: self._delays.update({path: seconds}))
+
     def heal(self) -> None:
         def heal() -> None:
+            self._delays.clear()
             self._failures.clear()
             self._passing.set()
             if self._listener is None:
@@ -239,6 +245,8 @@ class Relay:
             head = await from_client.readuntil(b"\r\n\r\n")
             request = _parse(head)
             body = await _read_body(request, from_client)
+            if delays := [seconds for path, seconds in self._delays.items() if re.search(path, request.path)]:
+                await asyncio.sleep(max(delays))
             await self._gate(connection)
             failure = next((failure for failure in self._failures if failure.takes(request)), None)
             request.staged_status = failure.status if failure else None

@@ -74,8 +74,11 @@ class Election:
         self._recorder.record(self._held, "LeaderElection", f"{self.identity} became leader", warning=False)
 
     async def keep(self) -> NoReturn:
+        began = now()
         while self._held and (left := self._tenure.seconds_left):
-            await asyncio.sleep(min(self._pause, left))
+            # The tenure counts from the start of a try, so a slow one has had its pause.
+            await asyncio.sleep(min(began + self._pause - now(), left))
+            began = now()
             with suppress(ApiError, TimeoutError):
                 async with asyncio.timeout(self._tenure.seconds_left):
                     await self._try()
@@ -100,14 +103,21 @@ class Election:
                         await self._client.call("PUT", self.key.path, lease, vital=True)
 
     async def _try(self) -> None:
-        began = now()
+        """A renewal is one request, unless someone has touched the Lease."""
+        if self._held and await self._write(self._held):
+            return
+        asked_at = now()
         lease = await self._client.find(self.key.path, vital=True)
-        spec = (lease or {}).get("spec") or {}
-        holder = spec.get("holderIdentity")
-        if holder not in (None, "", self.identity):
+        if ((lease or {}).get("spec") or {}).get("holderIdentity") not in (None, "", self.identity):
             self._held = None
-            if not self._sighting.has_expired(lease, began):
+            if not self._sighting.has_expired(lease, asked_at):
                 return
+        await self._write(lease)
+
+    async def _write(self, lease: Obj | None) -> bool:
+        """False if the Lease is no longer as given."""
+        began, spec = now(), (lease or {}).get("spec") or {}
+        holder = spec.get("holderIdentity")
         stamp = timestamp("microseconds")
         spec = spec | {
             "holderIdentity": self.identity,
@@ -120,10 +130,12 @@ class Election:
         body = (lease or {"metadata": {"name": self.key.name}}) | {"spec": spec}
         try:
             self._held = await self._client.call(method, path, body, vital=True)
-            self._tenure.end_at(began + self._deadline)
         except ApiError as error:
-            if error.status != HTTPStatus.CONFLICT:
-                raise
+            if error.status == HTTPStatus.CONFLICT or (lease and error.status == HTTPStatus.NOT_FOUND):
+                return False
+            raise
+        self._tenure.end_at(began + self._deadline)
+        return True
 
 
 def _namespace(settings: Settings) -> str:
