@@ -1,13 +1,14 @@
 """`make chaos`."""
 
 import argparse
+import multiprocessing
 import sys
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, as_completed
 
 from chaos import planted, schedule
-from chaos.seeds import play_seed
+from chaos.seeds import play_in_child, unwind_on_signals
 from chaos.site import SIMULATED
 from kube_sandbox import SandboxError
 
@@ -23,10 +24,7 @@ def main():
         caught = [planted.is_caught(name) for name in flags.planted or planted.PLANTS]
         return int(not all(caught))
     began = time.monotonic()
-    # A process for each seed, since each adopts and reaps orphans.
-    with ProcessPoolExecutor(flags.jobs, max_tasks_per_child=1) as pool:
-        plays = [pool.submit(play_seed, seed, flags.faults, flags.only) for seed in flags.seed]
-        results = [_reported(play.result(), flags) for play in as_completed(plays)]
+    results = _play_all(flags)
     landed, missed, actions = (
         sum((getattr(result, name) for result in results), Counter())
         for name in ("landed", "missed", "actions")
@@ -41,6 +39,18 @@ def main():
         f"Time: {time.monotonic() - began:.0f} s."
     )
     return int(violations > 0)
+
+
+def _play_all(flags):
+    # A process for each seed, since each adopts and reaps orphans.
+    with ProcessPoolExecutor(flags.jobs, max_tasks_per_child=1) as pool:
+        plays = [pool.submit(play_in_child, seed, flags.faults, flags.only) for seed in flags.seed]
+        try:
+            return [_reported(play.result(), flags) for play in as_completed(plays)]
+        except KeyboardInterrupt:
+            for child in multiprocessing.active_children():
+                child.terminate()
+            raise
 
 
 def _reported(result, flags):
@@ -92,8 +102,11 @@ def _parser():
 
 
 if __name__ == "__main__":
+    unwind_on_signals()
     try:
         sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)
     except SandboxError as error:
         print(f"chaos: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,5 +1,7 @@
 """One seed from start to end, on a cluster of its own."""
 
+import os
+import signal
 import time
 import traceback
 from collections import Counter
@@ -47,3 +49,25 @@ def play_seed(seed, faults, kinds=schedule.FAULTS, *, source=ROOT, patience=PATI
         except Exception:  # it must not cost the other seeds' results
             violation = Violation(HARNESS, traceback.format_exc())
     return Result(seed, referee.landed, referee.missed, referee.actions, violation, evidence)
+
+
+def play_in_child(*arguments):
+    unwind_on_signals()
+    try:
+        return play_seed(*arguments)
+    except KeyboardInterrupt:
+        os._exit(130)  # which breaks the pool, so that it starts no further seed
+
+
+def unwind_on_signals():
+    """The first one stops the servers, and a second does not cut that short."""
+
+    def interrupt(*_):
+        handle(lambda *_: None)
+        raise KeyboardInterrupt
+
+    def handle(handler):
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, handler)
+
+    handle(interrupt)

@@ -13,6 +13,7 @@ from chaos import flatness, schedule
 from chaos.evidence import Evidence
 from chaos.planted import LEAK, source_with
 from chaos.referee import Referee
+from chaos.seeds import unwind_on_signals
 from chaos.site import SIMULATED, Site
 from chaos.violation import CRASH, GROWTH, Violation
 from kube_sandbox import SandboxError
@@ -111,8 +112,11 @@ def _growth(names):
 
 
 if __name__ == "__main__":
+    unwind_on_signals()
     try:
         sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)
     except SandboxError as error:
         print(f"soak: {error}", file=sys.stderr)
         sys.exit(2)
