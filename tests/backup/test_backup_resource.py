@@ -105,6 +105,42 @@ def test_the_files_that_a_backups_pod_will_mount_come_back_when_deleted(sandbox,
     assert not awx.get("Secret", "slow-backup-files")
 
 
+@pytest.mark.slow
+def test_a_folder_is_never_guessed_when_the_pod_that_knew_it_is_gone(sandbox, site):
+    _, awx = site
+    swept, seen = Backup(awx.client, awx.namespace, "swept"), set()
+
+    def new_pod():
+        pods = sandbox.client.list("v1", "Pod", awx.namespace)
+        names = {pod["metadata"]["name"] for pod in pods} - seen
+        assert "backupDirectory" not in swept.status
+        return next((name for name in names if name.startswith("swept-backup")), None)
+
+    def pause(value):
+        awx.patch("AWXBackup", "swept", {"metadata": {"annotations": {PAUSE_ANNOTATION: value}}})
+
+    for number in range(4):
+        with sandbox.node.hold_running(awx.namespace, "swept-backup-*"):
+            if number:
+                pause(None)
+            else:
+                swept.create(deployment_name=awx.name)
+            seen.add(pod := eventually(new_pod))
+            swept.wait_for("Reconciling", "BackingUp")
+            pause("true")
+            swept.wait_for("Reconciling", "Paused")
+            job = awx.get("Pod", pod)["metadata"]["labels"]["job-name"]
+        eventually(lambda job=job: awx.get("Job", job)["status"].get("completionTime"))
+        awx.delete("Pod", pod)
+        eventually(lambda pod=pod: not awx.get("Pod", pod))
+    pause(None)
+    swept.wait_for("Stalled", "JobFailed", "deleted before")
+    backup(awx, "unhindered").wait_until_ready()
+    eventually(lambda: awx.get("Job", job)["spec"]["ttlSecondsAfterFinished"])
+    awx.delete("Job", job)
+    swept.wait_until_ready()
+
+
 def test_a_backup_that_waits_for_the_install_misses_no_secret_yet(site):
     operator, awx = site
     paused = {PAUSE_ANNOTATION: "true"}

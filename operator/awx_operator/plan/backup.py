@@ -19,10 +19,11 @@ from awx_operator.plan.cluster import (
     delete,
     is_finished,
     name_of,
+    patch,
     timestamp,
 )
 from awx_operator.plan.evidence import age_of
-from awx_operator.plan.job_series import JobSeries, is_retired, retire
+from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
 from awx_operator.plan.operation import Operation, restore_using
 from awx_operator.plan.others import waiting_for
 from awx_operator.plan.snapshot import take_snapshot
@@ -36,6 +37,7 @@ from awx_operator.spec.parse import parse_spec
 _FOLDER_FORMAT = "/backups/tower-openshift-backup-%Y-%m-%d-%H%M%S"
 _FOLDER = re.compile(r"/backups/tower-openshift-backup-[-:\d]+")
 _PLACE_ANNOTATION = "awx.ansible.com/place"
+_PROMPT_QUESTIONS = 3
 
 
 class _BackupSteps(Operation):
@@ -104,12 +106,14 @@ class Backup(_BackupSteps):
         return [*warnings, *(self._readiness() or take_snapshot(awx, self._cluster)[1])]
 
     def turn(self) -> list[Object]:
-        return [] if self._backup.has_failed or self._gives_way() else self._taking_turn()
+        stands_back = self._backup.has_failed or self._lost_reports() or self._gives_way()
+        return [] if stands_back else self._taking_turn()
 
     def turn_findings(self) -> list[Finding]:
         if self._backup.has_failed:
             return []
-        return [trouble] if (trouble := self._gives_way()) else super().turn_findings()
+        trouble = self._lost_reports() or self._gives_way()
+        return [trouble] if trouble else super().turn_findings()
 
     def work(self) -> list[Object]:
         series = self._backup
@@ -182,15 +186,38 @@ class Backup(_BackupSteps):
             ]
         return [create(wanted, owned=False)]
 
+    @cached_property
+    def _done_job(self) -> Object | None:
+        return next(filter(self._diagnosis.has_done_its_work, self._jobs_for("backup")), None)
+
+    @property
+    def _times_asked_again(self) -> int:
+        return int(self._record.get("askedAgain") or 0)
+
+    def _asking_again(self, job: Object) -> list[Object]:
+        """Only its pod knew the folder, which may be an earlier Job's. Another finds it by its manifest."""
+        if self._times_asked_again < _PROMPT_QUESTIONS:
+            return [self._recording(askedAgain=self._times_asked_again + 1), retire(job)]
+        return [patch("Job", name_of(job), spec={"ttlSecondsAfterFinished": RETRY_SECONDS})]
+
+    def _lost_reports(self) -> Finding | None:
+        job = self._done_job
+        if not job or self._times_asked_again < _PROMPT_QUESTIONS or self._diagnosis.report(job) is not None:
+            return None
+        return stalled(
+            "JobFailed",
+            f"The backup is made, but the pods of Job {name_of(job)} keep being deleted before they have "
+            "told its folder; let finished pods stay for a minute",
+        )
+
     def _recording_of_job(self) -> list[Object]:
-        job = next((job for job in self._jobs_for("backup") if self._diagnosis.has_done_its_work(job)), None)
+        job = self._done_job
         if job is None:
             return []
         report = self._diagnosis.report(job)
-        if report is None and not self._record.get("askedAgain"):
-            # Its pod is gone. Another finds the folder by its manifest, and only reports.
-            return [self._recording(askedAgain=True), retire(job)]
-        report, place = report or {}, Place.model_validate_json(annotation(job, _PLACE_ANNOTATION))
+        if report is None:
+            return self._asking_again(job)
+        place = Place.model_validate_json(annotation(job, _PLACE_ANNOTATION))
         started = datetime.fromtimestamp(int(annotation(job["spec"]["template"], STARTED_ANNOTATION)), UTC)
         folder, verification = (
             report.get("folder") or started.strftime(_FOLDER_FORMAT),

@@ -171,8 +171,13 @@ class Diagnosis:
         )
 
     def report(self, job: Object) -> dict[str, str] | None:
-        """The KEY=VALUE lines that a Job's last pod left as it ended. None if that pod is gone."""
-        pods = [pod for pod in self.pods(job) if pod.get("status", {}).get("phase") != "Failed"]
+        """The KEY=VALUE lines that a Job's pod left as it succeeded. None if no such pod is to be seen."""
+        pods = [
+            pod
+            for pod in self.pods(job)
+            if pod.get("status", {}).get("phase") == "Succeeded"
+            or (_exit_behind_sidecar(job, pod) or {}).get("exitCode") == 0
+        ]
         if not pods:
             return None
         said = (
