@@ -36,6 +36,7 @@ def backup(awx, name, **spec):
     return Backup(awx.client, awx.namespace, name).create(deployment_name=awx.name, **spec)
 
 
+@pytest.mark.slow
 def test_backups_queue_inherit_the_instances_placement_and_never_run_twice(sandbox, site):
     operator, awx = site
     with sandbox.node.hold_running(awx.namespace, "first-backup-*"):
@@ -161,6 +162,7 @@ def test_a_restore_that_upstream_left_unfinished_does_not_overwrite_a_live_insta
     Restore(awx.client, awx.namespace, "left").wait_for("Stalled", "Conflict", "recreate this resource")
 
 
+@pytest.mark.slow
 def test_a_schedule_prunes_all_but_the_last_good_backup_and_leaves_that_when_it_goes(site):
     operator, awx = site
     label, long_ago = {"awx.ansible.com/schedule": "often"}, datetime.now(UTC) - timedelta(days=3)

@@ -4,6 +4,8 @@ import pytest
 
 from support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 LEASE = ("coordination.k8s.io/v1", "Lease", "one")
 
 

@@ -157,6 +157,7 @@ def test_the_index_of_interests_finds_what_a_search_would(holds, labels):
     assert sorted(reader.name for reader in interests.readers_of(key, labels)) == sorted(expected)
 
 
+@pytest.mark.slow
 def test_runs_of_all_kinds_share_one_limit_but_each_kind_may_have_one(open_shop, cluster):
     cluster.install_crds(crd("Plain"))
     flags = "--max-concurrent-reconciles=4", "--max-concurrent-runs=2"
@@ -182,6 +183,7 @@ def test_requests_keep_to_the_rate_and_the_lease_does_not_wait_for_them(open_sho
     assert shop.operator.metric("ansible_operator_api_throttled_seconds_total") > 1
 
 
+@pytest.mark.slow
 def test_a_long_retry_after_is_honoured_and_said_and_spares_the_lease(open_shop, relay, namespace):
     election = ["--leader-elect", "--leader-election-id=one", f"--leader-election-namespace={namespace}"]
     shop = open_shop(*election, namespace=namespace, kubeconfig=relay.kubeconfig)
@@ -197,6 +199,7 @@ def test_a_long_retry_after_is_honoured_and_said_and_spares_the_lease(open_shop,
     assert shop.operator.returncode is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["Widget", "Terse"])
 def test_a_start_serves_what_was_done_meanwhile_first_and_leaves_finished_work(
     open_shop, cluster, namespace, kind
