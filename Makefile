@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 NEWEST := .venv-newest
 PYTEST := -m pytest --numprocesses=3 --dist=worksteal
+# These wait for Leases and queues, which no version of Ansible changes.
+SKIP_CONTROLLER := $(addprefix --ignore=tests/runtime/test_,lease.py load.py shards.py)
 # Compiling the `ansible` bundle's 20,000 files would take minutes, and few of them are ever imported.
 INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt --editable
 # So bytecode must be kept as it is made, or every start of the operator takes seconds longer.
@@ -23,7 +25,7 @@ test-slow: $(BIN)/.installed ## Run the tests that go through many runs
 	$(BIN)/python $(PYTEST) -m slow $(TESTS)
 
 test-newest: $(NEWEST)/bin/.installed ## Run the runtime's tests on the newest ansible-core
-	$(NEWEST)/bin/python $(PYTEST) -m "not node" $(or $(TESTS),tests/runtime)
+	$(NEWEST)/bin/python $(PYTEST) -m "not node" $(or $(TESTS),tests/runtime $(SKIP_CONTROLLER))
 
 lint: $(BIN)/.installed ## Run ruff, mypy, import-linter and ansible-lint
 	$(BIN)/ruff check
