@@ -36,8 +36,11 @@ class Cache:
 
     def watch_everywhere(self, kind: Kind) -> list[Informer]:
         self.hold(View(kind, "", Selector()))
-        scopes = sorted(self._namespaces) if kind.namespaced and self._namespaces else [""]
-        return [informer for scope in scopes if (informer := self.watch(kind, scope))]
+        return [informer for scope in self.scopes(kind) if (informer := self.watch(kind, scope))]
+
+    def scopes(self, kind: Kind) -> list[str]:
+        """The namespaces that are watched; the empty name stands for all."""
+        return sorted(self._namespaces) if kind.namespaced and self._namespaces else [""]
 
     def watch(self, kind: Kind, namespace: str) -> Informer | None:
         """Start watching, if that is possible. A watch lasts until exit."""

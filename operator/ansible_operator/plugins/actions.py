@@ -43,7 +43,9 @@ class Apply(_Action):
         defaults = {name: value for name, value in arguments.items() if name != "objects"}
         if isinstance(objects, list):
             objects = [defaults | (item if _is_change(item) else {"object": item}) for item in objects]
-        return dict(client.call("apply", {"objects": objects, "dry_run": bool(self._task.check_mode)}))
+        answer = dict(client.call("apply", {"objects": objects, "dry_run": bool(self._task.check_mode)}))
+        _end_run_if(answer.pop("ends_run"))
+        return answer
 
 
 class Wait(_Action):
@@ -52,8 +54,7 @@ class Wait(_Action):
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         says_something = arguments["findings"] != [] or arguments.get("at_most") is not None
-        if says_something and client.call("wait", arguments)["ends_run"] and Attempt.current:
-            Attempt.current.progress.ends_run = True
+        _end_run_if(says_something and client.call("wait", arguments)["ends_run"])
         return {"changed": False}
 
 
@@ -65,6 +66,11 @@ class Status(_Action):
         if not self._task.check_mode:
             client.call("status", arguments)
         return {"changed": False}
+
+
+def _end_run_if(told: bool) -> None:
+    if told and Attempt.current:
+        Attempt.current.progress.ends_run = True
 
 
 def _is_change(item: Any) -> bool:

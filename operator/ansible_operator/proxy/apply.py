@@ -21,6 +21,8 @@ APPLIED_ANNOTATION = ANNOTATION_PREFIX + "applied"
 UNCHANGED = "unchanged"
 _MOST_UNKNOWN_FIELDS = 50
 _ATTEMPTS_ON_CONFLICT = 5
+# The other answers to a patch that names a uid which is no longer the object's.
+_ANOTHER_UID = (HTTPStatus.NOT_FOUND, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
 class Change(BaseModel):
@@ -48,6 +50,10 @@ class Change(BaseModel):
         return obj
 
 
+class Superseded(Exception):
+    """The object that a change was decided on has gone, or another has taken its name."""
+
+
 class Writer:
     def __init__(self, client: KubeClient, cache: Cache, session: Session, dry_run: bool) -> None:
         self._client, self._cache, self._session, self._dry_run = client, cache, session, dry_run
@@ -59,15 +65,21 @@ class Writer:
             self._session.redactor.learn_secret(change.object)
         live = await self._cache.get(key)
         step = {"apply": self._apply, "create": self._create, "patch": self._patch, "delete": self._delete}
+        meant = _uid_meant(change, live)
         for attempts_left in reversed(range(_ATTEMPTS_ON_CONFLICT)):
             self._session.subscription.saw(key, live, read=False)
             self._session.handled(key.kind, live)
+            if meant and (live.uid != meant if live else change.mode == "patch"):
+                raise Superseded(f"{key} was {'replaced' if live else 'deleted'} during the run")
             try:
                 return await step[change.mode](key, change, live)
             except ApiError as error:
-                if error.status != HTTPStatus.CONFLICT or not attempts_left:
+                is_conflict = error.status == HTTPStatus.CONFLICT
+                if not attempts_left or not (is_conflict or (meant and error.status in _ANOTHER_UID)):
                     raise
                 live = await self._cache.refresh(key)
+                if not is_conflict and live and live.uid == meant:
+                    raise
         raise AssertionError("the last attempt returns or raises")
 
     def _manifest(self, key: Key, change: Change, live: Entry | None = None) -> Obj:
@@ -189,6 +201,12 @@ class Writer:
         if before is None:
             return "created"
         return UNCHANGED if before.content_hash == after.content_hash else "updated"
+
+
+def _uid_meant(change: Change, live: Entry | None) -> str:
+    """A deletion that names no uid is of the object that was there when it began."""
+    given = change.object["metadata"].get("uid") if change.mode in ("patch", "delete") else ""
+    return str(given or (live.uid if live and change.mode == "delete" else ""))
 
 
 def _listed(text: str) -> list[str]:

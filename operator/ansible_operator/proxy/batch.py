@@ -18,10 +18,11 @@ from ansible_operator.kube.objects import Key, Kind, Obj
 from ansible_operator.kube.pod_exec import output_of
 from ansible_operator.kube.selectors import Selector, is_label
 from ansible_operator.plugins.client import OperatorError
-from ansible_operator.proxy.apply import UNCHANGED, Change, Writer
+from ansible_operator.proxy.apply import UNCHANGED, Change, Superseded, Writer
 from ansible_operator.proxy.sessions import Finding, Session
 
 _LONGEST_TEXT = 2**20
+_WATCHED_NAMESPACES = "*"
 _NEXT_STEP = {
     "Forbidden": " Grant the operator that right.",
     None: "",
@@ -52,6 +53,8 @@ class Reference(_Strict):
     def _has_one_way(self) -> "Reference":
         if bool(self.name) == (self.labels is not None):
             raise ValueError("give either name or labels")
+        if self.name and self.namespace == _WATCHED_NAMESPACES:
+            raise ValueError("the namespace `*` needs labels")
         return self
 
 
@@ -118,10 +121,24 @@ class Batch:
     async def _read(self, session: Session, request: Obj) -> bytes:
         references = _Read.model_validate(request).objects
         kinds = [await self._discovery.kind(reference.apiVersion, reference.kind) for reference in references]
-        targets = [kind and _target(session, kind, ref) for kind, ref in zip(kinds, references, strict=True)]
-        await self._follow(session, [target for target in targets if target])
-        found = [b",".join(await self._find(session, target) if target else []) for target in targets]
+        targets = [self._targets(session, kind, ref) for kind, ref in zip(kinds, references, strict=True)]
+        await self._follow(session, [target for some in targets for target in some])
+        found = [
+            b",".join([item for target in some for item in await self._find(session, target)])
+            for some in targets
+        ]
         return b'{"found":[' + b",".join(b"[" + items + b"]" for items in found) + b"]}"
+
+    def _targets(self, session: Session, kind: Kind | None, reference: Reference) -> list[Key | View]:
+        if kind is None:
+            return []
+        given = reference.namespace or session.key.namespace
+        namespaces = self._cache.scopes(kind) if given == _WATCHED_NAMESPACES else [given]
+        keys = (kind.key(namespace, reference.name or "") for namespace in namespaces)
+        return [
+            key if key.name else View(kind, key.namespace, Selector.of(reference.labels or {}))
+            for key in keys
+        ]
 
     async def _find(self, session: Session, target: Key | View) -> list[bytes]:
         try:
@@ -145,16 +162,22 @@ class Batch:
         keys = [await self._key_for(session, change) for change in parsed.objects]
         await self._follow(session, [key for key in keys if key])
         writer = Writer(self._client, self._cache, session, parsed.dry_run)
-        results = []
+        results, ends_run = [], False
         for key, change in zip(keys, parsed.objects, strict=True):
             try:
                 action = await writer.make(key, change) if key else UNCHANGED
             except ApiError as error:
                 raise _explained(f"{change.mode} {key}", error) from None
+            except Superseded as news:
+                # The changes that follow rest on the same decision.
+                again = Finding(reason="Superseded", message=f"{news}; starting again", at_most=1)
+                ends_run = (await self._wait(session, {"findings": [again]}))["ends_run"]
+                break
             results.append(
                 {"kind": change.object["kind"], "name": change.object["metadata"]["name"], "action": action}
             )
-        return {"objects": results, "changed": any(result["action"] != UNCHANGED for result in results)}
+        changed = any(result["action"] != UNCHANGED for result in results)
+        return {"objects": results, "changed": changed, "ends_run": ends_run}
 
     async def _key_for(self, session: Session, change: Change) -> Key | None:
         api_version, name, metadata = (
@@ -223,11 +246,6 @@ class Batch:
         limits = [session.next_run_within, asked.at_most, *(finding.at_most for finding in asked.findings)]
         session.next_run_within = min(filter(None, limits), default=None)
         return {"ends_run": any(finding.severity != "warning" for finding in asked.findings)}
-
-
-def _target(session: Session, kind: Kind, reference: Reference) -> Key | View:
-    key = kind.key(reference.namespace or session.key.namespace, reference.name or "")
-    return key if key.name else View(kind, key.namespace, Selector.of(reference.labels or {}))
 
 
 def _explained(attempt: str, error: ApiError) -> OperatorError:

@@ -21,6 +21,8 @@ options:
       - V(create) makes an absent object and never rewrites it.
       - V(patch) is a JSON merge patch of an object that exists.
       - V(delete) removes an object that the resource owns.
+      - A patch or deletion with C(metadata.uid) is of that very object. If another has its name, the changes
+        that follow are left out and the run starts again.
     choices: [apply, create, patch, delete]
     default: apply
     type: str

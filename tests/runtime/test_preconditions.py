@@ -1,0 +1,50 @@
+"""A patch or deletion never reaches another object than the one that it was decided on."""
+
+import time
+
+import pytest
+
+from support.waiting import eventually
+
+CHANGE = """
+- name: Change
+  ansible_operator.kube.apply:
+    objects: "{{ _test_example_com_widget_spec.objects }}"
+"""
+
+
+def config_map(name, **metadata):
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, **metadata}}
+
+
+def replace(shop, name):
+    shop.cluster.delete("v1", "ConfigMap", name, shop.namespace)
+    return shop.cluster.create(config_map(name), shop.namespace)
+
+
+@pytest.mark.parametrize("mode", ["delete", "patch"])
+def test_a_change_of_a_replaced_object_ends_the_run(shop, mode):
+    old = replace(shop, mode)["metadata"]["uid"]
+    new = replace(shop, mode)
+    stale = {"object": config_map(mode, uid=old, labels={"a": "b"}), "mode": mode, "owned": False}
+    widget = shop.widget(CHANGE, spec={"objects": [stale, config_map(f"after-{mode}")]})
+    widget.wait_for("Reconciling", "Superseded")
+    assert shop.get("ConfigMap", mode) == new
+    assert not shop.get("ConfigMap", f"after-{mode}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mode", "names_uid"), [("delete", False), ("patch", True)])
+def test_so_it_does_when_the_object_is_replaced_under_the_request(open_shop, relay, mode, names_uid):
+    shop = open_shop(kubeconfig=relay.kubeconfig)
+    widget = shop.widget(CHANGE, spec={"objects": [config_map("lock")]}).succeed()
+    named = {"uid": shop.get("ConfigMap", "lock")["metadata"]["uid"]} if names_uid else {}
+    relay.delay(3, path="/configmaps/lock")
+    stale = {"object": config_map("lock", labels={"a": "b"}, **named), "mode": mode, "owned": False}
+    widget.patch({"spec": {"objects": [stale]}})
+    eventually(lambda: len(widget.logs("[playbook task start]", task="Change")) == 2)
+    time.sleep(1)
+    new = replace(shop, "lock")
+    widget.patch({"spec": {"objects": []}})
+    widget.wait_for_runs(3)
+    assert shop.get("ConfigMap", "lock") == new
