@@ -1,0 +1,17 @@
+"""Values as AWX encrypts them: Fernet's layout, with keys of twice the length."""
+
+import base64
+import hashlib
+import hmac
+
+from cryptography.hazmat.primitives import padding
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+
+def encrypted(key, row, field, text="a password"):
+    digest, start = hashlib.sha512(key.strip() + f"{row}{field}".encode()).digest(), bytes(range(240, 256))
+    padder = padding.PKCS7(128).padder()
+    cipher = Cipher(algorithms.AES(digest[32:]), modes.CBC(start)).encryptor()
+    body = b"\x80" + bytes(8) + start + cipher.update(padder.update(text.encode()) + padder.finalize())
+    token = base64.urlsafe_b64encode(body + hmac.digest(digest[:32], body, "sha256"))
+    return "$encrypted$UTF8$AESCBC$" + base64.b64encode(token).decode()
