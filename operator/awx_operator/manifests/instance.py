@@ -10,6 +10,7 @@ from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.environment import Environment
 
 LABEL = "app.kubernetes.io/"
+POSTGRES_USER_ID = 26
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Instance:
     environment: Environment
     own_labels: dict[str, str] = field(default_factory=dict)
     openshift: bool = False
+    # The group that pods give to the volumes of the database and of backups; None leaves them as they are.
+    volume_group: int | None = POSTGRES_USER_ID
 
     @cached_property
     def names(self) -> Names:

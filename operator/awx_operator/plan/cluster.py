@@ -50,6 +50,10 @@ def annotation(item: Object | None, key: str) -> str:
     return str((item["metadata"].get("annotations") or {}).get(key, "")) if item else ""
 
 
+def label(item: Object, key: str) -> str:
+    return str((item["metadata"].get("labels") or {}).get(key, ""))
+
+
 def owned_by(item: Object, owner: Object) -> bool:
     return any(
         entry["uid"] == owner["metadata"]["uid"] for entry in item["metadata"].get("ownerReferences", [])
@@ -106,6 +110,18 @@ def patch(kind: str, name: str, *, metadata: Object | None = None, **body: Any) 
     partial = manifest(kind, name, **body)
     partial["metadata"] |= metadata or {}
     return {"object": partial, "mode": "patch", "owned": False}
+
+
+def amend(live: Object, *, metadata: Object | None = None, **body: Any) -> Object:
+    """A patch of this very object. If another has its name by now, the run ends and starts again."""
+    return patch(
+        live["kind"], name_of(live), metadata={"uid": live["metadata"]["uid"], **(metadata or {})}, **body
+    )
+
+
+def remove(live: Object) -> Object:
+    """The deletion of this very object, whoever owns it."""
+    return amend(live) | {"mode": "delete"}
 
 
 def replacing(old: Object, new: Object) -> Object:

@@ -1,4 +1,4 @@
-"""What backups and restores share: the record of their result, their turn, and their Jobs."""
+"""What backups and restores share: the record of their result, and their Jobs."""
 
 import json
 import re
@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import ClassVar
 
-from awx_operator.findings import Finding, InstanceMissing, InvalidSpec, Stalled, waiting
+from awx_operator.findings import InstanceMissing, InvalidSpec, Stalled
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.jobs import PURPOSE_LABEL
@@ -17,7 +16,6 @@ from awx_operator.manifests.parts import label_value, shortened
 from awx_operator.plan.cluster import (
     Cluster,
     annotation,
-    condition,
     created_at,
     delete,
     is_terminating,
@@ -30,9 +28,9 @@ from awx_operator.plan.cluster import (
 )
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
-from awx_operator.plan.others import pause_of
+from awx_operator.plan.ownership import self_labelling
+from awx_operator.plan.queue import TurnTaker
 from awx_operator.plan.situation import Situation, situation_of
-from awx_operator.plan.turn import Turn, turn_name
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import S3, OperationOptions
 from awx_operator.spec.base import Object
@@ -58,13 +56,10 @@ def restore_using(cluster: Cluster, backup: Object) -> str:
     return ""
 
 
-class Operation:
-    kind: ClassVar[str]
-
+class Operation(TurnTaker):
     def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
-        self._resource, self._cluster, self._environment = resource, cluster, environment
-        self._name, self._uid = name_of(resource), str(resource["metadata"]["uid"])
-        self._awx_name = str(resource.get("spec", {}).get("deployment_name", ""))
+        super().__init__(resource, cluster)
+        self._environment = environment
         self._files_name = shortened(self._name, f"-{self.kind.removeprefix('AWX').lower()}-files", 253)
         self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
 
@@ -73,18 +68,7 @@ class Operation:
         raise NotImplementedError
 
     def labelling(self) -> list[Object]:
-        own = patch(self.kind, self._name, metadata={"labels": self._fixed_labels})
-        return [own] if self._spec.set_self_labels else []
-
-    def turn_findings(self) -> list[Finding]:
-        if self._own_turn:
-            return []
-        if self._turn and (pause := pause_of(read_one(self._cluster, self._turn.kind, self._turn.name))):
-            return [pause]
-        ahead = self._turn.holder if self._turn else self._earlier_in_queue or "another operation"
-        return [
-            waiting("Queued", f"Waiting for {ahead} to end, since AWX {self._awx_name} has one at a time")
-        ]
+        return self_labelling(self._resource, self._fixed_labels) if self._spec.set_self_labels else []
 
     @cached_property
     def _record(self) -> Object:
@@ -213,39 +197,3 @@ class Operation:
     def _progress(self) -> str | None:
         logs = (log for job in self._jobs if not is_retired(job) for log in self._diagnosis.running_logs(job))
         return next((lines[-1] for log in logs if (lines := _PROGRESS.findall(log))), None)
-
-    @cached_property
-    def _turn(self) -> Turn | None:
-        found = read_one(self._cluster, "ConfigMap", turn_name(self._awx_name))
-        return Turn.load(found) if found else None
-
-    @cached_property
-    def _own_turn(self) -> Turn | None:
-        """Found by its label, since deployment_name may have changed."""
-        found = self._cluster.read([labelled("ConfigMap", {OPERATION_LABEL: self._uid})])[0]
-        return Turn.load(found[0]) if found else None
-
-    def _taking_turn(self, **progress: str) -> list[Object]:
-        if self._own_turn or self._turn or self._earlier_in_queue:
-            return []
-        return [Turn(self._awx_name, self.kind, self._name, self._uid, **progress).take()]
-
-    @property
-    def _earlier_in_queue(self) -> str:
-        first = min(self._queue, default=None)
-        return " ".join(first[1:]) if first and first < _place_in_queue(self._resource) else ""
-
-    @cached_property
-    def _queue(self) -> list[tuple[str, str, str]]:
-        backups, restores = self._cluster.read([labelled("AWXBackup", {}), labelled("AWXRestore", {})])
-        return [
-            _place_in_queue(item)
-            for item in backups + restores
-            if item.get("spec", {}).get("deployment_name") == self._awx_name
-            and (condition(item, "Reconciling") or {}).get("reason") == "Queued"
-            and not is_terminating(item)
-        ]
-
-
-def _place_in_queue(item: Object) -> tuple[str, str, str]:
-    return item["metadata"]["creationTimestamp"], item["kind"], name_of(item)

@@ -10,6 +10,7 @@ from awx_operator.manifests.instance import Instance
 from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.plan.cluster import Cluster, labelled, name_of, named, secret_values
 from awx_operator.plan.turn import turn_name
+from awx_operator.plan.volume_group import volume_group
 from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
@@ -47,6 +48,7 @@ class Survey:
             environment,
             own_labels=resource["metadata"].get("labels") or {},
             openshift="route.openshift.io" in cluster.api_groups(),
+            volume_group=volume_group(resource),
         )
         wanted = list(dict.fromkeys(self._wanted()))
         jobs = labelled("Job", self.instance.member_labels)

@@ -9,7 +9,7 @@ from typing import Self
 
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
 from awx_operator.manifests.parts import manifest, present
-from awx_operator.plan.cluster import create, delete, patch
+from awx_operator.plan.cluster import Cluster, amend, create, read_one, remove
 from awx_operator.spec.base import Object
 
 STOPPING, LOADING, SWITCHING, SWITCHED, UNDOING = "stopping", "loading", "switching", "switched", "undoing"
@@ -48,6 +48,12 @@ class Turn:
         data = (config_map.get("data") or {}) | {"ticket": config_map["metadata"]["uid"]}
         return cls(**{field.name: data.get(field.name, "") for field in fields(cls)})
 
+    @classmethod
+    def found_in(cls, config_map: Object | None) -> Self | None:
+        """None also for another application's ConfigMap of that name."""
+        turn = config_map and cls.load(config_map)
+        return turn if turn and turn.kind in ("AWXBackup", "AWXRestore") and turn.name else None
+
     @property
     def holder(self) -> str:
         return f"{self.kind} {self.name}"
@@ -59,7 +65,20 @@ class Turn:
         return create(record, owned=not self.phase)
 
     def enter(self, phase: str, **more: str) -> Object:
-        return patch("ConfigMap", turn_name(self.awx), data={"phase": phase, **more})
+        return amend(self._config_map, data={"phase": phase, **more})
 
     def end(self) -> Object:
-        return delete("ConfigMap", turn_name(self.awx), owned=False)
+        return remove(self._config_map)
+
+    def live_holder(self, cluster: Cluster) -> Object | None:
+        """A resource that came back under the holder's name is another one."""
+        found = read_one(cluster, self.kind, self.name)
+        return found if found and found["metadata"]["uid"] == self.uid else None
+
+    def release_if_abandoned(self, cluster: Cluster) -> list[Object]:
+        """A backup's turn goes with its owner, unless it came back without one. A restore's is settled."""
+        return [] if self.phase or self.live_holder(cluster) else [self.end()]
+
+    @property
+    def _config_map(self) -> Object:
+        return {"kind": "ConfigMap", "metadata": {"name": turn_name(self.awx), "uid": self.ticket}}
