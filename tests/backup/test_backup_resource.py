@@ -142,6 +142,37 @@ def test_a_folder_is_never_guessed_when_the_pod_that_knew_it_is_gone(sandbox, si
     swept.wait_until_ready()
 
 
+@pytest.mark.slow
+def test_a_backup_that_comes_back_keeps_its_result_or_says_that_it_has_none(sandbox, site):
+    _, awx = site
+
+    def replace(name):
+        old = awx.get("AWXBackup", name)
+        awx.patch("AWXBackup", name, {"metadata": {"annotations": {PAUSE_ANNOTATION: "true"}}})
+        Backup(awx.client, awx.namespace, name).wait_for("Reconciling", "Paused")
+        awx.patch("AWXBackup", name, {"metadata": {"finalizers": None}})
+        awx.delete("AWXBackup", name)
+        kept = (old["metadata"].get(key) for key in ("labels", "annotations"))
+        awx.client.create(manifest("AWXBackup", name, *kept, spec=old["spec"]), awx.namespace)
+        return old
+
+    whole = backup(awx, "whole", clean_backup_on_delete=True).wait_until_ready()
+    with sandbox.node.hold_running(awx.namespace, "cut-backup-*"):
+        cut = backup(awx, "cut")
+        cut.wait_for("Reconciling", "BackingUp")
+        replace("cut")
+        cut.wait_for("Stalled", "ResultLost")
+    old = replace("whole")
+    assert whole.wait_until_ready().status["backupDirectory"] == old["status"]["backupDirectory"]
+    with sandbox.node.hold_running(awx.namespace, "whole-remove-*"):
+        awx.delete("AWXBackup", "whole")
+        eventually(lambda: awx.get("Job", "whole-remove"))
+        variables = awx.template("whole-remove", "Job")["spec"]["containers"][0]["env"]
+        assert {"name": "BACKUP_UID", "value": old["metadata"]["uid"]} in variables
+    awx.delete("AWXBackup", "cut")
+    eventually(lambda: not {"whole", "cut"} & set(awx.names("AWXBackup")))
+
+
 def test_a_backup_that_waits_for_the_install_misses_no_secret_yet(site):
     operator, awx = site
     paused = {PAUSE_ANNOTATION: "true"}

@@ -1,9 +1,12 @@
 """The commands that reach a bucket, with real rclone and a real S3 server."""
 
+import time
+
 import pytest
 
+from awx_operator.manifests.operation_jobs import Maker
 from kube_sandbox.tools import tool
-from support.backups import FOLDER, Operation, refusal, succeeded
+from support.backups import FOLDER, ORIGIN, Operation, refusal, succeeded
 from support.s3 import KEYS, running_bucket
 
 NAME = FOLDER.removeprefix("/backups/")
@@ -45,6 +48,14 @@ def test_a_backup_is_uploaded_restored_from_the_bucket_alone_and_deleted(server,
     succeeded(restore.check(f"/backups/{copy}"))
     succeeded(twin.remove())
     assert bucket.files(backup.s3.prefix) == files
-    for _ in range(2):
-        succeeded(backup.remove(FOLDER, f"s3://{backup.s3.location()}/{copy}"))
+
+    # Its successor in another cluster leaves the copy for as long as the first cluster uploads any.
+    successor, url = Operation(volume, **reach), f"s3://{backup.s3.location()}/{copy}"
+    last_week = int(time.time()) - 7 * 86400
+    succeeded(successor.remove(FOLDER, url, Maker(wrong.uid, origin=ORIGIN, silent_since=last_week)))
+    assert bucket.files(backup.s3.prefix) == files
+    bucket.rclone("touch", "--timestamp=240702", f"{url.replace('//', '')}/manifest.yml")
+    succeeded(successor.remove(FOLDER, url, Maker(wrong.uid, origin=ORIGIN, silent_since=last_week)))
+    assert bucket.files() == []
+    succeeded(backup.remove(FOLDER, url))
     assert bucket.files() == [] and list(volume.iterdir()) == list(elsewhere.iterdir()) == []

@@ -27,7 +27,7 @@ def plan(backups, *others, status=None, **spec):
     resource = manifest(
         "AWXBackupSchedule", "s", spec={"deployment_name": "demo", "schedule": "@daily", **spec}
     )
-    resource["metadata"]["creationTimestamp"] = "2020-01-01T00:00:00Z"
+    resource["metadata"] |= {"creationTimestamp": "2020-01-01T00:00:00Z", "namespace": "team"}
     objects = [manifest("AWX", "demo"), *others]
     for days, state in backups.items():
         item = manifest(
@@ -35,7 +35,7 @@ def plan(backups, *others, status=None, **spec):
         )
         if "backupDirectory" in item["status"]:
             item["status"] = item["status"] | {"backupDirectory": f"/backups/{days}"}
-        item["metadata"]["creationTimestamp"] = timestamp(NOW - timedelta(days=days))
+        item["metadata"] |= {"creationTimestamp": timestamp(NOW - timedelta(days=days)), "uid": str(days)}
         objects.append(item)
     return Schedule(resource | {"status": status or {}}, Observed(objects), None, NOW)
 

@@ -17,6 +17,7 @@ from support.s3 import BUCKET, KEYS
 
 FIXTURE = SHARED / "upstream/backup-fixture/tower-openshift-backup-2026-12-25-055015"
 NOON, FOLDER = 1719921600, "/backups/tower-openshift-backup-2024-07-02-120000"
+ORIGIN = "team/a-cluster"
 DATA = """
 create table django_migrations (id serial primary key, app text, name text);
 insert into django_migrations (app, name) values ('main', '0001_initial'), ('main', '0195_EE_permissions');
@@ -72,14 +73,14 @@ class Operation:
         files = self.volume.with_name("files")
         files.mkdir(exist_ok=True)
         for name, content in (
-            snapshot().files() | {"manifest.yml": Manifest(backup_uid=self.uid).text()}
+            snapshot().files() | {"manifest.yml": Manifest(backup_uid=self.uid, origin=ORIGIN).text()}
         ).items():
             (files / name).write_bytes(content)
         job = self.jobs.backup(Place(claim="vault", s3=self.s3), "the-awx", "files", "", NOON)
         return self._run(job, **{"/backups": self.volume, "/files": files})
 
-    def remove(self, folder="", copy=""):
-        job = self.jobs.removal(Place(claim="vault", s3=self.s3, folder=folder), copy)
+    def remove(self, folder="", copy="", maker=None):
+        job = self.jobs.removal(Place(claim="vault", s3=self.s3, folder=folder), copy, maker)
         return self._run(job, **{"/backups": self.volume})
 
     def check(self, folder=FOLDER):

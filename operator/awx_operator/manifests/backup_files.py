@@ -75,6 +75,7 @@ class _SecretsFile(Model):
 class Manifest(Model):
     format: int = FORMAT
     backup_uid: str = ""
+    origin: str = ""
     awx_version: str = ""
     awx_image: str = ""
     operator_version: str = ""

@@ -41,6 +41,19 @@ class Place(Model):
 
 
 @dataclass(frozen=True)
+class Maker:
+    """The resource that made a backup, which need not be the one that removes it."""
+
+    uid: str
+    # Where the uid is not on record, the folder is known by its name and this.
+    dump_bytes: int | None = None
+    # If it may live on in another cluster, the files stay unless its origin has made none since this time.
+    origin: str = ""
+    silent_since: int = 0
+    may_share_claim: bool = False
+
+
+@dataclass(frozen=True)
 class OperationJobs(Jobs):
     name: str
     uid: str
@@ -76,12 +89,23 @@ class OperationJobs(Jobs):
         job["spec"]["template"]["metadata"]["annotations"][STARTED_ANNOTATION] = str(now)
         return job
 
-    def removal(self, place: Place, copy: str) -> Object:
+    def removal(self, place: Place, copy: str, maker: Maker | None = None) -> Object:
         """`copy` is the URL in the bucket, if the backup was finished."""
-        remote = place.model_copy(update={"folder": copy})
-        steps = [self._rclone("remove-copy", remote, "folders.sh", "s3-remove.sh")] if place.s3 else []
+        maker, steps = maker or Maker(self.uid), []
+        identity = variables(BACKUP_UID=maker.uid)
+        silence = variables(ORIGIN=maker.origin, SILENT_SINCE=str(maker.silent_since))
+        if place.s3:
+            remote, env = place.model_copy(update={"folder": copy}), silence if maker.silent_since else []
+            steps.append(
+                self._rclone("remove-copy", remote, "folders.sh", "s3-remove.sh", env=identity + env)
+            )
         if place.claim:
-            env = variables(CLAIM=place.claim, FOLDER=place.folder)
+            env = [
+                *identity,
+                *variables(CLAIM=place.claim, FOLDER=place.folder),
+                *([] if maker.dump_bytes is None else variables(DUMP_BYTES=str(maker.dump_bytes))),
+                *(silence if maker.may_share_claim else []),
+            ]
             steps.append(self._tool("remove", ["folders.sh", "remove-backup.sh"], env=env))
         return self._operation_job("remove", place, steps)
 
@@ -168,7 +192,7 @@ class OperationJobs(Jobs):
             self.postgres_image,
             self.options.resources,
             command=script_command("bash", scripts, arguments),
-            env=[*env, *self._own_variables, *variables(TMPDIR=SCRATCH["mountPath"])],
+            env=[*self._own_variables, *env, *variables(TMPDIR=SCRATCH["mountPath"])],
             mounts=[*mounts, SCRATCH],
             # People choose an image that runs as root where the volume admits no other user.
             security=self._security(any_user_will_do="sclorg/" in self.postgres_image),
@@ -194,7 +218,7 @@ class OperationJobs(Jobs):
     def _download(self, place: Place) -> list[Object]:
         return [self._rclone("download", place, "s3-download.sh")] if place.s3 else []
 
-    def _rclone(self, name: str, place: Place, *scripts: str) -> Object:
+    def _rclone(self, name: str, place: Place, *scripts: str, env: Iterable[Object] = ()) -> Object:
         s3, secret = place.s3, self.s3_secret
         assert s3
         remote = present(
@@ -209,6 +233,7 @@ class OperationJobs(Jobs):
             *variables(**{f"RCLONE_CONFIG_S3_{key}": value for key, value in remote.items()}),
             *variables(REMOTE=s3.location(), FOLDER=place.folder, **self.instance.proxies),
             *self._own_variables,
+            *env,
             *(variables_from_secret(s3.secret, **{key: key for key in S3_KEYS}) if s3.secret else []),
         ]
         mounts = [_BACKUPS, SCRATCH]

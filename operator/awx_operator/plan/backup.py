@@ -1,16 +1,18 @@
 """The steps of the backup role. A step may raise Stalled."""
 
-import re
 import time
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from awx_operator.findings import Finding, InvalidSpec, Stalled, stalled, waiting, warning
+from awx_operator.findings import Finding, InvalidSpec, stalled
 from awx_operator.manifests.backup_files import Manifest
 from awx_operator.manifests.claims import backup_claim
 from awx_operator.manifests.instance import LABEL
-from awx_operator.manifests.operation_jobs import STARTED_ANNOTATION, Place
-from awx_operator.manifests.parts import present, secret
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL, STARTED_ANNOTATION, Place
+from awx_operator.manifests.parts import label_value, present, secret
+from awx_operator.plan.backup_origin import origin_of
+from awx_operator.plan.backup_record import FOLDER_FORMAT, has_lost_result
+from awx_operator.plan.backup_steps import BackupSteps
 from awx_operator.plan.cluster import (
     annotation,
     apply,
@@ -18,56 +20,32 @@ from awx_operator.plan.cluster import (
     create,
     delete,
     is_finished,
+    labelled,
     name_of,
     patch,
     timestamp,
 )
 from awx_operator.plan.evidence import age_of
 from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
-from awx_operator.plan.operation import Operation, restore_using
 from awx_operator.plan.others import waiting_for
 from awx_operator.plan.snapshot import take_snapshot
 from awx_operator.plan.state import COPYING
 from awx_operator.plan.storage import differs, is_blank
 from awx_operator.plan.turn import AWAITS_ANNOTATION
-from awx_operator.spec.backup import BackupSpec, BackupStatus
 from awx_operator.spec.base import Object
-from awx_operator.spec.parse import parse_spec
 
-_FOLDER_FORMAT = "/backups/tower-openshift-backup-%Y-%m-%d-%H%M%S"
-_FOLDER = re.compile(r"/backups/tower-openshift-backup-[-:\d]+")
 _PLACE_ANNOTATION = "awx.ansible.com/place"
 _PROMPT_QUESTIONS = 3
 
 
-class _BackupSteps(Operation):
-    kind = "AWXBackup"
+class Backup(BackupSteps):
+    def marking(self) -> list[Object]:
+        """Before anything else, so that a resource which comes back is known for what it is."""
+        return [] if self._result else self._provenance.marking()
 
-    @cached_property
-    def _parsed(self) -> tuple[BackupSpec, list[Finding]]:
-        return parse_spec(BackupSpec, self._resource)
-
-    @property
-    def _spec(self) -> BackupSpec:
-        return self._parsed[0]
-
-    @property
-    def _claim_name(self) -> str:
-        return self._spec.backup_pvc or f"{self._awx_name}-backup-claim"
-
-    @cached_property
-    def _result(self) -> Object:
-        """The status of a backup that is finished, by this operator or by upstream."""
-        status = self._resource.get("status") or {}
-        if status.get("backupDirectory"):
-            return {key: status[key] for key in BackupStatus.model_fields if key in status}
-        return dict(self._record.get("status") or {})
-
-
-class Backup(_BackupSteps):
     def conclusion(self) -> list[Object]:
         """Asks nothing of the spec or the AWX, so that work which is done is always recorded."""
-        changes = [] if self._result else self._recording_of_job()
+        changes = self._provenance.marking() if self.is_finished() else self._recording_of_job()
         has_tried = self._jobs or condition(self._resource, "Stalled")
         if self._own_turn and has_tried and all(map(is_finished, self._jobs)):
             changes.append(self._own_turn.end())
@@ -76,20 +54,29 @@ class Backup(_BackupSteps):
         return changes
 
     def tidying(self) -> list[Object]:
-        return [*self._tidying(), *([self._own_turn.end()] if self._own_turn else [])] if self._result else []
+        if not self.is_finished():
+            return []
+        return [*self._tidying(), *self._leftovers(), *([self._own_turn.end()] if self._own_turn else [])]
 
     def is_finished(self) -> bool:
-        return bool(self._result)
+        return bool(self._result) or has_lost_result(self._provenance.backup)
 
     def status(self) -> Object:
         if not self._result:
             return {"progress": self._progress()}
-        return present(completionTime=self._time_of_upstreams()) | self._result | {"progress": None}
+        return self._result | {"progress": None}
 
     def result_findings(self) -> list[Finding]:
+        if has_lost_result(self._provenance.backup):
+            message = (
+                "This backup was begun before, and its resource has come back without the result. A dump of "
+                "today must not pass for it, so delete it and make a new one. If it had finished, a restore "
+                "can name its folder in backup_dir"
+            )
+            return [stalled("ResultLost", message)]
         if self._result.get("verified") is not False:
             return []
-        cause = self._record.get("verification", "failed").removeprefix("failed").strip(": .")
+        cause = self._provenance.record.verification.removeprefix("failed").strip(": .")
         message = f"The backup is kept, but did not restore into a scratch server: {cause}. Take another"
         return [stalled("VerificationFailed", message)]
 
@@ -136,6 +123,21 @@ class Backup(_BackupSteps):
         job["metadata"]["annotations"][_PLACE_ANNOTATION] = place.model_dump_json()
         return self._series(job)
 
+    def _leftovers(self) -> list[Object]:
+        """What came back with the resource has no owner, and the Secret holds every credential."""
+        maker = self._provenance.record.uid
+        if maker in ("", self._uid):
+            return []
+        jobs = self._cluster.read([labelled("Job", {OPERATION_LABEL: maker})])[0]
+        files = self._lasting("Secret", self._files_name)
+        is_ours = files and files["metadata"].get("labels", {}).get(f"{LABEL}part-of") == label_value(
+            self._name
+        )
+        return [
+            *(retire(job) for job in jobs if not is_retired(job)),
+            *([delete("Secret", self._files_name, owned=False)] if is_ours else []),
+        ]
+
     def _gives_way(self) -> Finding | None:
         """Its trouble, if it is stalled while others wait. It stays so until one of them has the turn."""
         found = condition(self._resource, "Stalled")
@@ -153,6 +155,7 @@ class Backup(_BackupSteps):
         awx = self._awx
         manifest = Manifest(
             backup_uid=self._uid,
+            origin=origin_of(self._resource, self._cluster),
             awx_version=awx.state.version,
             awx_image=awx.state.migrated,
             operator_version=self._environment.operator_version,
@@ -192,12 +195,12 @@ class Backup(_BackupSteps):
 
     @property
     def _times_asked_again(self) -> int:
-        return int(self._record.get("askedAgain") or 0)
+        return self._provenance.record.askedAgain
 
     def _asking_again(self, job: Object) -> list[Object]:
         """Only its pod knew the folder, which may be an earlier Job's. Another finds it by its manifest."""
         if self._times_asked_again < _PROMPT_QUESTIONS:
-            return [self._recording(askedAgain=self._times_asked_again + 1), retire(job)]
+            return [self._provenance.record.saving(askedAgain=self._times_asked_again + 1), retire(job)]
         return [patch("Job", name_of(job), spec={"ttlSecondsAfterFinished": RETRY_SECONDS})]
 
     def _lost_reports(self) -> Finding | None:
@@ -220,7 +223,7 @@ class Backup(_BackupSteps):
         place = Place.model_validate_json(annotation(job, _PLACE_ANNOTATION))
         started = datetime.fromtimestamp(int(annotation(job["spec"]["template"], STARTED_ANNOTATION)), UTC)
         folder, verification = (
-            report.get("folder") or started.strftime(_FOLDER_FORMAT),
+            report.get("folder") or started.strftime(FOLDER_FORMAT),
             report.get("verification"),
         )
         verified = verification == "passed" if verification else None
@@ -234,71 +237,4 @@ class Backup(_BackupSteps):
             verified=verified,
             completionTime=None if verified is False else ended,
         )
-        return [self._recording(status=status, **present(verification=verification))]
-
-    def _time_of_upstreams(self) -> str:
-        try:
-            named = datetime.strptime(self._result["backupDirectory"], _FOLDER_FORMAT)
-        except ValueError:
-            return ""
-        return "" if "verified" in self._result else timestamp(named.replace(tzinfo=UTC))
-
-
-class BackupRemoval(_BackupSteps):
-    """Without clean_backup_on_delete it reads no other field, so a mistake cannot block a deletion."""
-
-    def removal(self) -> list[Object]:
-        turn = [self._own_turn.end()] if self._own_turn and all(map(is_finished, self._jobs)) else []
-        series = None if self._reader() else self._removal
-        return [*turn, *(series.changes() if series else [])]
-
-    def removal_findings(self) -> list[Finding]:
-        try:
-            findings = self._findings()
-        except Stalled as problem:
-            findings = [problem.finding]
-        trouble = next((finding for finding in findings if finding.severity == "stalled"), None)
-        if trouble is None:
-            return findings
-        if not self._result:  # Whatever kept it from being made must not keep it from being deleted.
-            return [warning(trouble.reason, f"What this backup has written may be left: {trouble.message}")]
-        advice = "To leave the files, set clean_backup_on_delete to false"
-        return [stalled(trouble.reason, f"{trouble.message.rstrip('.')}. {advice}")]
-
-    def _findings(self) -> list[Finding]:
-        series = self._removal
-        if series is None or series.complete:
-            return []
-        if reader := self._reader():
-            return [
-                waiting(
-                    "Queued", f"Waiting for AWXRestore {reader}, which reads this backup, to finish or go"
-                )
-            ]
-        return series.findings("Removing", "deleting the backup's files")
-
-    def _reader(self) -> str:
-        return restore_using(self._cluster, self._resource) if self._cleans and self._result else ""
-
-    @property
-    def _cleans(self) -> bool:
-        return self._resource.get("spec", {}).get("clean_backup_on_delete") is True
-
-    @cached_property
-    def _removal(self) -> JobSeries | None:
-        if not self._cleans:
-            return None
-        folder, s3 = str(self._result.get("backupDirectory", "")), self._spec.s3
-        if folder and not _FOLDER.fullmatch(folder):
-            raise Stalled(
-                "InvalidSpec", f"status.backupDirectory: {folder[:80]!r} is not one backup's folder"
-            )
-        claim = self._claim(self._result.get("backupClaim") or self._claim_name)
-        claim_name = name_of(claim) if claim and not is_blank(claim) else ""
-        copy = self._result.get("s3URL")
-        if copy and not (s3 and re.fullmatch(rf"s3://{re.escape(s3.location(folder))}-[0-9a-f]{{8}}", copy)):
-            raise InvalidSpec("s3", f"it no longer leads to {copy}; put it back")
-        place = Place(claim=claim_name, folder=folder, s3=s3 if copy or (claim_name and not folder) else None)
-        if not place.claim and not place.s3:
-            return None
-        return self._series(self._volume_jobs(place.s3, {}).removal(place, copy or ""))
+        return [self._provenance.recording(status, **present(verification=verification))]

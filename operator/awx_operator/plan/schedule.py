@@ -1,11 +1,13 @@
 """The steps of the backup_schedule role. A step may raise Stalled."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import islice
 
 from awx_operator.findings import Finding, InstanceMissing, stalled, warning
 from awx_operator.manifests.parts import manifest, shortened
+from awx_operator.plan.backup_origin import Provenance
+from awx_operator.plan.backup_record import has_lost_result, is_good, made_at, result_of
 from awx_operator.plan.cluster import (
     Cluster,
     annotation,
@@ -30,21 +32,19 @@ from awx_operator.spec.schedule import ScheduleSpec
 SCHEDULE_LABEL = "awx.ansible.com/schedule"
 _TIME_ANNOTATION = "awx.ansible.com/scheduled-at"
 _MOST_DELETIONS_AT_ONCE = 3
+_MOST_MARKS_AT_ONCE = 100
 # Timers do not follow a clock that is set, or a machine that sleeps.
 _LONGEST_SLEEP_SECONDS = 3600
+# The schedule in another cluster may be a weekly one, whatever this one has been changed to.
+_LEAST_SILENCE = timedelta(days=8)
 
 
-def _is_whole(backup: Object) -> bool:
-    return bool(backup.get("status", {}).get("backupDirectory"))
-
-
-def _completion(backup: Object) -> str:
-    """Only a good backup has one."""
-    return str(backup.get("status", {}).get("completionTime", ""))
+def _is_at_an_end(backup: Object) -> bool:
+    return bool(result_of(backup)) or has_lost_result(backup)
 
 
 def _scheduled_at(backup: Object) -> str:
-    return annotation(backup, _TIME_ANNOTATION) or timestamp(created_at(backup))
+    return annotation(backup, _TIME_ANNOTATION) or timestamp(made_at(backup))
 
 
 class Schedule:
@@ -60,12 +60,19 @@ class Schedule:
     def input_findings(self) -> list[Finding]:
         return self._warnings
 
+    def marking(self) -> list[Object]:
+        """Of backups that an earlier version finished, since those are not run again."""
+        finished = (Provenance(backup, self._cluster) for backup in self._backups if result_of(backup))
+        return list(islice((change for item in finished for change in item.marking()), _MOST_MARKS_AT_ONCE))
+
     def backup(self) -> list[Object]:
         """One for the latest time that has passed, however many were missed."""
         due = self._spec.time_up_to(self._now)
         if self._spec.suspend or not self._has_instance or due < created_at(self._resource):
             return []
-        is_busy = any(not _is_whole(last) and not condition(last, "Stalled") for last in self._backups[:1])
+        is_busy = any(
+            not _is_at_an_end(last) and not condition(last, "Stalled") for last in self._backups[:1]
+        )
         if timestamp(due) <= self._last_time or is_busy:
             return []
         given = self._resource["spec"].get("backup") or {}
@@ -78,34 +85,35 @@ class Schedule:
 
     def pruning(self) -> list[Object]:
         spec = self._spec
-        good = [backup for backup in self._backups if _completion(backup)]
-        unverified = [backup for backup in self._backups if _is_whole(backup) and not _completion(backup)]
+        good = list(filter(is_good, self._backups))
+        flawed = [backup for backup in self._backups if _is_at_an_end(backup) and not is_good(backup)]
         expired = [
             backup
-            for backups in (good, unverified)
+            for backups in (good, flawed)
             for place, backup in enumerate(backups)
             if place
-            and (
-                place >= (spec.keep_count or len(backups))
-                or self._now - created_at(backup) > spec.longest_age
-            )
+            and (place >= (spec.keep_count or len(backups)) or self._now - made_at(backup) > spec.longest_age)
         ]
-        # The last but one stays until the last is whole: it may lack only its upload.
+        # The last but one stays until the last is good: it may lack only its upload.
         expired += [
             backup
             for place, backup in enumerate(self._backups)
-            if not _is_whole(backup) and (place > 1 or _is_whole(self._backups[0]))
+            if not _is_at_an_end(backup) and (place > 1 or is_good(self._backups[0]))
         ]
         room = 0 if spec.suspend else max(_MOST_DELETIONS_AT_ONCE - len(self._leaving), 0)
-        unused = (backup for backup in reversed(expired) if not restore_using(self._cluster, backup))
-        return [change for backup in islice(unused, room) for change in self._deletion(backup)]
+        free = (
+            backup
+            for backup in reversed(expired)
+            if not restore_using(self._cluster, backup) and not self._is_too_early_to_tell(backup)
+        )
+        return [change for backup in islice(free, room) for change in self._deletion(backup)]
 
     def status(self) -> Object:
-        spec, good = self._spec, next(filter(_completion, self._backups), None)
+        spec, good = self._spec, next(filter(is_good, self._backups), None)
         covered = datetime.fromisoformat(_scheduled_at(good)) if good else created_at(self._resource)
         return {
             "lastBackup": good and name_of(good),
-            "lastSuccessTime": good and _completion(good),
+            "lastSuccessTime": good and result_of(good)["completionTime"],
             "lastScheduleTime": self._last_time or None,
             "nextScheduleTime": None if spec.suspend else timestamp(spec.time_after(self._now)),
             "dueTime": None if spec.suspend else timestamp(spec.time_after(covered)),
@@ -149,9 +157,21 @@ class Schedule:
     def _has_instance(self) -> bool:
         return read_one(self._cluster, "AWX", self._spec.deployment_name) is not None
 
+    @cached_property
+    def _silent_since(self) -> datetime:
+        """A cluster that has made no backup since this time is taken to be gone."""
+        last = self._spec.time_up_to(self._now)
+        return min(self._spec.time_up_to(last - timedelta(seconds=1)), self._now - _LEAST_SILENCE)
+
+    def _is_too_early_to_tell(self, backup: Object) -> bool:
+        provenance = Provenance(backup, self._cluster)
+        is_in_doubt = provenance.is_from_another_cluster and provenance.may_share_files
+        return is_in_doubt and created_at(backup) > self._silent_since
+
     def _deletion(self, backup: Object) -> list[Object]:
-        name = name_of(backup)
+        name, provenance = name_of(backup), Provenance(backup, self._cluster)
         return [
+            *([provenance.succeeding(self._silent_since)] if provenance.is_from_another_cluster else []),
             patch("AWXBackup", name, spec={"clean_backup_on_delete": True}),
             delete("AWXBackup", name, owned=False),
         ]

@@ -11,7 +11,8 @@ from ansible.plugins.lookup import LookupBase
 
 from ansible_operator.plugins import client
 from awx_operator.findings import Stalled
-from awx_operator.plan.backup import Backup, BackupRemoval
+from awx_operator.plan.backup import Backup
+from awx_operator.plan.backup_removal import BackupRemoval
 from awx_operator.plan.cluster import named
 from awx_operator.plan.installer import Installer
 from awx_operator.plan.mesh_ingress import MeshIngress, MeshRemoval

@@ -1,8 +1,8 @@
 ---
 # Each query names steps of awx_operator.plan.backup.Backup.
-- name: Record a backup that has been made
+- name: Record where the backup is made, and its result
   ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.backup', 'conclusion') }}"
+    objects: "{{ query('awx_operator.plan.backup', 'marking', 'conclusion') }}"
 
 - name: Report its folder, or its progress
   ansible_operator.kube.status:
@@ -15,7 +15,7 @@
       ansible_operator.kube.apply:
         objects: "{{ query('awx_operator.plan.backup', 'tidying') }}"
 
-    - name: Report a failed verification
+    - name: Report why it is not good
       ansible_operator.kube.wait:
         findings: "{{ query('awx_operator.plan.backup', 'result_findings') }}"
 

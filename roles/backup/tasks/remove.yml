@@ -1,5 +1,5 @@
 ---
-# Each query names a step of awx_operator.plan.backup.BackupRemoval.
+# Each query names a step of awx_operator.plan.backup_removal.BackupRemoval.
 - name: Delete the backup's files, if its spec says so
   ansible_operator.kube.apply:
     objects: "{{ query('awx_operator.plan.backup_removal', 'removal') }}"

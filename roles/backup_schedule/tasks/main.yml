@@ -9,9 +9,9 @@
     findings: []
     at_most: "{{ lookup('awx_operator.plan.backup_schedule', 'seconds_to_next') }}"
 
-- name: Start the backup that is due
+- name: Start the backup that is due, and record where older ones were made
   ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.backup_schedule', 'backup') }}"
+    objects: "{{ query('awx_operator.plan.backup_schedule', 'backup', 'marking') }}"
 
 - name: Delete the backups that have expired
   ansible_operator.kube.apply:

@@ -6,4 +6,12 @@ if [ -z "$name" ]; then
   name=$(remote_name "$folder")
   refuse() { exit 0; }
 fi
+if [ -n "${SILENT_SINCE:-}" ]; then
+  age=$(($(date +%s) - SILENT_SINCE))
+  bucket cat "s3:$REMOTE" --include '/*/manifest.yml' --max-age "${age}s" >/scratch/recent
+  if grep -qxF "origin: \"$ORIGIN\"" /scratch/recent; then
+    echo "The copy stays, since the cluster that made it still uploads backups."
+    exit 0
+  fi
+fi
 bucket delete "s3:$REMOTE/$name" --include '/{tower.db,awx_object,secrets.yml,manifest.yml}'
