@@ -1,14 +1,16 @@
 """Decisions in situations that are rare or slow to stage. The plans are pure, so these need no cluster."""
 
 import base64
+from contextlib import nullcontext
 
 import pytest
 
 from awx_operator.findings import Stalled
 from awx_operator.manifests.deployments import Deployments
 from awx_operator.manifests.older_postgres import OlderPostgres
+from awx_operator.manifests.parts import manifest
 from support.awx_offline import MANAGED, inputs, instance
-from support.awx_scene import READY, Scene
+from support.awx_scene import CLAIM, READY, Scene
 
 TWENTY = {"postgres_storage_requirements": {"requests": {"storage": "20Gi"}}}
 
@@ -51,21 +53,46 @@ def test_a_lost_fallback_key_is_not_replaced_by_the_named_one():
         scene.step("input_findings")
 
 
-def test_another_key_stalls_unless_it_is_the_same_or_accepted_and_an_edited_one_warns():
+def test_another_key_holds_the_pods_back_unless_it_is_the_same_or_accepted():
     scene = Scene()
     scene.keep("record")
-    scene.secret("demo-secret-key", secret_key="edited")
-    scene.keep("record")
-    assert "has changed" in scene.warnings()
-
     scene.resource["spec"] = {"secret_key_secret": "named"}
     scene.secret("named", secret_key="first\n")
-    assert scene.warnings() == ""
+    assert scene.step("workloads") and scene.step("migration_findings") == []
+
     scene.secret("named", secret_key="second")
-    with pytest.raises(Stalled, match="has another key"):
-        scene.step("workloads")
-    scene.state["key"] = ""
-    assert scene.warnings() == ""
+    scene.keep("record")
+    (check,) = scene.keep("migration")
+    # A Job that has ended without a word, as when its pod is gone, proves nothing.
+    check["object"]["status"] = {"succeeded": 1}
+    scene.keep("migration")
+    stall = scene.step("migration_findings")[0]
+    assert stall.reason == "WrongKey" and scene.step("workloads") == scene.step("initialisation")[1:] == []
+
+    note, _, value = stall.message.split()[-1].partition("=")
+    scene.resource["metadata"]["annotations"] = {note: value}
+    assert scene.step("workloads")
+    scene.secret("named", secret_key="third")
+    assert scene.step("workloads") == []
+
+
+@pytest.mark.parametrize("field", ["admin_password", "secret_key", "ldap_password", "broadcast_websocket"])
+def test_a_password_that_passes_for_a_secrets_name_is_not_repeated(field):
+    scene = Scene(**{f"{field}_secret": "hunter2"})
+    try:
+        said = scene.warnings()
+    except Stalled as problem:
+        said = str(problem)
+    assert field in said and "hunter2" not in said
+
+
+def test_an_idle_instance_does_not_wake_up_on_an_edited_key():
+    scene = Scene(idle_deployment=True)
+    scene.keep("record")
+    scene.resource["spec"] = {}
+    scene.secret("demo-secret-key", secret_key="edited")
+    scaled = {c["object"]["kind"]: c["object"]["spec"] for c in scene.keep("record") if "spec" in c["object"]}
+    assert scaled == {"StatefulSet": {"replicas": 1}, "Deployment": {"replicas": 0}}
 
 
 def test_a_rollout_that_ends_between_two_steps_is_on_record_before_ready():
@@ -111,9 +138,10 @@ def test_a_new_volume_does_not_bring_the_old_databases_stale_data_back():
     scene.resource["status"]["migratedFromSecret"] = "demo-old-postgres-configuration"
     scene.keep("record")
     scene.claim["metadata"]["uid"] = "another"
-    assert [change["object"]["metadata"]["name"] for change in scene.keep("migration")] == [
-        "demo-migration-24.6.1"
-    ]
+    (check,) = scene.keep("migration")
+    check["object"]["status"] = {"succeeded": 1}
+    made = [change["object"] for change in scene.keep("migration") if change["mode"] == "create"]
+    assert [job["metadata"]["name"] for job in made] == ["demo-migration-24.6.1"]
 
 
 @pytest.mark.parametrize(("version", "migrates"), [("24.6.1", False), ("24.5.0", True), ("", True)])
@@ -208,6 +236,68 @@ def test_an_older_postgresql_is_upgraded_only_while_it_may_hold_the_data(host, r
     scene.keep("record")
     assert scene.objects["ConfigMap", "demo-operator-state"]["data"].get("upgrade") == phase
     assert ("no longer uses" in scene.warnings()) == (host == "demo-postgres-15" and not phase)
+
+
+@pytest.mark.parametrize(
+    ("repository", "tag", "older", "refusal"),
+    [
+        ("docker.io/library/postgres", "13", True, "is not PostgreSQL 15"),
+        ("registry.example.org:15/rhel8/postgresql-12", "1-15", True, "is not PostgreSQL 15"),
+        ("postgres@sha256", "15" * 32, True, "is not PostgreSQL 15"),  # the old server's own
+        ("postgres", "17-alpine", False, "cannot open the data"),
+        ("postgres", "15.4", True, ""),
+        ("mirror/postgresql-15-c9s", "20240101", False, ""),
+    ],
+)
+def test_an_image_that_cannot_hold_the_data_is_refused_before_anything_stops(repository, tag, older, refusal):
+    spec = {"postgres_image": repository, "postgres_image_version": tag}
+    scene = with_older_server("demo-postgres-13", **spec) if older else Scene(**spec)
+    database = scene.objects["StatefulSet", "demo-postgres-13" if older else "demo-postgres-15"]
+    if "@" in repository or not older:
+        image = f"{repository}:{tag}" if older else instance().images.postgres
+        database["spec"]["template"]["spec"]["containers"][0]["image"] = image
+    with pytest.raises(Stalled, match=f"postgres_image: .*{refusal}") if refusal else nullcontext():
+        assert scene.warnings() == ""
+
+
+def test_another_applications_postgres_claim_is_no_older_database():
+    scene = Scene()
+    scene.add(manifest("PersistentVolumeClaim", "postgres-demo-postgres-0", {"app": "shop"}, spec={}))
+    del scene.objects["StatefulSet", "demo-postgres-15"], scene.objects["PersistentVolumeClaim", CLAIM]
+    scene.keep("record")
+    assert "upgrade" not in scene.state
+
+
+def volume_group(scene):
+    (server,) = (
+        change["object"] for change in scene.step("database") if change["object"]["kind"] == "StatefulSet"
+    )
+    return server["spec"]["template"]["spec"].get("securityContext", {}).get("fsGroup")
+
+
+def test_a_volume_that_works_without_a_group_gets_none_unless_one_is_asked_for():
+    scene = Scene()
+    assert volume_group(scene) == 26
+    for value, group in (("none", None), ("1001", 1001)):
+        scene.resource["metadata"]["annotations"] = {"awx.ansible.com/fs-group": value}
+        assert volume_group(scene) == group
+
+    scene = Scene()
+    del scene.objects["StatefulSet", "demo-postgres-15"]["spec"]["template"]["spec"]["securityContext"]
+    assert volume_group(scene) is None
+    (mark,) = (change["object"] for change in scene.step("database") if change["mode"] == "patch")
+    scene.claim["metadata"] |= mark["metadata"]
+    del scene.objects["StatefulSet", "demo-postgres-15"]
+    assert volume_group(scene) is None
+
+
+def test_helms_label_is_put_back_where_an_operator_has_overwritten_it():
+    scene = Scene()
+    scene.resource["metadata"] |= {
+        "labels": instance().labels,
+        "annotations": {"meta.helm.sh/release-name": "x"},
+    }
+    assert scene.step("record")[0]["object"]["metadata"]["labels"]["app.kubernetes.io/managed-by"] == "Helm"
 
 
 def test_only_a_record_for_the_present_volume_vouches_for_an_upgrade():

@@ -20,7 +20,9 @@ def left_by_upstream(cluster, namespace, case):
 def lasting(awx):
     """What a take-over must leave as it is, in the whole namespace."""
     secrets = {item["metadata"]["name"]: item["data"] for item in awx.list("Secret")}
-    secrets = {name: data for name, data in secrets.items() if not name.endswith("-app-credentials")}
+    secrets = {
+        name: data for name, data in secrets.items() if not name.endswith(("-app-credentials", "-key-in-use"))
+    }
     claims = [(item["metadata"]["uid"], item["spec"]) for item in awx.list("PersistentVolumeClaim")]
     database_pods = [
         pod["metadata"]["uid"] for pod in awx.list("Pod") if "postgres" in pod["metadata"]["name"]

@@ -51,6 +51,11 @@ def test_under_a_new_name_nothing_that_the_original_runs_on_is_overwritten():
     assert plan.secrets["copy-postgres-configuration"].values["host"] == b"copy-postgres-15"
 
 
+def test_a_new_instance_overwrites_no_secret_that_someone_else_made():
+    plan = restoration("demo", *live_secrets())
+    assert (plan.replaced, plan.spec["secret_key_secret"]) == ({}, "demo-secret-key-restored")
+
+
 def test_a_key_that_another_controller_keeps_is_restored_beside_it():
     key, *_ = live_secrets()
     key["metadata"]["ownerReferences"] = [{"kind": "ExternalSecret", "name": "vault"}]

@@ -25,7 +25,10 @@ def test_a_new_instance_is_all_creations_and_nothing_is_written(admin, write, sa
 @pytest.mark.parametrize(
     ("spec", "said"),
     [
-        ({"secret_key_secret": "absent"}, "stalled: SecretMissing: AWX demo: Secret absent"),
+        (
+            {"secret_key_secret": "absent"},
+            "stalled: SecretMissing: AWX demo: The Secret that secret_key_secret",
+        ),
         (
             {"service_labels": "a: not a label"},
             "stalled: Rejected: AWX demo: cannot apply Service demo-service",

@@ -42,7 +42,7 @@ def test_so_it_does_when_the_object_is_replaced_under_the_request(open_shop, rel
     relay.delay(3, path="/configmaps/lock")
     stale = {"object": config_map("lock", labels={"a": "b"}, **named), "mode": mode, "owned": False}
     widget.patch({"spec": {"objects": [stale]}})
-    eventually(lambda: len(widget.logs("[playbook task start]", task="Change")) == 2)
+    eventually(lambda: str(widget.logs("[playbook task start]")).count("Change") == 2)
     time.sleep(1)
     new = replace(shop, "lock")
     widget.patch({"spec": {"objects": []}})

@@ -46,7 +46,7 @@ class Scene:
         item["metadata"] |= {
             "uid": item["metadata"]["name"],
             "generation": 1,
-            "creationTimestamp": f"{len(self.objects):04}",
+            "creationTimestamp": f"2024-01-01T00:00:{len(self.objects):02}Z",
         }
         self.objects[item["kind"], item["metadata"]["name"]] = item
         return item

@@ -81,6 +81,11 @@ class Instance:
         tags = dict.fromkeys(["latest", self.environment.awx_version])
         return [{"name": f"AWX EE ({tag})", "image": f"quay.io/ansible/awx-ee:{tag}"} for tag in tags]
 
+    @property
+    def needs_recent_postgres(self) -> bool:
+        """As far as the tag tells. From this release on, AWX's locks read a setting that 13 lacks."""
+        return (release(image_tag(self.images.awx)) or ()) >= (24, 6, 1)
+
     @cached_property
     def proxies(self) -> dict[str, str]:
         return self.environment.proxies(self.name, self.names.service)

@@ -19,6 +19,7 @@ class Names:
         self.proxy_variables = f"{name}-proxy-env"
         self.redirect_page = f"{name}-redirect-page"
         self.state = f"{name}-operator-state"
+        self.key_in_use = f"{name}-key-in-use"
         self.credentials = f"{name}-app-credentials"
         self.receptor_ca = f"{name}-receptor-ca"
         self.work_signing = f"{name}-receptor-work-signing"

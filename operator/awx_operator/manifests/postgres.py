@@ -1,9 +1,11 @@
 """The managed PostgreSQL: its StatefulSet, Service and settings."""
 
 import copy
+import re
 
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import LABEL, Instance
+from awx_operator.manifests.instance import POSTGRES_USER_ID as POSTGRES_USER_ID
 from awx_operator.manifests.names import POSTGRES
 from awx_operator.manifests.parts import (
     checksum,
@@ -18,11 +20,19 @@ from awx_operator.manifests.parts import (
 )
 from awx_operator.spec.base import Object
 
-POSTGRES_USER_ID = 26
+OLDEST_MAJOR = 14
 DATA_PATH = "/var/lib/pgsql/data"
 _CHECKSUM = "checksum-secret-postgres_configuration"
 # On a StatefulSet that still runs upstream's pod: a checksum of the inputs at the take-over.
 _ADOPTED = "awx.ansible.com/adopted-pod"
+
+
+def major_of(image: str) -> int | None:
+    """PostgreSQL's major version, where the image's name or tag tells it."""
+    found = re.search(
+        r"(?:postgres(?:ql)?-?|:(?:pg)?)(1\d|2[01])(?!\d)", image.partition("@sha256")[0].rpartition("/")[2]
+    )
+    return int(found[1]) if found else None
 
 
 def selector(instance: Instance) -> dict[str, str]:
@@ -100,9 +110,9 @@ def _improved(upstream: Object, instance: Instance, inputs: Inputs, credentials:
         "tcpSocket": {"port": _port(inputs) if direct else 5432},
         "periodSeconds": 3,
     }
-    if not instance.openshift:  # which assigns a group itself
+    if instance.volume_group is not None and not instance.openshift:  # which assigns a group itself
         template["spec"]["securityContext"] = {
-            "fsGroup": POSTGRES_USER_ID,
+            "fsGroup": instance.volume_group,
             "fsGroupChangePolicy": "OnRootMismatch",
         }
     return template

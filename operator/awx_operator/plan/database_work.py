@@ -1,4 +1,4 @@
-"""The work done inside the database, in its order: upgrade or copy an old one, migrate, initialise."""
+"""The work done inside the database, in its order: upgrade or copy an old one, check, migrate, initialise."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from awx_operator.findings import Finding, warning
 from awx_operator.manifests.instance import image_tag, release
 from awx_operator.manifests.jobs import Jobs
 from awx_operator.manifests.parts import checksum
+from awx_operator.plan.database_check import DatabaseCheck
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
 from awx_operator.plan.job_series import JobSeries, purpose_of
 from awx_operator.plan.postgres_upgrade import PostgresUpgrade
@@ -31,6 +32,10 @@ class DatabaseWork:
     @property
     def is_migrated(self) -> bool:
         return self.awx.state.migrated == self.awx.instance.images.awx
+
+    @property
+    def is_fit_for_pods(self) -> bool:
+        return self.is_migrated and not self._check.is_due
 
     @property
     def is_initialised(self) -> bool:
@@ -60,32 +65,40 @@ class DatabaseWork:
         image = instance.images.awx
         if self.upgrade.is_under_way and not self.awx.is_held:
             return self._upgrade_changes()
-        if state.migrated == image or not self._is_reachable:
-            return [state.save(instance)] if state != self.awx.state else []
-        if self._wants_copy(state):
+        if not self._is_reachable:
+            return self._saving(state)
+        if state.migrated != image and self._wants_copy(state):
             old = self.awx.inputs.old_database
             assert old
             if not (copy := self._copy()).complete:
                 return copy.changes()
             state = replace(state, copied=old.name)
-        migration = self._migration(state)
+        checked, checks = self._check.advance(state)
+        if not checked or checked.migrated == image:
+            return [*self._saving(checked or state), *checks]
+        migration = self._migration(checked)
         if migration.complete:
-            done = replace(state, migrated=image, version=self._version(migration))
-            return [done.save(instance), migration.close()]
-        return [replace(state, migrated="").save(instance), *migration.changes()]
+            done = replace(checked, migrated=image, version=self._version(migration))
+            return [done.save(instance), *checks, migration.close()]
+        return [replace(checked, migrated="").save(instance), *checks, *migration.changes()]
 
     def migration_findings(self) -> list[Finding]:
+        return [*self._check.key_findings(), *self._schema_findings()]
+
+    def _schema_findings(self) -> list[Finding]:
         if self.upgrade.is_under_way:
             obstacles = [*self.server_findings(), *self.upgrade.findings()]
             return obstacles or self._upgrade().findings(
                 "UpgradingDatabase", "copying the data to PostgreSQL 15"
             )
-        if self.is_migrated:
+        if self.is_fit_for_pods:
             return []
         if starting := self.server_findings():
             return starting
-        if self._wants_copy(self.awx.state):
+        if not self.is_migrated and self._wants_copy(self.awx.state):
             return self._copy().findings("CopyingDatabase", "copying the old database")
+        if checking := self._check.findings():
+            return checking
         migration = self._migration(self.awx.state)
         findings = migration.findings("Migrating", "migrating the database")
         if migration.current and findings[0].severity == "waiting":
@@ -95,7 +108,7 @@ class DatabaseWork:
     def initialisation(self) -> tuple[State, list[Object]]:
         """The state to record first, and the changes to Jobs."""
         state = self.awx.state
-        if self.is_initialised or not self.is_migrated or not self._is_reachable:
+        if self.is_initialised or not self.is_fit_for_pods or not self._is_reachable:
             return state, []
         series = self._initialisation()
         if series.complete:
@@ -117,6 +130,13 @@ class DatabaseWork:
     @property
     def _is_reachable(self) -> bool:
         return self.server_runs and not self.awx.is_held and not self.upgrade.is_under_way
+
+    @cached_property
+    def _check(self) -> DatabaseCheck:
+        return DatabaseCheck(self.awx, self.diagnosis)
+
+    def _saving(self, state: State) -> list[Object]:
+        return [state.save(self.awx.instance)] if state != self.awx.state else []
 
     def _upgrade_changes(self) -> list[Object]:
         instance, state, upgrade, changes = self.awx.instance, self.awx.state, self.upgrade, []

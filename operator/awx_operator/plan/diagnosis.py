@@ -194,8 +194,13 @@ class Diagnosis:
 
     def database_user(self, instance: Instance, jobs: list[Object]) -> str:
         """A web or task pod, or one of `jobs`, that has not ended."""
-        deployments = (instance.names.web, instance.names.task, instance.name)
-        for pods in self.cluster.read([labelled("Pod", instance.selector(name)) for name in deployments]):
+        # NAME is also what another instance's web or task may be called.
+        selectors = [
+            instance.selector(instance.names.web),
+            instance.selector(instance.names.task),
+            instance.selector(instance.name) | instance.member_labels,
+        ]
+        for pods in self.cluster.read([labelled("Pod", selector) for selector in selectors]):
             for pod in pods:
                 if not has_ended(pod):
                     return f"pod {name_of(pod)}"

@@ -10,19 +10,23 @@ from awx_operator.findings import Finding, Stalled, stalled, waiting, warning
 from awx_operator.manifests import configuration, network
 from awx_operator.manifests.deployments import Deployments
 from awx_operator.manifests.metrics import CronJobs
-from awx_operator.plan import preflight
+from awx_operator.plan import preflight, restore_ledger
 from awx_operator.plan.cluster import (
     Cluster,
+    amend,
     apply,
     apply_or_delete,
     condition,
-    delete,
     name_of,
+    named,
     patch,
+    remove,
     written_by_upstream,
 )
+from awx_operator.plan.database_place import other_user
 from awx_operator.plan.database_work import DatabaseWork
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
+from awx_operator.plan.ownership import check_own, is_labelled_as, is_own, self_labelling
 from awx_operator.plan.postgres_upgrade import PostgresUpgrade
 from awx_operator.plan.restore_hold import RestoreHold
 from awx_operator.plan.situation import Situation
@@ -36,7 +40,7 @@ from awx_operator.spec.environment import Environment
 class Installer:
     def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
         self._awx = Situation(resource, cluster, environment)
-        self._instance = self._awx.instance
+        self._instance, self._cluster = self._awx.instance, cluster
         self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
         self._storage = Storage(self._awx, self._diagnosis)
         self._upgrade = PostgresUpgrade(self._awx, self._diagnosis)
@@ -48,6 +52,15 @@ class Installer:
         if awx.frozen and not awx.spec.idle_deployment:
             return self._frozen_warnings()
         preflight.check(awx)
+        if not awx.spec.idle_deployment:
+            check_own(self._objects(), awx.resource, self._cluster, _has_labels_of)
+            self._upgrade.check_image()
+        if user := self._other_user():
+            raise Stalled(
+                "DatabaseInUse",
+                f"Secret {awx.inputs.database.name} leads to the database of AWX {user}; name another in "
+                "postgres_configuration_secret, or delete that AWX",
+            )
         unused = unused_fields(
             awx.spec, managed_database=awx.inputs.managed_database, openshift=awx.instance.openshift
         )
@@ -86,16 +99,24 @@ class Installer:
             state = replace(state, settled="")
         if not awx.frozen:
             state = replace(state, upgrade=self._upgrade.phase)
+        if awx.frozen:
+            state = replace(state, place=self._place_of_frozen(state))
         saved, stopping = pairs(state.paused), self._workloads_to_stop()
-        stopped = {key: saved.get(key, count) for key, count in stopping.items()}
+        stopped = {key: saved.get(key, str(live["spec"]["replicas"])) for key, live in stopping.items()}
         resumed = {key: count for key, count in saved.items() if key not in stopped}
         state = replace(state, paused=pairs_text(stopped), held=awx.restore.ticket if awx.restore else "")
-        own_labels = patch("AWX", instance.name, metadata={"labels": instance.fixed_labels})
-        labelling = (
-            [own_labels] if awx.spec.set_self_labels and not (awx.frozen or awx.spec.idle_deployment) else []
-        )
-        # The counts are written down before they are lost.
-        return [*labelling, *_scale(resumed), state.save(instance), *_scale(dict.fromkeys(stopped, "0"))]
+        is_labelled = awx.spec.set_self_labels and not (awx.frozen or awx.spec.idle_deployment)
+        is_first_sight = not (awx.stored and awx.stored.place)
+        return [
+            *(self_labelling(awx.resource, instance.fixed_labels) if is_labelled else []),
+            *self._storage.keeping(),
+            *([] if awx.frozen else awx.key.keeping()),
+            *(restore_ledger.entering_all(self._cluster, instance.name) if is_first_sight else []),
+            *_scale(resumed),
+            # The counts are written down before they are lost.
+            state.save(instance),
+            *(amend(live, spec={"replicas": 0}) for live in stopping.values()),
+        ]
 
     def secrets(self) -> list[Object]:
         return self._awx.secrets.changes() if self._may_change() else []
@@ -104,15 +125,7 @@ class Installer:
         return [*self._storage.database_changes(), *self._upgrade.older_server()] if self._may_build() else []
 
     def configuration(self) -> list[Object]:
-        if not self._may_build():
-            return []
-        instance = self._instance
-        return [
-            *self._config_maps(),
-            apply(configuration.credentials(instance, self._awx.inputs)),
-            *map(apply, configuration.permissions(instance)),
-            *self._surroundings(),
-        ]
+        return self._configuration() if self._may_build() else []
 
     def growth(self) -> list[Object]:
         return self._storage.growth() if self._may_build() else []
@@ -140,7 +153,7 @@ class Installer:
         return [*refusals, *self._work.migration_findings()]
 
     def workloads(self) -> list[Object]:
-        if not self._may_build() or not self._work.is_migrated or self._keeps_awx_stopped:
+        if not self._may_build() or not self._work.is_fit_for_pods or self._keeps_awx_stopped:
             return []
         state, workloads = self._awx.state, self._workloads()
         # These were stopped until the restored data was migrated. They start on their new template.
@@ -153,8 +166,8 @@ class Installer:
         resumed = [*_scale(saved), replace(state, paused="").save(self._instance)] if state.paused else []
         # Again, since a Secret may have changed in this run, and a pod keeps the files it starts with.
         credentials = apply(configuration.credentials(self._instance, self._awx.inputs))
-        # Deployment NAME is the layout from before web and task were split.
-        return [credentials, delete("Deployment", self._instance.name), *workloads, *resumed]
+        unsplit = map(remove, filter(None, [self._awx.unsplit_deployment]))
+        return [credentials, self._awx.key.copy(), *unsplit, *workloads, *self._suspensions(), *resumed]
 
     def initialisation(self) -> list[Object]:
         if not self._may_build():
@@ -209,7 +222,9 @@ class Installer:
 
     def _is_up_to_date(self, state: State) -> bool:
         awx = self._awx
-        work_done = self._work.is_migrated and state.initialised == awx.initialisation_checksum(awx.inputs)
+        work_done = self._work.is_fit_for_pods and state.initialised == awx.initialisation_checksum(
+            awx.inputs
+        )
         return work_done and all(map(is_rolled_out, self._deployments().values()))
 
     def _unrecorded(self) -> list[Finding]:
@@ -225,6 +240,11 @@ class Installer:
             state = self._awx.state
         except Stalled as problem:
             return [warning(problem.finding.reason, problem.finding.message)]
+        key, name = self._awx.key, self._awx.inputs.secret_key.name
+        if key.has_changed:
+            return [
+                warning("WrongKey", f"Secret {name} has a new key, which any new pod will get. {key.advice}")
+            ]
         if state.settled == self._awx.spec_checksum:
             return []
         return [
@@ -233,6 +253,34 @@ class Installer:
                 "The spec or the default images have changed, but nothing is applied while "
                 "auto_upgrade is false",
             )
+        ]
+
+    def _other_user(self) -> str:
+        namespace = self._awx.resource["metadata"]["namespace"]
+        return other_user(self._cluster, self._awx.state.place, namespace, self._instance.name)
+
+    def _place_of_frozen(self, state: State) -> str:
+        """Its pods stay on the database that they have, whatever the spec says by now."""
+        try:
+            return "" if self._other_user() else (self._awx.stored and state.place) or self._awx.state.place
+        except Stalled:
+            return state.place
+
+    def _objects(self) -> list[Object]:
+        return [
+            *self._network(),
+            *self._storage.database_changes(),
+            *(item for item in self._configuration() if item["object"]["kind"] != "PersistentVolumeClaim"),
+            *self._workloads(),
+            self._awx.key.copy(),
+        ]
+
+    def _configuration(self) -> list[Object]:
+        return [
+            *self._config_maps(),
+            apply(configuration.credentials(self._instance, self._awx.inputs)),
+            *map(apply, configuration.permissions(self._instance)),
+            *self._surroundings(),
         ]
 
     def _config_maps(self) -> list[Object]:
@@ -263,11 +311,17 @@ class Installer:
                 apply(wanted, hand_over=[] if "replicas" in wanted["spec"] else ["spec.replicas"])
                 for wanted in (deployments.web(), deployments.task())
             ),
-            # Upstream's Role cannot delete a CronJob.
-            *(
-                apply(wanted) if wanted else patch("CronJob", name, spec={"suspend": True})
-                for name, wanted in CronJobs(self._instance, self._awx.inputs).all().items()
-            ),
+            *map(apply, filter(None, CronJobs(self._instance, self._awx.inputs).all().values())),
+        ]
+
+    def _suspensions(self) -> list[Object]:
+        """Upstream's Role cannot delete a CronJob."""
+        instance, wanted = self._instance, CronJobs(self._instance, self._awx.inputs).all()
+        return [
+            amend(live, spec={"suspend": True})
+            for found in self._cluster.read([named("CronJob", name) for name in wanted if not wanted[name]])
+            for live in found
+            if is_own(live, "AWX", instance.name, looks_so=is_labelled_as(live, instance.labels))
         ]
 
     def _deployments(self) -> dict[str, Object | None]:
@@ -278,19 +332,20 @@ class Installer:
     def _keeps_awx_stopped(self) -> bool:
         awx = self._awx
         is_unmigrated_restore = awx.state.paused and awx.state.restored and not awx.state.version
-        return bool(awx.is_held or is_unmigrated_restore or self._upgrade.is_under_way)
+        would_start_on_wrong_key = awx.state.paused and not awx.frozen and not awx.key.is_proven
+        return bool(
+            awx.is_held or is_unmigrated_restore or would_start_on_wrong_key or self._upgrade.is_under_way
+        )
 
-    def _workloads_to_stop(self) -> dict[str, str]:
-        """Their replica counts, by KIND/NAME."""
-        awx, idle = self._awx, self._awx.spec.idle_deployment
-        deployments = [*self._deployments().values(), awx.live("Deployment", self._instance.name)]
+    def _workloads_to_stop(self) -> dict[str, Object]:
+        """By KIND/NAME."""
+        awx, idle, names = self._awx, self._awx.spec.idle_deployment, self._instance.names
+        deployments = [awx.own("Deployment", name) for name in (names.web, names.task, self._instance.name)]
         workloads = [
             *(deployments if idle or self._keeps_awx_stopped else []),
-            awx.database if idle and awx.inputs.managed_database else None,
+            awx.own("StatefulSet", names.database) if idle and awx.inputs.managed_database else None,
         ]
-        return {
-            f"{live['kind']}/{name_of(live)}": str(live["spec"]["replicas"]) for live in workloads if live
-        }
+        return {f"{live['kind']}/{name_of(live)}": live for live in workloads if live}
 
     def _route(self) -> Object | None:
         return (
@@ -304,6 +359,10 @@ class Installer:
             return []
         words = (refusals[0] or {}).get("message", "")
         return [stalled("Rejected", f"The router refuses Route {self._instance.name}: {words}")]
+
+
+def _has_labels_of(live: Object, wanted: Object) -> bool:
+    return is_labelled_as(live, wanted["metadata"]["labels"])
 
 
 def _scale(counts: dict[str, str]) -> list[Object]:

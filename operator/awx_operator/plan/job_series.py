@@ -13,6 +13,7 @@ from awx_operator.findings import Finding, waiting
 from awx_operator.manifests.jobs import INPUTS_ANNOTATION, PURPOSE_LABEL
 from awx_operator.manifests.parts import shortened
 from awx_operator.plan.cluster import (
+    amend,
     annotation,
     condition,
     create,
@@ -20,7 +21,7 @@ from awx_operator.plan.cluster import (
     is_terminating,
     labelled,
     name_of,
-    patch,
+    read_one,
 )
 from awx_operator.plan.diagnosis import Diagnosis, is_at_work
 from awx_operator.spec.base import Object
@@ -40,7 +41,7 @@ def purpose_of(job: Object) -> str:
 def retire(job: Object) -> Object:
     # One that cannot start, for want of an image or a node, would otherwise never end.
     stop = {} if is_finished(job) else {"activeDeadlineSeconds": 1}
-    return patch("Job", name_of(job), spec={"ttlSecondsAfterFinished": 0, **stop})
+    return amend(job, spec={"ttlSecondsAfterFinished": 0, **stop})
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class JobSeries:
             if not is_retired(job) and (self.interrupts or not self.diagnosis.is_working(job))
         ]
         if current and (expiry := self._expiry_after_failure(current)):
-            changes.append(patch("Job", name_of(current), spec=expiry))
+            changes.append(amend(current, spec=expiry))
         if not current and not self._obstacle():
             changes.append(create(self._new_job()))
         return changes
@@ -92,7 +93,7 @@ class JobSeries:
         assert self.current
         if not is_finished(self.current):
             return retire(self.current)
-        return patch("Job", name_of(self.current), metadata={"annotations": {_GOAL_ANNOTATION: None}})
+        return amend(self.current, metadata={"annotations": {_GOAL_ANNOTATION: None}})
 
     def findings(self, reason: str, activity: str) -> list[Finding]:
         if self.current:
@@ -128,11 +129,13 @@ class JobSeries:
         return {"activeDeadlineSeconds": max(int(ran.total_seconds()), 0) + self.retry_seconds}
 
     def _new_job(self) -> Object:
-        plain, taken = name_of(self.wanted), set(map(name_of, self.existing))
+        plain, cluster = name_of(self.wanted), self.diagnosis.cluster
         candidates = itertools.chain(
             [plain], (shortened(plain, f"-{number}") for number in itertools.count(2))
         )
         metadata = self.wanted["metadata"]
         annotations = metadata["annotations"] | {_GOAL_ANNOTATION: self.goal}
-        name = next(candidate for candidate in candidates if candidate not in taken)
+        # Also a Job that is not of this series may have the name.
+        taken = set(map(name_of, self.existing))
+        name = next(name for name in candidates if name not in taken and not read_one(cluster, "Job", name))
         return self.wanted | {"metadata": metadata | {"name": name, "annotations": annotations}}

@@ -21,7 +21,9 @@ from awx_operator.plan.cluster import (
 )
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import JobSeries
+from awx_operator.plan.mesh_ownership import looks_like_a_hops
 from awx_operator.plan.others import waiting_for
+from awx_operator.plan.ownership import check_own
 from awx_operator.plan.situation import Situation, situation_of
 from awx_operator.plan.survey import check_name, has_usable_name
 from awx_operator.spec.base import Object
@@ -77,6 +79,12 @@ class MeshIngress(_MeshSteps):
     def input_findings(self) -> list[Finding]:
         self._entry()
         self._check_name_is_free()
+        check_own(
+            self.trial(),
+            self._resource,
+            self._cluster,
+            lambda live, _: looks_like_a_hops(self._cluster, live),
+        )
         findings = list(self._warnings)
         if self._entry_type == "none" and not self._spec.external_hostname:
             findings.append(

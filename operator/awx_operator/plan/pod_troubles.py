@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from awx_operator.findings import Finding, stalled, waiting, watched
-from awx_operator.manifests.postgres import POSTGRES_USER_ID
+from awx_operator.manifests.instance import POSTGRES_USER_ID
 from awx_operator.plan.cluster import condition, has_ended, name_of, read_one
 from awx_operator.plan.evidence import (
     DATABASE_ERROR,
@@ -17,6 +17,7 @@ from awx_operator.plan.evidence import (
     last_exit,
     since,
 )
+from awx_operator.plan.volume_group import GROUP_ANNOTATION
 from awx_operator.spec.base import Object
 
 DATABASE_ADVICE = "Check the database and its Secret"
@@ -132,6 +133,10 @@ class PodTroubles:
         event = next((item for item in warnings if item.get("reason") in _SET_UP_FAILURES), None)
         if event and (event.get("count", 1) >= 5 or age_of(self.pod) > timedelta(minutes=2)):
             reason, advice = _SET_UP_FAILURES[event["reason"]]
+            if "applyFSGroup" in event["message"]:
+                advice = (
+                    f"The storage refuses a change of group; annotate the AWX with {GROUP_ANNOTATION}=none"
+                )
             yield stalled(reason, f"Pod {self._name} cannot start: {event['message'].rstrip('.')}. {advice}")
 
     def _claim(self, name: str, schedulers_words: str) -> Iterator[Finding]:

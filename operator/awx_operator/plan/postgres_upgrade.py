@@ -9,16 +9,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from awx_operator.findings import Finding, stalled, waiting, warning
-from awx_operator.manifests.instance import LABEL
+from awx_operator.findings import Finding, InvalidSpec, stalled, waiting, warning
 from awx_operator.manifests.older_postgres import OlderPostgres
-from awx_operator.plan.cluster import create, delete, patch
+from awx_operator.manifests.postgres import OLDEST_MAJOR, major_of
+from awx_operator.plan.cluster import amend, create, read_one, remove
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
 from awx_operator.plan.situation import Situation
 from awx_operator.plan.state import COPIED, COPYING, DONE
 from awx_operator.spec.base import Object
 
-_MANAGED_BY = f"{LABEL}managed-by"
+
+def _image_of(server: Object) -> str:
+    return str(server["spec"]["template"]["spec"]["containers"][0]["image"])
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class PostgresUpgrade:
         left = [
             older
             for older in OlderPostgres.all(self.awx.instance)
-            if self._server(older) or self.awx.live("PersistentVolumeClaim", older.claim)
+            if self._server(older) or self.awx.older_claim(older)
         ]
         return next(
             (older for older in left if older.name == self.awx.inputs.database_service),
@@ -79,7 +81,7 @@ class PostgresUpgrade:
         if server is None:
             return [create(older.service(older.selector)), create(older.stateful_set())]
         service = older.service(server["spec"]["selector"]["matchLabels"])
-        return [create(service), patch("StatefulSet", older.name, spec={"replicas": 1})]
+        return [create(service), amend(server, spec={"replicas": 1})]
 
     @property
     def can_finish(self) -> bool:
@@ -88,13 +90,36 @@ class PostgresUpgrade:
     def finish(self) -> list[Object]:
         assert self.older
         host = base64.b64encode(self.awx.instance.names.database.encode()).decode()
-        secret = (
-            [patch("Secret", self.awx.inputs.database.name, data={"host": host})]
-            if self.old_is_in_use
-            else []
-        )
-        old = [delete(kind, self.older.name, owned=False) for kind in ("Service", "StatefulSet")]
-        return [*secret, *(old if self._server(self.older) else [])]
+        secret = self.awx.live("Secret", self.awx.inputs.database.name)
+        changes = [amend(secret, data={"host": host})] if secret and self.old_is_in_use else []
+        if server := self._server(self.older):
+            service = read_one(self.diagnosis.cluster, "Service", self.older.name)
+            changes += map(remove, filter(None, [service, server]))
+        return changes
+
+    def check_image(self) -> None:
+        """Raises Stalled if the managed server cannot work in postgres_image."""
+        awx, image = self.awx, self.awx.instance.images.postgres
+        if not awx.inputs.managed_database:
+            return
+        wanted, server = major_of(image), awx.database
+        is_old = wanted is not None and wanted < OLDEST_MAJOR
+        older = self.older and self.phase == COPYING and self._server(self.older)
+        if (self.phase == COPYING and is_old) or (older and _image_of(older) == image):
+            problem = f"{image} is not PostgreSQL 15, into which the data is to be copied"
+        elif not server and is_old and awx.instance.needs_recent_postgres and not awx.database_claim:
+            problem = f"{image} is PostgreSQL {wanted}, on which this AWX leaves every job pending"
+        elif (
+            server and is_rolled_out(server) and wanted and major_of(_image_of(server)) not in (None, wanted)
+        ):
+            raise InvalidSpec(
+                "postgres_image",
+                f"{image} is PostgreSQL {wanted}, which cannot open the data of {_image_of(server)}; "
+                "change it back. To move to another version, restore a backup under a new name",
+            )
+        else:
+            return
+        raise InvalidSpec("postgres_image", f"{problem}; remove it and postgres_image_version, or name a 15")
 
     def findings(self) -> list[Finding]:
         if self.phase == COPYING:
@@ -120,9 +145,7 @@ class PostgresUpgrade:
         )
 
     def _server(self, older: OlderPostgres) -> Object | None:
-        live = self.awx.live("StatefulSet", older.name)
-        ours = self.awx.instance.member_labels[_MANAGED_BY]
-        return live if live and live["metadata"].get("labels", {}).get(_MANAGED_BY) == ours else None
+        return self.awx.older_server(older)
 
     def _obstacles(self) -> list[Finding]:
         assert self.older

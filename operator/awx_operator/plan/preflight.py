@@ -2,16 +2,26 @@
 
 from awx_operator.findings import InvalidSpec, Stalled
 from awx_operator.manifests.instance import image_tag, release
+from awx_operator.plan.ownership import conflict
 from awx_operator.plan.situation import Situation
 
 
 def check(awx: Situation) -> None:
     """Raises Stalled."""
+    _check_names(awx)
     if awx.spec.ingress_type == "Route" and not awx.instance.openshift:
         raise InvalidSpec("ingress_type", "this cluster does not serve Routes; use Ingress or none")
     _check_selectors(awx)
     if not awx.is_held:  # Restoring an older backup is how to go back.
         _check_downgrade(awx)
+
+
+def _check_names(awx: Situation) -> None:
+    """Of the objects that every decision rests on. The installer checks the others as it plans them."""
+    names = awx.instance.names
+    keys = [("Deployment", names.web), ("Deployment", names.task), ("ConfigMap", names.state)]
+    if others := [" ".join(key) for key in keys if awx.live(*key) and not awx.own(*key)]:
+        raise conflict(", ".join(others), awx.instance.name)
 
 
 def _check_selectors(awx: Situation) -> None:

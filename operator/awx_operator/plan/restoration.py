@@ -12,14 +12,16 @@ from awx_operator.manifests.names import Names
 from awx_operator.manifests.parts import manifest
 from awx_operator.plan.cluster import (
     Cluster,
+    amend,
     annotation,
     create,
+    label,
     labelled,
     name_of,
-    patch,
     read_one,
     replacing,
 )
+from awx_operator.plan.ownership import MANAGED_BY
 from awx_operator.plan.snapshot import references
 from awx_operator.plan.survey import DEFAULT_SECRET_SUFFIXES
 from awx_operator.plan.turn import AWAITS_ANNOTATION
@@ -40,7 +42,7 @@ def core_secret_names(awx: Object, field: str) -> list[str]:
 
 
 def secret_overwrite(saved: Saved, live: Object) -> Object:
-    return patch("Secret", saved.name, data=replacing(live.get("data") or {}, saved.data))
+    return amend(live, data=replacing(live.get("data") or {}, saved.data))
 
 
 @dataclass(frozen=True)
@@ -117,9 +119,7 @@ class Restoration:
             if live and all(owner["kind"] == "AWX" for owner in owners):
                 # Another AWX must not take a shared Secret with it when it is deleted.
                 own = [owner for owner in owners if owner["name"] == self.name]
-                changes.append(
-                    patch("Secret", name, metadata={"labels": self.labels, "ownerReferences": own or None})
-                )
+                changes.append(amend(live, metadata={"ownerReferences": own or None}))
         return changes
 
     def outlook(self) -> Cluster:
@@ -197,7 +197,8 @@ class Restoration:
                 used |= {value for value in (awx.get("spec") or {}).values() if isinstance(value, str)}
             if name_of(secret) in used:
                 return f"AWX {name_of(awx)}"
-        return ""
+        is_operators = label(secret, MANAGED_BY) in ("awx-operator", "automationcontroller-operator")
+        return "" if self.in_place or is_operators else "whoever made it"
 
 
 @dataclass(frozen=True)

@@ -11,22 +11,25 @@ from awx_operator.findings import Finding, InvalidSpec, Stalled, stalled, waitin
 from awx_operator.manifests.backup_files import Manifest, Saved, Snapshot
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
 from awx_operator.manifests.parts import checksum, manifest, present, secret
-from awx_operator.plan import preflight, restore_checks
+from awx_operator.plan import preflight, restore_checks, restore_ledger
 from awx_operator.plan.cluster import (
+    amend,
     annotation,
     create,
-    delete,
     patch,
     read_one,
+    remove,
     replacing,
     timestamp,
 )
+from awx_operator.plan.database_place import other_user
 from awx_operator.plan.diagnosis import without_advice
 from awx_operator.plan.job_series import JobSeries
 from awx_operator.plan.others import pause_of, trouble_of
 from awx_operator.plan.restoration import Restoration
 from awx_operator.plan.restore_source import RestoreSource
 from awx_operator.plan.situation import Situation
+from awx_operator.plan.survey import has_usable_name
 from awx_operator.plan.turn import (
     AWAITS_ANNOTATION,
     LOADING,
@@ -50,7 +53,9 @@ class Restore(RestoreSource):
         """Asks nothing of the spec, so that the instance is handed back whatever is wrong with that."""
         turn = self._own_turn
         if self._result:
-            record = [] if self._is_recorded else [self._recording(status=self._result)]
+            record = [] if self._record.get("status") else [self._recording(status=self._result)]
+            if has_usable_name({"metadata": {"name": self._awx_name}}):
+                record += restore_ledger.entering(self._cluster, self._awx_name, self._resource)
             return [*record, *([turn.enter(SWITCHED)] if turn else []), *self._tidying()]
         if self._failure or (turn and turn.source != self._source) or self._has_moved:
             return [*([turn.enter(UNDOING)] if turn else []), *self._tidying()]
@@ -85,11 +90,16 @@ class Restore(RestoreSource):
         plan, awx = self._plan, self._outlook
         if self._spec.postgres_skip_data and awx.inputs.managed_database:
             raise InvalidSpec("postgres_skip_data", "only an external database can be left alone")
+        if not awx.inputs.managed_database:
+            self._refuse_repeat()
         restore_checks.check_version(awx, Manifest.read(self._files), self._dump)
         if not self._spec.ignore_key_mismatch:
             restore_checks.check_key(awx.inputs.secret_key, self._dump)
         if not self._spec.postgres_skip_data:
             restore_checks.check_database_is_own(awx.inputs.database, plan.other_instances, self._cluster)
+            namespace = self._resource["metadata"]["namespace"]
+            if user := other_user(self._cluster, awx.state.place, namespace, self._awx_name):
+                raise restore_checks.database_of(user, awx.inputs.database)
         return [*awx.spec_warnings, *plan.warnings(), *self._dump.warnings()]
 
     def trial(self) -> list[Object]:
@@ -105,7 +115,8 @@ class Restore(RestoreSource):
         may_change = turn.phase == STOPPING if turn else is_free and not self._turn
         if self._plan.in_place or not may_change or not (changes := self._spec_patch()):
             return self._target()
-        awx = patch("AWX", self._awx_name, metadata={"annotations": self._awaiting}, spec=changes)
+        assert self._awx_resource
+        awx = amend(self._awx_resource, metadata={"annotations": self._awaiting}, spec=changes)
         return [*self._target(), awx]
 
     def probe(self) -> list[Object]:
@@ -160,11 +171,12 @@ class Restore(RestoreSource):
         return self.result_findings() or self.stop_findings() or self._load_findings()
 
     def switch(self) -> list[Object]:
-        if not self._own_turn or self._own_turn.phase != SWITCHING:
+        if not self._own_turn or self._own_turn.phase != SWITCHING or not self._awx_resource:
             return []
         marks = {RESTORED_ANNOTATION: self._uid, AWAITS_ANNOTATION: None, _GIVEN_ANNOTATION: None}
-        awx = patch("AWX", self._awx_name, metadata={"annotations": marks}, spec=self._spec_patch())
-        return [*self._plan.switch(), awx]
+        awx = amend(self._awx_resource, metadata={"annotations": marks}, spec=self._spec_patch())
+        entry = restore_ledger.entering(self._cluster, self._awx_name, self._resource)
+        return [*self._plan.switch(), *entry, awx]
 
     @property
     def _generation(self) -> str:
@@ -230,7 +242,11 @@ class Restore(RestoreSource):
 
     def _target(self) -> list[Object]:
         awx = manifest("AWX", self._awx_name, annotations=self._awaiting, spec=self._plan.spec)
-        return [*self._plan.additions(), create(awx, owned=False)]
+        # What an earlier restore of this name loaded is gone.
+        forgotten = (
+            [] if self._awx_resource else [restore_ledger.striking_out(self._awx_name, self._resource)]
+        )
+        return [*forgotten, *self._plan.additions(), create(awx, owned=False)]
 
     def _spec_patch(self) -> Object:
         live = self._awx_resource
@@ -311,4 +327,5 @@ class Restore(RestoreSource):
         before = Snapshot(self._awx_name, self._awx_resource.get("spec") or {}, replaced, [])
         name = kept_name(self._awx_name)
         kept = secret(name, self._labels | {OPERATION_LABEL: self._uid}, before.files())
-        return [delete("Secret", name, owned=False), create(kept, owned=False)]
+        earlier = read_one(self._cluster, "Secret", name)
+        return [*([remove(earlier)] if earlier else []), create(kept, owned=False)]

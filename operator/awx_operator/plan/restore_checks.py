@@ -93,11 +93,15 @@ def check_database_is_own(database: Secret, others: Iterable[Object], cluster: C
         for name in core_secret_names(other, "postgres_configuration_secret"):
             live = read_one(cluster, "Secret", name)
             if live and place(Secret("", secret_values(live))) == place(database):
-                raise Stalled(
-                    "DatabaseInUse",
-                    f"Secret {database.name} leads to the database of AWX {name_of(other)}; name another in "
-                    "spec_overrides.postgres_configuration_secret",
-                )
+                raise database_of(name_of(other), database)
+
+
+def database_of(awx: str, connection: Secret) -> Stalled:
+    return Stalled(
+        "DatabaseInUse",
+        f"Secret {connection.name} leads to the database of AWX {awx}; name another in "
+        "spec_overrides.postgres_configuration_secret",
+    )
 
 
 def check_room(instance: Instance, size: int, cluster: ClusterWithExec) -> None:

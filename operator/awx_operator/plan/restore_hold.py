@@ -18,7 +18,7 @@ from awx_operator.plan.cluster import (
     secret_values,
 )
 from awx_operator.plan.diagnosis import Diagnosis
-from awx_operator.plan.job_series import JobSeries, purpose_of, retire
+from awx_operator.plan.job_series import JobSeries, is_retired, purpose_of, retire
 from awx_operator.plan.others import pause_of
 from awx_operator.plan.restoration import secret_overwrite
 from awx_operator.plan.situation import Situation
@@ -34,13 +34,13 @@ class RestoreHold:
     def changes(self, *, database_runs: bool) -> list[Object]:
         turn = self.awx.restore
         if turn is None:
-            return []
+            return self.awx.turn.release_if_abandoned(self.diagnosis.cluster) if self.awx.turn else []
         if self._phase not in (SWITCHED, UNDOING):
             # One that cannot start now could start in the middle of the load.
             waiting_jobs = (job for job in self.awx.jobs if not is_finished(job))
             return [retire(job) for job in waiting_jobs if not self.diagnosis.is_working(job)]
-        mark = [turn.enter(self._phase)]
-        if self._leftover or (turn.schema and not database_runs):
+        mark = [turn.enter(self._phase), *(retire(job) for job in self._stray_jobs if not is_retired(job))]
+        if self._leftover or self._stray_jobs or (turn.schema and not database_runs):
             return mark
         if turn.schema and not self._settling(turn).complete:
             return [*mark, *self._settling(turn).changes()]
@@ -81,9 +81,15 @@ class RestoreHold:
         assert turn
         if self.awx.has_switched:
             return SWITCHED
-        holder = read_one(self.diagnosis.cluster, turn.kind, turn.name)
-        is_there = holder and holder["metadata"]["uid"] == turn.uid and not is_terminating(holder)
-        return turn.phase if is_there else UNDOING
+        holder = turn.live_holder(self.diagnosis.cluster)
+        return turn.phase if holder and not is_terminating(holder) else UNDOING
+
+    @cached_property
+    def _stray_jobs(self) -> list[Object]:
+        """The restore's that have not ended. One that came back without its owner would load again."""
+        assert self.awx.restore
+        jobs = self.diagnosis.cluster.read([labelled("Job", {OPERATION_LABEL: self.awx.restore.uid})])[0]
+        return [job for job in jobs if not is_finished(job) and not job["metadata"].get("ownerReferences")]
 
     @cached_property
     def _leftover(self) -> str:

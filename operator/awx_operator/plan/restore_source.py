@@ -3,23 +3,28 @@
 from functools import cached_property
 
 from awx_operator.findings import Finding, InvalidSpec, Stalled, waiting
+from awx_operator.manifests.names import Names
 from awx_operator.manifests.operation_jobs import OFFER_CONTAINER, OFFER_PATH, Place
-from awx_operator.manifests.parts import checksum, secret
+from awx_operator.manifests.parts import checksum, label_value, secret
+from awx_operator.plan import restore_ledger
+from awx_operator.plan.backup_record import result_of
 from awx_operator.plan.cluster import (
     ClusterWithExec,
     annotation,
     create,
     delete,
+    label,
     name_of,
     read_one,
     secret_values,
-    written_by_upstream,
 )
 from awx_operator.plan.job_series import JobSeries, retire
 from awx_operator.plan.operation import Operation
 from awx_operator.plan.others import trouble_of
+from awx_operator.plan.ownership import OPERATOR_VERSION, PART_OF
 from awx_operator.plan.restore_checks import DumpFacts
 from awx_operator.plan.survey import has_usable_name
+from awx_operator.plan.turn import AWAITS_ANNOTATION
 from awx_operator.spec.backup import BackupSpec, RestoreSpec, folder_path
 from awx_operator.spec.base import Object
 from awx_operator.spec.parse import parse_spec
@@ -27,6 +32,7 @@ from awx_operator.spec.parse import parse_spec
 _FILES = ("awx_object", "secrets.yml", "manifest.yml", "dump.txt")
 _SOURCE_FIELDS = ("deployment_name", "backup_name", "backup_pvc", "backup_dir", "s3", "postgres_skip_data")
 _SOURCE_ANNOTATION = "awx.ansible.com/source"
+_OWN_MANAGER = "ansible-operator"
 
 
 class RestoreSource(Operation):
@@ -40,18 +46,17 @@ class RestoreSource(Operation):
                 "deployment_name", "an AWX's name needs a letter first, no dots and at most 63 characters"
             )
         self._check_claim_namespace()
-        if self._awx_resource and self._was_begun_by_upstream:
-            raise Stalled(
-                "Conflict",
-                f"Upstream's operator began this restore, and AWX {self._awx_name} may have been used since; "
-                "to overwrite it, recreate this resource",
-            )
+        if self._has_data_to_lose:
+            self._refuse_repeat()
         if not self._files and (unfinished := self._unfinished_backup()):
             return [*warnings, unfinished]
         if self._place.claim and not self._own_turn and not self._claim(self._place.claim):
             raise self._missing_claim(self._place.claim)
         self._check_s3_secret(self._place.s3)
         return warnings
+
+    def labelling(self) -> list[Object]:
+        return [] if self._was_begun_elsewhere else super().labelling()
 
     def check(self) -> list[Object]:
         if self._files:
@@ -71,11 +76,43 @@ class RestoreSource(Operation):
         return [delete("Secret", self._files_name), create(kept), *map(retire, self._jobs_for("check"))]
 
     @property
-    def _was_begun_by_upstream(self) -> bool:
-        """Its first task labels the resource."""
-        entries = self._resource["metadata"].get("managedFields", [])
-        labelling = [entry for entry in entries if "/operator-version" in str(entry.get("fieldsV1"))]
-        return written_by_upstream({"metadata": {"managedFields": labelling}})
+    def _has_data_to_lose(self) -> bool:
+        """As far as is known without the backup. A managed database outlives its AWX."""
+        if self._awx_resource and not annotation(self._awx_resource, AWAITS_ANNOTATION):
+            return True
+        return bool(self._claim(Names(self._awx_name).database_claim))
+
+    def _refuse_repeat(self) -> None:
+        if self._own_turn or annotation(self._awx_resource, AWAITS_ANNOTATION) == self._name:
+            return
+        if restore_ledger.was_done_by_another(self._cluster, self._awx_name, self._resource):
+            raise Stalled(
+                "AlreadyRestored",
+                f"A restore of this name has loaded this backup into AWX {self._awx_name} before, so "
+                "nothing is done; delete it, or to overwrite the data again, give it another name",
+            )
+        if self._was_begun_elsewhere:
+            raise Stalled(
+                "Conflict",
+                f"This restore was begun earlier, and AWX {self._awx_name} may have been used since; "
+                "to overwrite it, recreate this resource without its labels",
+            )
+
+    @property
+    def _was_begun_elsewhere(self) -> bool:
+        """By upstream's operator, or before it came back: each operator first labels the resource."""
+        resource = self._resource
+        is_labelled = label(resource, OPERATOR_VERSION) and label(resource, PART_OF) in (
+            "",
+            label_value(self._name),
+        )
+        return bool(is_labelled) and not any(
+            entry["manager"] == _OWN_MANAGER
+            and OPERATOR_VERSION in str(entry.get("fieldsV1"))
+            # Velero brings the managers back too.
+            and entry.get("time", "") >= resource["metadata"]["creationTimestamp"]
+            for entry in resource["metadata"].get("managedFields", [])
+        )
 
     @cached_property
     def _parsed(self) -> tuple[RestoreSpec, list[Finding]]:
@@ -118,7 +155,7 @@ class RestoreSource(Operation):
 
     def _unfinished_backup(self) -> Finding | None:
         backup = self._backup
-        if not backup or backup.get("status", {}).get("backupDirectory"):
+        if not backup or result_of(backup):
             return None
         return trouble_of(backup) or waiting("WaitingForBackup", f"Waiting for AWXBackup {name_of(backup)}")
 
@@ -127,7 +164,7 @@ class RestoreSource(Operation):
         """On a claim or in a bucket, never both."""
         if self._files:
             return Place.model_validate_json(self._files["place"])
-        spec, made = self._spec, (self._backup or {}).get("status", {})
+        spec, made = self._spec, result_of(self._backup) if self._backup else {}
         try:
             folder = spec.backup_dir or folder_path(made.get("backupDirectory", ""))
         except ValueError:

@@ -9,7 +9,8 @@ from awx_operator.manifests.backup_files import CORE_ENTRIES
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.parts import checksum, secret
-from awx_operator.plan.cluster import create, owned_by, patch
+from awx_operator.plan.cluster import create
+from awx_operator.plan.ownership import disowning
 from awx_operator.plan.state import State, pairs
 from awx_operator.plan.survey import Survey
 from awx_operator.spec.base import Object
@@ -23,6 +24,8 @@ _REQUIRED_KEYS = {
     _ADMIN: ("password",),
     _WEBSOCKET: ("secret",),
 }
+# People type the password itself into these, so no message repeats what they hold.
+_MISTAKEN_FOR_VALUES = (_KEY, _ADMIN, _WEBSOCKET, "ldap_password_secret")
 _GENERATED_ANNOTATION = "awx.ansible.com/generated"
 _OPTIONAL_TEXT = ("type", "sslmode", "target_session_attrs", "ssl_verify", "ca.crt")
 _SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
@@ -37,6 +40,8 @@ class Secrets:
         self.fallbacks: dict[str, str] = {}
         # What to generate, by name. The order matters: see _was_installed.
         self._absent: dict[str, Callable[[], Mapping[str, bytes]]] = {}
+        # Named and absent, though perhaps only because the data is in. The database tells.
+        self.missing_old_database = ""
         old_database = self._old_database()
         database = self._chosen(_DATABASE) or self._new_database(old_database)
         _check_connection(database, _DATABASE)
@@ -65,6 +70,18 @@ class Secrets:
             self.warnings.append(warning("SecretMissing", message))
 
     @property
+    def admin_may_be_lost(self) -> bool:
+        """Its Secret is absent, and an earlier install may have left the admin in the database."""
+        has_data = not self.inputs.managed_database or self._database_may_have_data()
+        return self.inputs.admin.name in self._absent and has_data and self._was_installed()
+
+    @property
+    def database_is_unused(self) -> bool:
+        """Under a new key, the migration sees to that itself."""
+        is_new = self.inputs.managed_database and not self._database_may_have_data()
+        return (is_new or self.key_is_new) and not self.inputs.old_database
+
+    @property
     def all_present(self) -> bool:
         return not self._absent
 
@@ -78,31 +95,6 @@ class Secrets:
 
     def _generation_mark(self, data: Mapping[str, bytes]) -> str:
         return checksum(self._survey.resource["metadata"]["uid"], data["secret_key"])
-
-    def key_record(self, state: State) -> str:
-        """What State.key should hold. Raises Stalled rather than mount another key over existing data."""
-        key = self.inputs.secret_key
-        digest = checksum(key.data["secret_key"].strip()) if key.data else ""
-        name, _, recorded = state.key.partition("=")
-        if not state.version or recorded in ("", digest):
-            return f"{key.name}={digest}" if digest else ""
-        rotation = (
-            "After `awx-manage regenerate_secret_key`, clear `key` in ConfigMap "
-            f"{self._survey.instance.names.state}"
-        )
-        if name != key.name:
-            raise Stalled(
-                "SecretInvalid",
-                f"Secret {key.name} has another key than {name}, which encrypted the database; change "
-                f"{_KEY} back. {rotation}",
-            )
-        # Any new pod mounts the edited Secret, so holding the others back would only split them.
-        message = (
-            f"The key in Secret {name} has changed, so stored credentials cannot be decrypted; put "
-            f"the old one back. {rotation}"
-        )
-        self.warnings.append(warning("SecretInvalid", message))
-        return state.key
 
     def status(self) -> dict[str, str]:
         inputs = self.inputs
@@ -125,10 +117,7 @@ class Secrets:
             changes.append(create(made, owned=collect))
         generated = [*map(survey.default_secret_name, _REQUIRED_KEYS), names.receptor_ca, names.work_signing]
         for name in [] if collect else generated:
-            if (live := survey.live("Secret", name)) and owned_by(live, survey.resource):
-                uid = survey.resource["metadata"]["uid"]
-                others = [entry for entry in live["metadata"]["ownerReferences"] if entry["uid"] != uid]
-                changes.append(patch("Secret", name, metadata={"ownerReferences": others or None}))
+            changes += disowning(survey.live("Secret", name), survey.resource)
         # Upstream's own Deployment names this pull Secret, and the kubelet complains while it is absent.
         return [*changes, create(secret("redhat-operators-pull-secret", {}, {"operator": b"awx"}))]
 
@@ -144,7 +133,7 @@ class Secrets:
         if name and default:
             self.fallbacks[field] = name
             message = (
-                f"{field} names Secret {name}, but the instance runs on {default.name} and keeps it; "
+                f"{field} names another Secret, but the instance runs on {default.name} and keeps it; "
                 "set the field to that name"
             )
             self.warnings.append(warning("SecretFallback", message))
@@ -172,7 +161,9 @@ class Secrets:
             return found
         raise Stalled(
             "SecretMissing",
-            f"Secret {name}, which {field} names, does not exist; create it or change the field",
+            f"The Secret that {field} names does not exist; create it, or put a Secret's name in the field"
+            if field in _MISTAKEN_FOR_VALUES
+            else f"Secret {name}, which {field} names, does not exist; create it or change the field",
         )
 
     def _random(self, field: str) -> Secret:
@@ -240,7 +231,10 @@ class Secrets:
         name = survey.spec.old_postgres_configuration_secret or survey.default_secret_name(field)
         stored = self._stored or State()
         # Once the data is in, people delete the Secret and leave the field.
-        awaited = survey.spec.old_postgres_configuration_secret and not (stored.copied or survey.status.image)
+        has_data = stored.copied or stored.version or survey.status.image
+        awaited = survey.spec.old_postgres_configuration_secret and not has_data
+        if awaited and not survey.secret(name) and self._was_installed():
+            self.missing_old_database, awaited = name, False
         found = self._existing(name, field) if awaited else survey.secret(name)
         return found and _check_connection(_checked(found, field, _CONNECTION), field)
 

@@ -10,7 +10,9 @@ from awx_operator.manifests.instance import image_tag, release
 from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.manifests.parts import checksum
 from awx_operator.plan.cluster import Cluster, annotation, has_succeeded, name_of, read_one
+from awx_operator.plan.database_place import place_of
 from awx_operator.plan.diagnosis import is_rolled_out
+from awx_operator.plan.secret_key import SecretKey
 from awx_operator.plan.secrets import Secrets
 from awx_operator.plan.state import State, pairs_text
 from awx_operator.plan.survey import Survey
@@ -24,11 +26,9 @@ class Situation(Survey):
         super().__init__(resource, cluster, environment)
         config_map = self.live("ConfigMap", self.instance.names.state)
         self._restored = annotation(resource, RESTORED_ANNOTATION)
-        # The status may be of the data from before a restore, so it cannot then stand in for a lost record.
-        has_record = config_map or self._restored
-        self.stored = State.load(config_map or {}).after(self._restored) if has_record else None
-        turn = self.live("ConfigMap", turn_name(self.instance.name))
-        self.restore = Turn.load(turn) if turn and Turn.load(turn).phase else None
+        turn = Turn.found_in(self.live("ConfigMap", turn_name(self.instance.name)))
+        self.turn, self.restore = turn, turn if turn and turn.phase else None
+        self.stored = State.load(config_map).after(self._restored) if config_map else self._lost_record()
         self.awaited_restore = annotation(resource, AWAITS_ANNOTATION)
         # A run keeps the resource that it began with, and the switch may come in the middle of it.
         latest = read_one(cluster, "AWX", self.instance.name) if self.restore else None
@@ -73,8 +73,16 @@ class Situation(Survey):
         """The record, as far as it holds for the database that the spec now points to."""
         return self._resolved[1]
 
+    @property
+    def key(self) -> SecretKey:
+        return self._resolved[2]
+
+    @property
+    def admin_is_unknown(self) -> bool:
+        return self._resolved[3]
+
     @cached_property
-    def _resolved(self) -> tuple[Secrets, State]:
+    def _resolved(self) -> tuple[Secrets, State, SecretKey, bool]:
         secrets = Secrets(self, self.stored)
         inputs, claim = secrets.inputs, self.database_claim
         place = [] if inputs.managed_database else [inputs.database.word(key) for key in ("host", "port")]
@@ -82,10 +90,19 @@ class Situation(Survey):
         state = (self.stored or self._state_from_status(inputs)).on(
             checksum(place, inputs.database.text("database")), volume
         )
-        if state.admin == self.spec.admin_user:
+        if self.stored and self.frozen and not state.migrated:
+            state = replace(state, migrated=self._running_image, version=image_tag(self._running_image))
+        admin_is_unknown = secrets.admin_may_be_lost and not (state.admin or state.migrated or state.checked)
+        if admin_is_unknown or state.admin == self.spec.admin_user:
             secrets.leave_admin_absent()
-        key = state.key if self.is_held else secrets.key_record(state)
-        return secrets, replace(state, fallbacks=pairs_text(secrets.fallbacks), key=key)
+        key = SecretKey(self, secrets, state)
+        state = replace(
+            state,
+            place=place_of(inputs.database, self.resource["metadata"]["namespace"]),
+            fallbacks=pairs_text(secrets.fallbacks),
+            key=key.record if key.is_proven and not self.is_held else state.key,
+        )
+        return secrets, state, key, admin_is_unknown
 
     @cached_property
     def spec_checksum(self) -> str:
@@ -109,14 +126,33 @@ class Situation(Survey):
     @property
     def frozen(self) -> bool:
         """Deleting a Deployment is a way out, as it is upstream."""
-        names = self.instance.names
-        split = self.live("Deployment", names.web) and self.live("Deployment", names.task)
         has_been_ready = self.stored.settled if self.stored else self.status.image
-        return bool(
-            not self.spec.auto_upgrade
-            and has_been_ready
-            and (split or self.live("Deployment", self.instance.name))
+        return bool(not self.spec.auto_upgrade and has_been_ready and self._deployments)
+
+    @property
+    def _deployments(self) -> list[Object]:
+        """Those that run AWX, unless one is absent."""
+        web, task = (
+            self.own("Deployment", name) for name in (self.instance.names.web, self.instance.names.task)
         )
+        return [web, task] if web and task else list(filter(None, [self.unsplit_deployment]))
+
+    @property
+    def _running_image(self) -> str:
+        containers = self._deployments[0]["spec"]["template"]["spec"]["containers"]
+        return next((item["image"] for item in containers if item["name"] == self.instance.names.web), "")
+
+    def _lost_record(self) -> State | None:
+        """None where the status can stand in for it: not once that is lost too, or may be of earlier data."""
+        if self.status.image and not self._restored:
+            return None
+        # Web and task are started only on a database that has been migrated for them.
+        is_running = not self.restore and any(item["spec"].get("replicas") for item in self._deployments)
+        if is_running and not self.spec.auto_upgrade:
+            image = self._running_image
+            settled = self.spec_checksum if image == self.instance.images.awx else image
+            return State(restored=self._restored, settled=settled)
+        return State(restored=self._restored) if self._restored else None
 
     @cached_property
     def migration_jobs(self) -> list[Object]:

@@ -14,11 +14,14 @@ from awx_operator.spec.base import Object
 
 # The phases of a PostgreSQL upgrade.
 COPYING, COPIED, DONE = "copying", "copied", "done"
+PLACE_LABEL = "awx.ansible.com/database"
 
 
 @dataclass(frozen=True)
 class State:
     database: str = ""  # a checksum of where the database is
+    place: str = ""  # another that is the same from every namespace; also a label
+    checked: str = ""  # a checksum of what the last check of the database was for
     volume: str = ""  # the uid of a managed database's claim
     copied: str = ""  # the Secret of the old database that was copied in
     migrated: str = ""  # the image whose schema the database has
@@ -41,9 +44,8 @@ class State:
         return cls(**{field.name: data.get(field.name, "") for field in fields(cls)})
 
     def save(self, instance: Instance) -> Object:
-        return apply(
-            manifest("ConfigMap", instance.names.state, instance.labels, data=present(**asdict(self)))
-        )
+        labels = instance.labels | present(**{PLACE_LABEL: self.place})
+        return apply(manifest("ConfigMap", instance.names.state, labels, data=present(**asdict(self))))
 
     def on(self, database: str, volume: str) -> "State":
         """Another database, or another volume under the same one, is migrated and initialised anew.
@@ -63,7 +65,8 @@ class State:
 
     def _of_unknown_data(self) -> "State":
         return replace(
-            self, **dict.fromkeys(["migrated", "build", "version", "admin", "initialised", "key"], "")
+            self,
+            **dict.fromkeys(["migrated", "build", "version", "admin", "initialised", "key", "checked"], ""),
         )
 
 

@@ -1,25 +1,29 @@
 """Claims, whose specs hardly change. One with a volume is never deleted; it can only grow."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
 from awx_operator.findings import Finding, warning
 from awx_operator.manifests import claims, postgres
 from awx_operator.plan.cluster import (
+    amend,
+    annotation,
     apply,
     apply_or_delete,
     condition,
-    delete,
     is_terminating,
     name_of,
     owned_by,
     patch,
+    remove,
 )
 from awx_operator.plan.diagnosis import Diagnosis, is_rolled_out
+from awx_operator.plan.ownership import disowning
 from awx_operator.plan.situation import Situation
 from awx_operator.plan.state import pairs
+from awx_operator.plan.volume_group import GROUP_ANNOTATION
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.base import Object
 from awx_operator.spec.values import amount
@@ -82,9 +86,12 @@ class Storage:
             apply_or_delete("ConfigMap", names.database_settings, postgres.settings(instance)),
         ]
         if self._replaces_database:
-            empty_claim = [delete(_CLAIM, names.database_claim, owned=False)] if self._is_empty_claim else []
-            return [*around, delete("StatefulSet", names.database), *empty_claim]
-        return [*around, *self.stateful_set(), *self._stuck_pods()]
+            doomed = [
+                self.awx.own("StatefulSet", names.database),
+                self._is_empty_claim and self.awx.database_claim,
+            ]
+            return [*around, *(remove(live) for live in doomed if live)]
+        return [*around, *self._marking(), *self.stateful_set(), *self._stuck_pods()]
 
     def stateful_set(self) -> list[Object]:
         awx, live, claim = self.awx, self.awx.database, self.awx.database_claim
@@ -93,19 +100,31 @@ class Storage:
             return []
         template = self._live_template
         wanted = _as_it_is(template) if template else claims.database_claim_spec(awx.instance)
-        return [apply(postgres.stateful_set(awx.instance, awx.inputs, wanted, live))]
+        instance, asked = awx.instance, annotation(awx.resource, GROUP_ANNOTATION)
+        if not asked and (self._works_without_group or annotation(claim, GROUP_ANNOTATION) == "none"):
+            instance = replace(instance, volume_group=None)
+        adoptable = None if asked and instance.volume_group is not None else live
+        return [apply(postgres.stateful_set(instance, awx.inputs, wanted, adoptable))]
 
     def claim_changes(self) -> Iterator[Object]:
+        """They have no owner: what they hold is nowhere else."""
         for _, wanted in self._own_claims():
             live = self.awx.live(_CLAIM, name_of(wanted))
             if live is None:
-                yield apply(wanted)
-            elif not owned_by(live, self.awx.resource) or is_terminating(live):
-                continue  # Adopting someone else's claim would delete it with this resource.
+                yield apply(wanted, owned=False)
+            elif not self.awx.own(_CLAIM, name_of(wanted)) or is_terminating(live):
+                continue  # It is used as it is.
             elif is_blank(live) and differs(wanted["spec"], live["spec"]):
-                yield delete(_CLAIM, name_of(wanted))
+                yield remove(live)
             else:
-                yield apply(wanted | {"spec": _as_it_is(live["spec"])})
+                yield apply(wanted | {"spec": _as_it_is(live["spec"])}, owned=False)
+
+    def keeping(self) -> list[Object]:
+        """Upstream's claims go with the AWX, also those that the spec no longer asks for."""
+        names = self.awx.instance.names.projects_claim, claims.metrics_claim_name(self.awx.instance)
+        return [
+            change for name in names for change in disowning(self.awx.live(_CLAIM, name), self.awx.resource)
+        ]
 
     def growth(self) -> list[Object]:
         return [
@@ -153,11 +172,24 @@ class Storage:
         awx = self.awx
         for size_field, wanted in self._own_claims():
             live = awx.live(_CLAIM, name_of(wanted))
-            if live and owned_by(live, awx.resource) and _is_bound(live):
+            if live and awx.own(_CLAIM, name_of(live)) and _is_bound(live):
                 yield _BoundClaim(size_field, name_of(live), wanted["spec"], live["spec"])
         if awx.inputs.managed_database and (live := awx.database_claim) and _is_bound(live):
             wanted = claims.database_claim_spec(awx.instance)
             yield _BoundClaim("postgres_storage_requirements", name_of(live), wanted, live["spec"])
+
+    @property
+    def _works_without_group(self) -> bool:
+        live = self.awx.database
+        if not live or not live["spec"].get("replicas") or not is_rolled_out(live):
+            return False
+        return "fsGroup" not in live["spec"]["template"]["spec"].get("securityContext", {})
+
+    def _marking(self) -> list[Object]:
+        """On the claim, the knowledge lasts as long as the volume."""
+        claim, mark = self.awx.database_claim, {"annotations": {GROUP_ANNOTATION: "none"}}
+        is_known = claim and self._works_without_group and not self.awx.instance.openshift
+        return [amend(claim, metadata=mark)] if claim and is_known else []
 
     @property
     def _live_template(self) -> Object | None:
@@ -197,7 +229,7 @@ class Storage:
         ):
             return []
         return [
-            delete("Pod", name_of(pod), owned=False)
+            remove(pod)
             for pod in self.diagnosis.pods(live)
             if pod["metadata"]["labels"].get("controller-revision-hash") != status["updateRevision"]
             and owned_by(pod, live)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from awx_operator.findings import InvalidSpec
-from awx_operator.manifests.claims import metrics_claim, projects_claim
+from awx_operator.manifests.claims import metrics_claim_name
 from awx_operator.manifests.inputs import Secret
-from awx_operator.manifests.instance import Instance
+from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.older_postgres import OlderPostgres
-from awx_operator.plan.cluster import Cluster, labelled, name_of, named, secret_values
+from awx_operator.plan.cluster import Cluster, label, labelled, name_of, named, secret_values
+from awx_operator.plan.ownership import MANAGED_BY, is_labelled_as, is_own
 from awx_operator.plan.turn import turn_name
 from awx_operator.plan.volume_group import volume_group
 from awx_operator.spec.awx import AWXSpec, AWXStatus
@@ -58,6 +59,12 @@ class Survey:
     def live(self, kind: str, name: str) -> Object | None:
         return self._found[kind, name]
 
+    def own(self, kind: str, name: str) -> Object | None:
+        """None also for another application's, or another instance's, of that name."""
+        live, instance = self.live(kind, name), self.instance
+        looks_so = bool(live and is_labelled_as(live, instance.member_labels))
+        return live if live and is_own(live, "AWX", instance.name, looks_so=looks_so) else None
+
     def secret(self, name: str) -> Secret | None:
         found = self.live("Secret", name)
         return None if found is None else Secret(name, secret_values(found))
@@ -74,10 +81,29 @@ class Survey:
         return self.live("PersistentVolumeClaim", self.instance.names.database_claim)
 
     @property
+    def unsplit_deployment(self) -> Object | None:
+        """The layout from before web and task were split."""
+        return self.own("Deployment", self.instance.name)
+
+    def older_server(self, older: OlderPostgres) -> Object | None:
+        """Old releases did not label it with the instance."""
+        live = self.live("StatefulSet", older.name)
+        return live if live and self._is_operators(live) else None
+
+    def older_claim(self, older: OlderPostgres) -> Object | None:
+        """`postgres-NAME-postgres-0` is a name that other applications' claims have too."""
+        claim, server = self.live("PersistentVolumeClaim", older.claim), self.live("StatefulSet", older.name)
+        if server:
+            return claim if self.older_server(older) else None
+        is_anothers = claim and any(label(claim, key) for key in (MANAGED_BY, f"{LABEL}name", "app"))
+        return claim if claim and (self._is_operators(claim) or not is_anothers) else None
+
+    @property
     def has_older_claim(self) -> bool:
-        return any(
-            self.live("PersistentVolumeClaim", older.claim) for older in OlderPostgres.all(self.instance)
-        )
+        return any(map(self.older_claim, OlderPostgres.all(self.instance)))
+
+    def _is_operators(self, live: Object) -> bool:
+        return label(live, MANAGED_BY) == self.instance.member_labels[MANAGED_BY]
 
     def _wanted(self) -> Iterator[tuple[str, str]]:
         instance, spec, names = self.instance, self.spec, self.instance.names
@@ -85,7 +111,13 @@ class Survey:
             *map(self.default_secret_name, DEFAULT_SECRET_SUFFIXES),
             *(getattr(spec, field) for field in Secrets.model_fields if field.endswith("_secret")),
             *(file.name for file in spec.extra_settings_files.secrets),
-            *(names.receptor_ca, names.work_signing, names.credentials, spec.route_tls_secret),
+            *(
+                names.receptor_ca,
+                names.work_signing,
+                names.credentials,
+                names.key_in_use,
+                spec.route_tls_secret,
+            ),
         ]
         yield from (("Secret", name) for name in secrets if name)
         yield from (("ConfigMap", file.name) for file in spec.extra_settings_files.configmaps)
@@ -95,10 +127,8 @@ class Survey:
         yield "PersistentVolumeClaim", names.database_claim
         for older in OlderPostgres.all(instance):
             yield from (("StatefulSet", older.name), ("PersistentVolumeClaim", older.claim))
-        for claim in (projects_claim(instance), metrics_claim(instance)):
-            if claim:
-                yield "PersistentVolumeClaim", name_of(claim)
-        if spec.additional_labels:
-            yield "AWX", instance.name  # so that a change of its labels starts a run
+        for claim in (names.projects_claim, metrics_claim_name(instance)):
+            yield "PersistentVolumeClaim", claim
+        yield "AWX", instance.name  # so that a change of its labels or annotations starts a run
         if spec.ingress_type == "Route":
             yield "Route", instance.name

@@ -27,11 +27,11 @@ class DryRun:
         self._seen: dict[str, list[Object]] = {}
 
     def read(self, references: Sequence[Mapping[str, Any]]) -> list[list[Object]]:
-        """Each is read once, so that the whole rehearsal sees one state."""
+        """Each is read once, and only in this namespace, so that the whole rehearsal sees one state."""
         keys = [json.dumps(reference, sort_keys=True) for reference in references]
         for key, reference in zip(keys, references, strict=True):
             if key not in self._seen:
-                self._seen[key] = self._api.read([reference])[0]
+                self._seen[key] = self._api.read([{**reference, "namespace": self.namespace}])[0]
                 self._masker.learn(self._seen[key])
         return [self._seen[key] for key in keys]
 
