@@ -6,7 +6,7 @@ from awx_operator.manifests import postgres
 from awx_operator.manifests.jobs import Jobs
 from support.awx_containers import Pod, write_program
 from support.awx_offline import inputs, instance
-from support.postgres import AWKWARD, BINARIES
+from support.postgres import AWKWARD, BINARIES, newest_client
 
 OLD_DATA = """
 create table django_migrations (name text);
@@ -69,6 +69,29 @@ def test_dump_options_are_words_and_not_shell(server, old, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert server.sql("select count(*) from event", new) == "0" and not (tmp_path / "ran").exists()
+
+
+def test_options_that_would_spoil_the_copy_are_refused_before_it_begins(server):
+    old, new = server.new_database(), server.new_database()
+    related = (
+        "create table main_job (id int primary key); create table main_host (job int references main_job)"
+    )
+    server.sql(f"{OLD_DATA} {related}", old)
+    done = copy(old, new, pg_dump_suffix="--exclude-table-data main_job")
+    assert done.returncode == 65 and "pg_dump_suffix: it leaves out the rows of main_job" in done.stderr
+    assert server.sql("select to_regclass('django_migrations')", new) == ""
+    assert copy(old, new, pg_dump_suffix="--format=plain --file=/dev/null").returncode == 0
+
+
+@pytest.mark.slow
+def test_a_newer_client_copies_and_an_older_one_does_not_advise_a_new_server_image(server, old, tmp_path):
+    new = server.new_database()
+    write_program(tmp_path, "pg_restore", 'echo "pg_restore (PostgreSQL) 9.6"')
+    done = copy(old, new, programs=tmp_path)
+    assert done.returncode == 65 and "an external database" in done.stderr
+    done = copy(old, new, programs=newest_client())
+    assert done.returncode == 0, done.stderr
+    assert server.sql("select line from event", new) == "tüft"
 
 
 def test_an_extra_setting_reaches_the_server_intact(server):

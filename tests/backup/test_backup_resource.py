@@ -173,6 +173,18 @@ def test_a_backup_that_comes_back_keeps_its_result_or_says_that_it_has_none(sand
     eventually(lambda: not {"whole", "cut"} & set(awx.names("AWXBackup")))
 
 
+@pytest.mark.slow
+def test_a_backup_after_a_failed_migration_is_kept_and_is_not_good(sandbox, site):
+    _, awx = site
+    with sandbox.node.fail_pods(awx.namespace, "demo-migration-*", "relation exists", exit_code=65):
+        awx.change(image="registry.example.org/awx", image_version="25.0.0").wait_for("Stalled", "JobFailed")
+        torn = backup(awx, "torn")
+        torn.wait_for("Stalled", "SchemaIncomplete", "The backup is kept")
+    assert "backupDirectory" in torn.status and "completionTime" not in torn.status
+    awx.change(image_version="25.0.1").wait_until_ready()
+    assert "completionTime" in backup(awx, "mended").wait_until_ready().status
+
+
 def test_a_backup_that_waits_for_the_install_misses_no_secret_yet(site):
     operator, awx = site
     paused = {PAUSE_ANNOTATION: "true"}

@@ -114,6 +114,33 @@ def test_a_failed_verification_is_remembered_where_the_crd_prunes_the_status():
     assert "completionTime" not in bad["status"] and site.pruned(keep_count=1) == []
 
 
+def test_flawed_backups_never_push_out_a_good_one():
+    before, site = Site(), Site()
+    site.receive(before.finished(9))
+    for days in (1, 2, 3):
+        notes = site.receive(before.finished(days))["metadata"]["annotations"]
+        record = json.loads(notes[RESULT]) | {"flaw": "WrongKey: it opens nothing"}
+        del record["status"]["completionTime"]
+        notes[RESULT] = json.dumps(record)
+    assert site.pruned(keep_count=2, keep_for="5d") == ["b3"]
+    assert site.plan(Backup, site.objects[-1]).result_findings()[0].reason == "WrongKey"
+
+
+def test_a_backup_with_options_that_are_refused_today_can_be_removed():
+    site = Site()
+    backup = site.finished(s3=S3)
+    backup["spec"]["pg_dump_suffix"] = "--exclude-table-data main_job"
+    assert site.removes(backup) == ["remove-copy", "remove"]
+
+
+def test_a_restore_holds_back_a_backup_whose_status_is_not_back():
+    before, site = Site(), Site()
+    site.finished(1)
+    site.receive(old := before.finished(2))
+    site.objects.append(manifest("AWXRestore", "r", spec={"backup_dir": old["status"]["backupDirectory"]}))
+    assert site.pruned(keep_count=1) == []
+
+
 def test_a_schedule_marks_the_first_releases_backups_as_its_namespaces():
     before, after = Site(), Site()
     backup = before.finished(s3=S3, seen=False)

@@ -69,14 +69,12 @@ class Operation:
         self.secrets = [given.database, secret("s3", keys)]
         self.jobs = OperationJobs(instance(), given, "x", self.uid, options, {})
 
-    def backup(self):
+    def backup(self, key="saved-key", now=NOON):
         files = self.volume.with_name("files")
         files.mkdir(exist_ok=True)
-        for name, content in (
-            snapshot().files() | {"manifest.yml": Manifest(backup_uid=self.uid, origin=ORIGIN).text()}
-        ).items():
+        for name, content in snapshot(key=key).for_job(Manifest(backup_uid=self.uid, origin=ORIGIN)).items():
             (files / name).write_bytes(content)
-        job = self.jobs.backup(Place(claim="vault", s3=self.s3), "the-awx", "files", "", NOON)
+        job = self.jobs.backup(Place(claim="vault", s3=self.s3), "the-awx", "files", "", now)
         return self._run(job, **{"/backups": self.volume, "/files": files})
 
     def remove(self, folder="", copy="", maker=None):
@@ -88,8 +86,8 @@ class Operation:
         pod.facts = DumpFacts.read(pod.offered.get("dump.txt", b"").decode())
         return pod
 
-    def probe(self):
-        return self._run(self.jobs.probe("public", may_end_sessions=True))
+    def probe(self, may_end_sessions=True):
+        return self._run(self.jobs.probe("public", may_end_sessions=may_end_sessions))
 
     def load_pod(self, folder=FOLDER, schema="public", may_end_sessions=True):
         dump = {"schema": schema, "migration": "0195"}

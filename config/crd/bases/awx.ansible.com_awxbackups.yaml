@@ -126,10 +126,11 @@ spec:
                 default: true
               pg_dump_suffix:
                 type: string
-                description: More `pg_dump` options, quoted as in a shell.
+                description: More `pg_dump` options, quoted as in a shell. Those that would spoil the dump are refused.
               postgres_image:
                 type: string
-                description: 'The repository of the image with PostgreSQL''s client. Default: the AWX''s.'
+                description: 'The repository of the image with PostgreSQL''s client, of the server''s major version.
+                  Default: the AWX''s.'
               postgres_image_version:
                 type: string
                 description: The tag or digest of `postgres_image`.
@@ -212,7 +213,7 @@ spec:
                 description: With `verify`, whether the dump could be restored.
               completionTime:
                 type: string
-                description: When the backup ended. One that failed its verification has none.
+                description: When the backup ended. One that is not good has none.
               progress:
                 type: string
                 description: How far the work is.

@@ -103,7 +103,8 @@ spec:
                     description: Leave an external database out, and handle only the spec and the Secrets.
                   postgres_image:
                     type: string
-                    description: 'The repository of the image with PostgreSQL''s client. Default: the AWX''s.'
+                    description: 'The repository of the image with PostgreSQL''s client, of the server''s major
+                      version. Default: the AWX''s.'
                   postgres_image_version:
                     type: string
                     description: The tag or digest of `postgres_image`.
@@ -172,7 +173,8 @@ spec:
                     description: Delete the backup's folder, and its copy in the bucket, with this resource.
                   pg_dump_suffix:
                     type: string
-                    description: More `pg_dump` options, quoted as in a shell.
+                    description: More `pg_dump` options, quoted as in a shell. Those that would spoil the dump are
+                      refused.
                   use_db_compression:
                     type: boolean
                     description: Compress the dump.

@@ -123,7 +123,8 @@ spec:
                 default: true
               postgres_image:
                 type: string
-                description: 'The repository of the image with PostgreSQL''s client. Default: the AWX''s.'
+                description: 'The repository of the image with PostgreSQL''s client, of the server''s major version.
+                  Default: the AWX''s.'
               postgres_image_version:
                 type: string
                 description: The tag or digest of `postgres_image`.

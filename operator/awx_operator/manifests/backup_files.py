@@ -80,6 +80,7 @@ class Manifest(Model):
     awx_image: str = ""
     operator_version: str = ""
     database_bytes: int = 0
+    flaw: str = ""  # `REASON: MESSAGE`, if the backup is not good
 
     def text(self) -> bytes:
         """The Job appends what only it knows, so each value takes one line."""
@@ -114,6 +115,12 @@ class Snapshot:
                 {"secrets": text} | present(binary_secrets=binary, config_maps=config_maps)
             ),
         }
+
+    def for_job(self, manifest: Manifest) -> dict[str, bytes]:
+        """With the saved key in a file of its own, which the Job tries on the dump and does not store."""
+        saved = self.secrets.get(CORE_ENTRIES["secret_key_secret"])
+        key = saved.values.get("secret_key", b"") if saved else b""
+        return self.files() | {"manifest.yml": manifest.text(), "secret_key": key}
 
     @classmethod
     def read(cls, files: Mapping[str, bytes]) -> Self:

@@ -135,11 +135,12 @@ class Jobs(PodParts):
         image: str = "",
     ) -> Object:
         instance, spec = self.instance, self.instance.spec
+        helpers = ["database.sh", *(["dump-options.sh"] if script == "copy-database.sh" else [])]
         container = self.container(
             purpose,
             image or instance.images.postgres,
             _modest(spec.postgres_resource_requirements),
-            command=script_command("bash", ["database.sh", script], arguments),
+            command=script_command("bash", [*helpers, script], arguments),
             env=[*self.connection_variables, *variables(TRUST_BUNDLE=spec.ca_trust_bundle), *env],
             mounts=[*self.trust_mounts, *self.client_mounts, SCRATCH],
             security=spec.postgres_security_context_settings,

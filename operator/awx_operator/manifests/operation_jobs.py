@@ -29,6 +29,15 @@ STARTED_ANNOTATION = "awx.ansible.com/started"
 OFFER_CONTAINER, OFFER_PATH = "offer", "/scratch/offer"
 S3_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _RCLONE_IMAGE = "docker.io/rclone/rclone:1.73.3"
+_BACKUP_HELPERS = (
+    "database.sh",
+    "folders.sh",
+    "keys.sh",
+    "dump-facts.sh",
+    "dump-options.sh",
+    "judge-dump.sh",
+    "verify-dump.sh",
+)
 _BACKUPS = mount("backups", BACKUPS_PATH)
 
 
@@ -71,7 +80,7 @@ class OperationJobs(Jobs):
         compression = [] if options.use_db_compression else ["--compress=0"]
         dump = self._client(
             "dump",
-            ["database.sh", "folders.sh", "verify-dump.sh", "backup.sh"],
+            [*_BACKUP_HELPERS, "backup.sh"],
             arguments=[*compression, *shlex.split(options.pg_dump_suffix)],
             env=[
                 *variables_from_pod(STARTED=f"metadata.annotations['{STARTED_ANNOTATION}']"),
@@ -113,7 +122,11 @@ class OperationJobs(Jobs):
         where = f"Claim {place.claim}" if place.claim else "The bucket"
         steps = [
             *self._download(place),
-            self._tool("check", ["check-backup.sh"], env=variables(PLACE=where, FOLDER=place.folder)),
+            self._tool(
+                "check",
+                ["keys.sh", "dump-facts.sh", "check-backup.sh"],
+                env=variables(PLACE=where, FOLDER=place.folder),
+            ),
             self._tool(OFFER_CONTAINER, ["offer-files.sh"]),
         ]
         return self._operation_job("check", place, steps)

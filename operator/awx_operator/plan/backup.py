@@ -1,5 +1,6 @@
 """The steps of the backup role. A step may raise Stalled."""
 
+import re
 import time
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -35,6 +36,11 @@ from awx_operator.plan.turn import AWAITS_ANNOTATION
 from awx_operator.spec.base import Object
 
 _PLACE_ANNOTATION = "awx.ansible.com/place"
+_FLAW_ANNOTATION = "awx.ansible.com/flaw"
+_UNMIGRATED = (
+    "SchemaIncomplete: the last migration of its database had not succeeded, so its schema may be of no "
+    "version. Take another once the AWX is ready"
+)
 _PROMPT_QUESTIONS = 3
 
 
@@ -74,6 +80,8 @@ class Backup(BackupSteps):
                 "can name its folder in backup_dir"
             )
             return [stalled("ResultLost", message)]
+        if flaw := re.fullmatch(r"([A-Z][A-Za-z]{1,40}): (.+)", self._provenance.record.flaw):
+            return [stalled(flaw[1], f"The backup is kept, but is not good: {flaw[2]}")]
         if self._result.get("verified") is not False:
             return []
         cause = self._provenance.record.verification.removeprefix("failed").strip(": .")
@@ -120,8 +128,13 @@ class Backup(BackupSteps):
         job = self._awx_jobs(place.s3).backup(
             place, awx.resource["metadata"]["uid"], self._files_name, awx.state.migrated, int(time.time())
         )
-        job["metadata"]["annotations"][_PLACE_ANNOTATION] = place.model_dump_json()
+        notes = {_PLACE_ANNOTATION: place.model_dump_json(), _FLAW_ANNOTATION: self._known_flaw}
+        job["metadata"]["annotations"] |= present(**notes)
         return self._series(job)
+
+    @property
+    def _known_flaw(self) -> str:
+        return "" if self._awx.state.migrated or self._spec.postgres_skip_data else _UNMIGRATED
 
     def _leftovers(self) -> list[Object]:
         """What came back with the resource has no owner, and the Secret holds every credential."""
@@ -159,8 +172,9 @@ class Backup(BackupSteps):
             awx_version=awx.state.version,
             awx_image=awx.state.migrated,
             operator_version=self._environment.operator_version,
+            flaw=self._known_flaw,
         )
-        return take_snapshot(awx, self._cluster)[0].files() | {"manifest.yml": manifest.text()}
+        return take_snapshot(awx, self._cluster)[0].for_job(manifest)
 
     def _readiness(self) -> list[Finding]:
         awx, subject = self._awx, f"AWX {self._awx_name}"
@@ -227,6 +241,8 @@ class Backup(BackupSteps):
             report.get("verification"),
         )
         verified = verification == "passed" if verification else None
+        # The folder may be an earlier Job's, and then its manifest is right.
+        flaw = report.get("flaw", "") if "folder" in report else annotation(job, _FLAW_ANNOTATION)
         ended = job["status"].get("completionTime") or timestamp(datetime.now(UTC))
         status = present(
             backupClaim=place.claim,
@@ -235,6 +251,6 @@ class Backup(BackupSteps):
             sizeBytes=int(report["bytes"]) if "bytes" in report else None,
             backupPostgres=False if report.get("bytes") == "0" else None,
             verified=verified,
-            completionTime=None if verified is False else ended,
+            completionTime=None if verified is False or flaw else ended,
         )
-        return [self._provenance.recording(status, **present(verification=verification))]
+        return [self._provenance.recording(status, **present(verification=verification, flaw=flaw))]

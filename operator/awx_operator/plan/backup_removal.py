@@ -10,7 +10,9 @@ from awx_operator.plan.cluster import is_finished, name_of
 from awx_operator.plan.job_series import JobSeries
 from awx_operator.plan.operation import restore_using
 from awx_operator.plan.storage import is_blank
+from awx_operator.spec.backup import BackupSpec
 from awx_operator.spec.base import Object
+from awx_operator.spec.parse import parse_spec
 
 _FOLDER = re.compile(r"/backups/tower-openshift-backup-[-:\d]+")
 
@@ -35,6 +37,13 @@ class BackupRemoval(BackupSteps):
             return [warning(trouble.reason, f"What this backup has written may be left: {trouble.message}")]
         advice = "To leave the files, set clean_backup_on_delete to false"
         return [stalled(trouble.reason, f"{trouble.message.rstrip('.')}. {advice}")]
+
+    @cached_property
+    def _parsed(self) -> tuple[BackupSpec, list[Finding]]:
+        """Earlier operators took options for pg_dump that this one refuses."""
+        return parse_spec(
+            BackupSpec, self._resource | {"spec": self._resource["spec"] | {"pg_dump_suffix": ""}}
+        )
 
     def _findings(self) -> list[Finding]:
         series = self._removal

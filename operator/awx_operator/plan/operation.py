@@ -13,6 +13,7 @@ from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.jobs import PURPOSE_LABEL
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL, S3_KEYS, OperationJobs
 from awx_operator.manifests.parts import label_value, shortened
+from awx_operator.plan.backup_record import result_of
 from awx_operator.plan.cluster import (
     Cluster,
     annotation,
@@ -45,7 +46,7 @@ _PROGRESS = re.compile(r"^Progress: (.{1,100})$", re.MULTILINE)
 
 def restore_using(cluster: Cluster, backup: Object) -> str:
     """An unfinished restore that names this AWXBackup, or its folder."""
-    status = backup.get("status", {})
+    status = result_of(backup)
     folders = {status[key].rpartition("/")[2] for key in ("backupDirectory", "s3URL") if status.get(key)}
     for restore in cluster.read([labelled("AWXRestore", {})])[0]:
         spec = restore.get("spec", {})

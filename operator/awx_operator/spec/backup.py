@@ -7,6 +7,7 @@ from pydantic import AfterValidator
 
 from awx_operator.spec.base import Count, Inert, Model, Object, Stored
 from awx_operator.spec.database import ShellWords
+from awx_operator.spec.dump_options import restorable
 from awx_operator.spec.embedded_yaml import YamlMap
 from awx_operator.spec.general import NoLog
 from awx_operator.spec.values import ImagePart, ObjectName, PullPolicy, Quantity, Resources, matching
@@ -69,7 +70,8 @@ class OperationOptions(Model):
     postgres_skip_data: bool = False
     """Leave an external database out, and handle only the spec and the Secrets."""
     postgres_image: ImagePart = ""
-    """The repository of the image with PostgreSQL's client. Default: the AWX's."""
+    """The repository of the image with PostgreSQL's client, of the server's major version. Default: the
+    AWX's."""
     postgres_image_version: ImagePart = ""
     """The tag or digest of `postgres_image`."""
     image_pull_policy: Stored[PullPolicy] = "IfNotPresent"
@@ -105,8 +107,8 @@ class BackupOptions(OperationOptions):
     """Requests and limits of the working pod."""
     clean_backup_on_delete: bool = False
     """Delete the backup's folder, and its copy in the bucket, with this resource."""
-    pg_dump_suffix: ShellWords = ""
-    """More `pg_dump` options, quoted as in a shell."""
+    pg_dump_suffix: Annotated[ShellWords, AfterValidator(restorable)] = ""
+    """More `pg_dump` options, quoted as in a shell. Those that would spoil the dump are refused."""
     use_db_compression: bool = True
     """Compress the dump."""
     precreate_partition_hours: Count = 3
@@ -137,7 +139,7 @@ class BackupStatus(Model):
     verified: bool = False
     """With `verify`, whether the dump could be restored."""
     completionTime: str = ""
-    """When the backup ended. One that failed its verification has none."""
+    """When the backup ended. One that is not good has none."""
     progress: str = ""
     """How far the work is."""
 

@@ -35,14 +35,14 @@ cat manifest.yml >/scratch/offer/manifest.yml 2>/dev/null || true
 [[ $SKIP_DATA != true ]] || exit 0
 if [[ $dump_is_known == false ]]; then options=(--file=/dev/null); else options=(--list --file=/dev/null); fi
 if ! attempt pg_restore "${options[@]}" tower.db; then
-  [[ $(cause) != *"unsupported version"* ]] || refuse JobFailed "$(pg_restore --version) is too old for this \
-dump; set postgres_image and postgres_image_version to a newer client"
+  writer=$(sed -n 's/^pg_dump_version: "\([0-9]*\).*/PostgreSQL \1/p' manifest.yml 2>/dev/null || true)
+  [[ $(cause) != *"unsupported version"* ]] || refuse JobFailed "$(pg_restore --version) is too old for this dump; \
+give this AWXRestore's postgres_image and postgres_image_version an image of ${writer:-the PostgreSQL that made it}"
   damaged "tower.db is cut short or is no dump: $(cause)"
 fi
-schema=$(pg_restore --list tower.db | sed -n 's/^[0-9; ]* TABLE DATA \(.*\) django_migrations .*/\1/p' | sed -n 1p)
+schema=$(schema_of tower.db)
 [[ -n $schema ]] || damaged "tower.db has no django_migrations, so it is not a dump of AWX"
-rows() { pg_restore --data-only --schema="$schema" --table="$1" --file=- tower.db; }
-migration=$(rows django_migrations | sed -n 's/^[0-9]*\tmain\t\([0-9]\{4\}\).*/\1/p' | sort | tail -n 1)
+migration=$(migration_of tower.db "$schema")
 [[ -n $migration ]] || damaged "tower.db is of a database that AWX has never migrated"
 {
   echo "schema $schema"
@@ -51,7 +51,5 @@ migration=$(rows django_migrations | sed -n 's/^[0-9]*\tmain\t\([0-9]\{4\}\).*/\
   pg_restore --schema-only --no-owner --file=- tower.db | sed -n 's/^-- Name: \(.*\); Type: SCHEMA; .*/\1/p' |
     { grep -vxF -e "$schema" -e public || true; } | sed 's/^/other-schema /'
   # A few encrypted values, on which the operator tries the secret key.
-  rows main_credential |
-    sed -n 's/^\([0-9]*\)\t.*"\([a-z_]*\)": "\$encrypted\$UTF8\$AESCBC\$\([^"]*\)".*/sample \1 \2 \3/p' |
-    tail -n 10 | cut -c 1-20000
+  rows_of tower.db "$schema" main_credential | samples_in | tail -n 10 | sed 's/^/sample /' | cut -c 1-20000
 } >/scratch/offer/dump.txt

@@ -2,8 +2,18 @@
 may_create=$(sql "select has_database_privilege(current_database(), 'create')")
 [[ $may_create == t ]] || refuse JobFailed "Role $PGUSER may not create the schema in which the old data is \
 kept; run GRANT CREATE ON DATABASE for it"
+owner=$(owner_of_awx "$SCHEMA")
+may_move=$(sql "select :'owner' = '' or pg_has_role(nullif(:'owner', ''), 'usage')" --set owner="$owner")
+[[ $may_move == t ]] || refuse JobFailed "The tables in database $PGDATABASE belong to role $owner, whose rights \
+$PGUSER lacks; connect as that role, or grant it to $PGUSER"
 if [[ $MAY_END_SESSIONS != true ]]; then
-  others=$(sql "select count(*) from $other_sessions and application_name <> 'awx-operator'")
+  # A pooler keeps connections that no client has. It has reset them, or at most tried them; AWX names its own.
+  spare="state = 'idle' and (query ~* '^\s*(discard|reset|deallocate) all'
+    or application_name = '' and query ~* '^(select 1)?;?$')"
+  # Of another login's session, only the name can be seen.
+  others=$(sql "set role none; select (select count(*) from $other_sessions and application_name <> 'awx-operator'
+      and not ($spare)) + (select count(*) from pg_stat_activity
+    where datname = current_database() and usename <> session_user and application_name ~ '^awx-[0-9]')")
   [[ $others == 0 ]] || refuse DatabaseInUse "Database $PGDATABASE on $PGHOST is in use, perhaps by the AWX that \
 was backed up; name another in spec_overrides.postgres_configuration_secret, or set force_drop_db to take it"
 fi

@@ -44,12 +44,17 @@ has_migrations=$(on_old sql "select to_regclass('public.django_migrations') is n
 [[ $has_migrations == t && $(on_old sql "select count(*) from public.django_migrations") != 0 ]] ||
   refuse JobFailed "The old database has no rows in django_migrations, so it is not an AWX's and is not copied"
 
+old_major=$(on_old server_major) client=$(client_major)
+((old_major <= client)) || refuse JobFailed "The old server is PostgreSQL $old_major, which pg_dump $client cannot \
+read. Keep it as an external database, by naming its Secret in postgres_configuration_secret, or copy it into \
+another one with a postgres_image of version $old_major. A managed server runs that image, and must stay on 15"
+(($# == 0)) || on_old check_dump_options "$@"
+
 mark "$started"
 end_sessions "application_name = 'awx-operator'"
 drop_own public
 copy() {
-  on_old pg_dump "$server" --format=custom --compress=0 "$@" |
-    pg_restore "$server" --schema=public --no-owner --no-acl --no-comments --exit-on-error
+  on_old pg_dump --compress=0 "$@" "$server" --format=custom --file= --no-sync | load_archive public
 }
 if ! attempt copy "$@"; then
   ! is_full || refuse VolumeFull "The new database's volume is full: $(cause). Raise postgres_storage_requirements"

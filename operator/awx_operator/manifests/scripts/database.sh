@@ -16,7 +16,26 @@ sql() {
     psql "$server" --no-psqlrc --quiet --no-align --tuples-only --set ON_ERROR_STOP=1 "${@:2}"
 }
 
-# What this role owns in a schema. A sequence of a column goes with its table.
+server_major() { sql "select current_setting('server_version_num')::int / 10000"; }
+client_major() { sed -E 's/^[^0-9]*([0-9]+).*/\1/' <<<"$(pg_restore --version)"; }
+
+# load_archive SCHEMA [OPTION...]: that schema's objects, from standard input.
+load_archive() {
+  local major options=(--schema="$1" --no-owner --no-acl --no-comments --no-tablespaces --exit-on-error "${@:2}")
+  major=$(server_major) || return
+  if (($(client_major) < 17 || major >= 17)); then
+    pg_restore "$server" "${options[@]}"
+  else # It begins with a setting that this server lacks.
+    pg_restore --file=- "${options[@]}" | LC_ALL=C sed '1,30{/^SET transaction_timeout = 0;$/d}' |
+      psql "$server" --no-psqlrc --quiet --set ON_ERROR_STOP=1 >/dev/null
+  fi
+}
+
+awx_tables='^(_unpartitioned_)?(auth|conf|dab|django|main|oauth2|social|sso|taggit)_'
+# This role, and those through which it has AWX's tables. Not all whose rights it has: it may be a superuser.
+own_roles="(select oid from pg_roles where rolname = current_user union select relowner from pg_class
+  where relname ~ '^(main_|django_migrations$)' and relkind in ('r', 'p') and pg_has_role(relowner, 'usage'))"
+# What they own in a schema. A sequence of a column goes with its table.
 own_objects="(
   select id, kind, name, family, rank, present from (
     select 'pg_class'::regclass, oid, relnamespace, relowner,
@@ -37,7 +56,7 @@ own_objects="(
       to_regtype(format('%I.%I', :'to', typname)) is not null
     from pg_type where typtype in ('e', 'd', 'r') or typrelid in (select oid from pg_class where relkind = 'c')
   ) found (catalog, id, namespace, owner, kind, name, family, rank, present)
-  where namespace = (select oid from pg_namespace where nspname = :'from') and pg_get_userbyid(owner) = current_user
+  where namespace = (select oid from pg_namespace where nspname = :'from') and owner in $own_roles
     and not exists (select from pg_depend where (classid, objid) = (catalog, id)
       and (deptype = 'e' or kind in ('sequence', 'routine') and deptype in ('a', 'i')))
 ) own"
@@ -59,6 +78,11 @@ drop_own() {
     where ${2:-true} order by rank \gexec" --set from="$1" --set to="${3:-$1}"
 }
 
+# owner_of_awx SCHEMA
+owner_of_awx() {
+  sql "select tableowner from pg_tables where schemaname = :'name' and tablename = 'django_migrations'" --set name="$1"
+}
+
 # A failed query must not pass for "no", and `if` would let it.
 has_schema() {
   local count
@@ -66,7 +90,8 @@ has_schema() {
   [[ $count == 1 ]]
 }
 
-# end_sessions CONDITION: of this role in this database.
+# end_sessions CONDITION: of this login in this database.
 other_sessions="pg_stat_activity where datname = current_database() and usename = session_user
   and pid <> pg_backend_pid() and backend_type = 'client backend'"
-end_sessions() { sql "select count(pg_terminate_backend(pid)) from $other_sessions and $1" >/dev/null; }
+# A role that the login is set to may neither see nor end the login's sessions.
+end_sessions() { sql "set role none; select count(pg_terminate_backend(pid)) from $other_sessions and $1" >/dev/null; }

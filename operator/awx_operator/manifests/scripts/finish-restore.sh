@@ -1,6 +1,6 @@
 # Drops the data that a restore has replaced. What is neither AWX's nor in the backup goes back to its place.
 if has_schema "$ASIDE"; then
-  drop_own "$ASIDE" "present or family ~ '^(_unpartitioned_)?(auth|conf|dab|django|main|oauth2|social|sso|taggit)_'" "$SCHEMA"
+  drop_own "$ASIDE" "present or family ~ '$awx_tables'" "$SCHEMA"
   move_own "$ASIDE" "$SCHEMA"
   sql "drop schema $ASIDE"
 fi

@@ -21,13 +21,20 @@ else
 fi
 has_schema "$SCHEMA" || sql 'create schema :"name"' --set name="$SCHEMA"
 
+# The tables go back to the role that had them, through which other logins may reach them too.
+owner=$(owner_of_awx "$ASIDE") as_owner=()
+if [[ -n $owner ]]; then
+  may_create=$(sql "select :'owner' <> current_user and has_schema_privilege(:'owner', :'name', 'create')
+    and pg_has_role(:'owner', case when current_setting('server_version_num')::int < 160000 then 'member' else 'set' end)" \
+    --set owner="$owner" --set name="$SCHEMA")
+  [[ $may_create != t ]] || as_owner=(--role="$owner")
+fi
+
 # pg_restore shares this descriptor's position, which tells how far it is.
 exec 3<"$dump"
 main=$BASHPID
 show_progress read_so_far
-load() {
-  pg_restore "$server" --schema="$SCHEMA" --no-owner --no-acl --no-comments --no-tablespaces --exit-on-error <&3
-}
+load() { load_archive "$SCHEMA" "${as_owner[@]}" <&3; }
 if ! attempt load; then
   ! is_full || refuse VolumeFull "The database's volume must hold the old and the restored data at once, and is \
 full: $(cause). Grow it"

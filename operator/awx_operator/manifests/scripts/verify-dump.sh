@@ -1,4 +1,4 @@
-# verify_dump FILE: restores it into a scratch server that only this pod can reach.
+# verify_dump FILE SCHEMA: loads what a restore would into a scratch server that only this pod can reach.
 verify_dump() (
   unset "${!PG@}"
   export PGHOST=/scratch/server PGUSER=postgres PGDATABASE=postgres
@@ -17,5 +17,5 @@ verify_dump() (
   trap '"${owner[@]}" pg_ctl stop --silent --pgdata "$data" --mode immediate &>/dev/null; rm -rf "$PGHOST"' EXIT
   "${owner[@]}" initdb --pgdata "$data" --no-sync --auth trust --username postgres --encoding UTF8 --locale C >/dev/null &&
     "${owner[@]}" pg_ctl start --silent --wait --pgdata "$data" --log "$PGHOST/log" --options "$settings" &&
-    pg_restore --dbname postgres --no-owner --no-acl --no-comments --no-tablespaces --exit-on-error "$1"
+    sql 'create schema if not exists :"name"' --set name="$2" && load_archive "$2" <"$1"
 )
