@@ -185,6 +185,32 @@ def test_a_backup_after_a_failed_migration_is_kept_and_is_not_good(sandbox, site
     assert "completionTime" in backup(awx, "mended").wait_until_ready().status
 
 
+@pytest.mark.slow
+def test_a_users_claim_is_given_to_a_group_only_once_a_pod_has_been_denied(sandbox, site):
+    _, awx = site
+
+    def groups(name):
+        jobs = [job for job in awx.list("Job") if job["metadata"]["name"].startswith(f"{name}-backup")]
+        return {job["spec"]["template"]["spec"]["securityContext"].get("fsGroup") for job in jobs}
+
+    size = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    awx.client.create(manifest("PersistentVolumeClaim", "users", spec=size), awx.namespace)
+    refusal = "[JobFailed] User 26 cannot write to claim users: Permission denied"
+    with sandbox.node.hold_running(awx.namespace, "denied-backup-*"):
+        denied = backup(awx, "denied", backup_pvc="users")
+        assert eventually(lambda: groups("denied")) == {None}
+        with sandbox.node.fail_pods(awx.namespace, "denied-backup-?????", refusal, exit_code=65):
+            eventually(lambda: groups("denied") == {26}, timeout=60)
+    denied.wait_until_ready()
+    with sandbox.node.hold_running(awx.namespace, "made-backup-*"):
+        made = backup(awx, "made", backup_pvc="made", create_backup_pvc=True)
+        assert eventually(lambda: groups("made")) == {26}
+        assert (
+            "awx.ansible.com/made-for" in awx.get("PersistentVolumeClaim", "made")["metadata"]["annotations"]
+        )
+    made.wait_until_ready()
+
+
 def test_a_backup_that_waits_for_the_install_misses_no_secret_yet(site):
     operator, awx = site
     paused = {PAUSE_ANNOTATION: "true"}

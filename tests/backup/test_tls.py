@@ -2,12 +2,14 @@
 
 import dataclasses
 import os
+import shutil
 import subprocess
 
 import pytest
 
 from awx_operator.plan.evidence import DATABASE_ERROR, telling_line
-from support.awx_offline import instance
+from support.awx_containers import Pod
+from support.awx_offline import inputs, instance
 from support.backups import DATA, Operation
 from support.postgres import running_server
 from support.waiting import eventually
@@ -52,3 +54,32 @@ def test_a_backup_connects_as_the_secret_says(tls_server, volume, mode, trusted,
     done = operation.backup().done
     assert bool(done.returncode) == bool(error) and error in done.stderr, done.stderr
     assert not error or DATABASE_ERROR.search(telling_line(done.stderr))
+
+
+class TwoImages(Pod):
+    """Simulates that only AWX's image has the trust bundle."""
+
+    def _run(self, container, paths):
+        bundle = paths["/etc/pki/tls/certs"] / "ca-bundle.crt"
+        bundle.unlink(missing_ok=True)
+        if "/awx:" in container["image"]:
+            shutil.copy(self.authority, bundle)
+        return super()._run(container, paths)
+
+
+@pytest.mark.parametrize("purpose", ["copy", "settling", "probe"])
+def test_dockers_image_trusts_what_awx_trusts(tls_server, volume, purpose):
+    old, new = (tls_server.new_database() | {"sslmode": "verify-full"} for _ in range(2))
+    tls_server.sql(DATA, old)
+    awx = instance(postgres_image="docker.io/library/postgres", postgres_image_version="15")
+    given = inputs(database=new | {"sslmode": "require"} if purpose == "copy" else new, old_database=old)
+    jobs = dataclasses.replace(Operation(volume).jobs, instance=awx, inputs=given)
+    job = {
+        "copy": lambda: jobs.copy(given.old_database),
+        "settling": lambda: jobs.settling("a-restore", "public", undo=True),
+        "probe": lambda: jobs.probe("public", may_end_sessions=True),
+    }[purpose]()
+    pod = TwoImages(job, [given.database, given.old_database], volumes={"/etc/pki/tls/certs": volume})
+    pod.authority = tls_server.folder / "server.crt"
+    done = pod.run()
+    assert done.returncode == 0, done.stderr

@@ -39,6 +39,7 @@ _CONNECTION_KEYS = {
 }
 # With this exit code a script says that another pod would fare no better.
 _REFUSED = 65
+_USUAL_BUNDLE = "/etc/pki/tls/certs/ca-bundle.crt"
 SCRATCH = mount("operator-scratch", "/scratch")
 SETTLING = ("undo-restore", "finish-restore")
 
@@ -146,7 +147,25 @@ class Jobs(PodParts):
             security=spec.postgres_security_context_settings,
         )
         volumes = [*self.trust_volumes, *self.client_volumes, empty_volume(SCRATCH["name"])]
-        return self._job(instance.names.short(suffix), purpose, container, volumes=volumes)
+        old = self.inputs.old_database if purpose == "copy" else None
+        before = self.bundle_containers(container["image"], *filter(None, [old]))
+        return self._job(instance.names.short(suffix), purpose, container, volumes=volumes, before=before)
+
+    def bundle_containers(self, postgres_image: str, *more: Secret) -> list[Object]:
+        """ca_trust_bundle is a file of AWX's image. Only Red Hat's share the usual one; Docker's has none."""
+        bundle = self.instance.spec.ca_trust_bundle
+        verifies = any(item.word("sslmode").startswith("verify-") for item in (self.inputs.database, *more))
+        if not verifies or ("sclorg/" in postgres_image and bundle == _USUAL_BUNDLE):
+            return []
+        return [
+            self.init_container(
+                "hand-over-trust",
+                self.instance.images.awx,
+                SCRIPTS["hand-over-trust.sh"],
+                env=variables(TRUST_BUNDLE=bundle),
+                mounts=[*self.trust_mounts, *self.client_mounts, SCRATCH],
+            )
+        ]
 
     def manage_container(self, name: str, script: str, env: Iterable[Object] = (), image: str = "") -> Object:
         """Runs awx-manage with the task container's settings, variables and files."""
@@ -192,11 +211,12 @@ class Jobs(PodParts):
         container: Object,
         labels: Mapping[str, str] | None = None,
         volumes: Sequence[Object] = (),
+        before: Sequence[Object] = (),
     ) -> Object:
         instance, inputs = self.instance, self.inputs
         labels = {**(labels or instance.versioned_labels), PURPOSE_LABEL: purpose}
         usual = [*self.settings_volumes(), *self.trust_volumes, *self.source_volumes, *self.client_volumes]
-        pod = self.job_pod(self.trust_containers, container, volumes or usual)
+        pod = self.job_pod([*self.trust_containers, *before], container, volumes or usual)
         annotations = self.own_or_shared("task", "annotations")
         secrets = [item.data for item in (inputs.old_database, inputs.registry, inputs.ca_bundle) if item]
         read = checksum(

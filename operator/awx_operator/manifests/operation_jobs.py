@@ -1,12 +1,13 @@
 """The Jobs of backups and restores. Their pods go wherever the AWX's may."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.jobs import PURPOSE_LABEL, SCRATCH, Jobs, job_manifest, script_command
+from awx_operator.manifests.operation_security import container_security, runs_as_any_user, with_groups
 from awx_operator.manifests.parts import (
     checksum,
     claim_volume,
@@ -20,12 +21,13 @@ from awx_operator.manifests.parts import (
     variables_from_pod,
     variables_from_secret,
 )
-from awx_operator.manifests.postgres import POSTGRES_USER_ID
 from awx_operator.spec.backup import BACKUPS_PATH, S3, BackupOptions, OperationOptions
 from awx_operator.spec.base import Model, Object
 
 OPERATION_LABEL = "awx.ansible.com/operation"
 STARTED_ANNOTATION = "awx.ansible.com/started"
+# On a Job: its pod gives the claim to a group.
+REGROUPS_ANNOTATION = "awx.ansible.com/regroups"
 OFFER_CONTAINER, OFFER_PATH = "offer", "/scratch/offer"
 S3_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _RCLONE_IMAGE = "docker.io/rclone/rclone:1.73.3"
@@ -69,6 +71,9 @@ class OperationJobs(Jobs):
     options: OperationOptions
     labels: Mapping[str, str]
     s3_secret: Secret | None = None
+    # Whether the claim of that name may be given to a group.
+    may_regroup: Callable[[str], bool] = lambda _: True
+    has_account: bool = False  # whether the AWX's ServiceAccount exists
 
     def backup(self, place: Place, awx_uid: str, files: str, running_image: str, now: int) -> Object:
         options = self.options
@@ -88,7 +93,7 @@ class OperationJobs(Jobs):
             ],
             mounts=[_BACKUPS, mount("files", "/files")],
         )
-        steps = [*self.trust_containers, *([partitions] if hours else []), dump]
+        steps = [*self._trusting, *([partitions] if hours else []), dump]
         if place.s3:
             steps.append(self._rclone("upload", place, "s3-upload.sh"))
         volumes = [*self._awx_volumes, secret_volume("files", files)]
@@ -134,7 +139,7 @@ class OperationJobs(Jobs):
     def probe(self, schema: str, *, may_end_sessions: bool) -> Object:
         env = self._load_variables(schema, may_end_sessions)
         probe = self._client("probe", ["database.sh", "check-database.sh"], env=env, mounts=[])
-        return self._operation_job("probe", Place(), [*self.trust_containers, probe], self._awx_volumes)
+        return self._operation_job("probe", Place(), [*self._trusting, probe], self._awx_volumes)
 
     def load(self, place: Place, image: str, dump: Mapping[str, str], *, may_end_sessions: bool) -> Object:
         """`dump` has the `schema` and the last `migration` that the check found."""
@@ -148,7 +153,7 @@ class OperationJobs(Jobs):
         env = [*self._load_variables(dump["schema"], may_end_sessions), *variables(FOLDER=place.folder)]
         scripts = ["database.sh", "check-database.sh", "load-backup.sh"]
         load = self._client("load", scripts, env=env, mounts=[_BACKUPS])
-        steps = [fits, *self.trust_containers, *self._download(place), load]
+        steps = [fits, *self._trusting, *self._download(place), load]
         return self._operation_job("load", place, steps, self._awx_volumes)
 
     def _load_variables(self, schema: str, may_end_sessions: bool) -> list[Object]:
@@ -163,6 +168,11 @@ class OperationJobs(Jobs):
         return [name for name in (*own, *self.instance.pull_secrets) if name]
 
     @property
+    def _trusting(self) -> list[Object]:
+        handing_over = [] if self.options.postgres_skip_data else self.bundle_containers(self.postgres_image)
+        return [*self.trust_containers, *handing_over]
+
+    @property
     def _awx_volumes(self) -> list[Object]:
         return [*self.trust_volumes, *self.client_volumes]
 
@@ -174,22 +184,6 @@ class OperationJobs(Jobs):
     def postgres_image(self) -> str:
         repository, tag = self.options.postgres_image, self.options.postgres_image_version
         return f"{repository}:{tag}" if repository and tag else self.instance.images.postgres
-
-    def _security(self, *, any_user_will_do: bool) -> Object:
-        """The database's own, over one that passes Pod Security `restricted`, if the image can run so."""
-        given = self.instance.spec.postgres_security_context_settings
-        if not any_user_will_do or given.get("runAsUser") == 0 or given.get("privileged"):
-            return given
-        return (
-            {
-                "runAsNonRoot": True,
-                "allowPrivilegeEscalation": False,
-                "capabilities": {"drop": ["ALL"]},
-                "seccompProfile": {"type": "RuntimeDefault"},
-            }
-            | ({} if self.instance.openshift else {"runAsUser": POSTGRES_USER_ID})
-            | given
-        )
 
     def _tool(
         self,
@@ -207,8 +201,9 @@ class OperationJobs(Jobs):
             command=script_command("bash", scripts, arguments),
             env=[*self._own_variables, *env, *variables(TMPDIR=SCRATCH["mountPath"])],
             mounts=[*mounts, SCRATCH],
-            # People choose an image that runs as root where the volume admits no other user.
-            security=self._security(any_user_will_do="sclorg/" in self.postgres_image),
+            security=container_security(
+                self.instance, any_user_will_do=runs_as_any_user(self.postgres_image)
+            ),
         )
 
     def _client(
@@ -260,7 +255,7 @@ class OperationJobs(Jobs):
             command=script_command("/bin/sh", ["s3.sh", *scripts]),
             env=env,
             mounts=mounts,
-            security=self._security(any_user_will_do=True),
+            security=container_security(self.instance, any_user_will_do=True),
         )
 
     def _operation_job(
@@ -276,19 +271,24 @@ class OperationJobs(Jobs):
         if secret and secret.data.get("ca.crt"):
             volumes.append(secret_volume("s3-authority", secret.name, {"ca.crt": "ca.crt"}))
         *before, last = (step | {"imagePullPolicy": options.image_pull_policy} for step in steps)
-        account = (place.s3 and place.s3.service_account) or ("" if awx_volumes is None else instance.name)
-        group = {"fsGroup": POSTGRES_USER_ID, "fsGroupChangePolicy": "OnRootMismatch"}
+        # A cloud identity is bound to an account, so whatever reaches the bucket has the upload's.
+        as_awx = awx_volumes is not None or (place.s3 and self.has_account)
+        account = (place.s3 and place.s3.service_account) or (instance.name if as_awx else "")
         pod = self.job_pod(
             before,
             last,
             volumes,
-            security={} if instance.openshift else group,
             serviceAccountName=account,
             automountServiceAccountToken=False,
             imagePullSecrets=pull_secrets(self.pull_secret_names),
             nodeSelector=options.db_management_pod_node_selector
             or self.own_or_shared("task", "node_selector"),
         )
+        regroups = not place.claim or self.may_regroup(place.claim)
+        security = with_groups(
+            pod.pop("securityContext", {}), instance, self.postgres_image, may_regroup=regroups
+        )
+        pod |= present(securityContext=security)
         # Without `part-of`, the installer does not take the Job for one of its own.
         labels = {key: value for key, value in self.labels.items() if key != f"{LABEL}part-of"}
         labels |= {OPERATION_LABEL: self.uid, PURPOSE_LABEL: purpose}
@@ -299,5 +299,6 @@ class OperationJobs(Jobs):
             "labels": labels | instance.labels,
             "annotations": {**annotations},
         }
+        job["metadata"]["annotations"] |= present(**{REGROUPS_ANNOTATION: place.claim if regroups else ""})
         job["spec"]["backoffLimit"] = 2
         return job

@@ -28,6 +28,7 @@ from awx_operator.plan.cluster import (
 )
 from awx_operator.plan.evidence import age_of
 from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
+from awx_operator.plan.operation import MADE_FOR_ANNOTATION
 from awx_operator.plan.others import waiting_for
 from awx_operator.plan.snapshot import take_snapshot
 from awx_operator.plan.state import COPYING
@@ -194,6 +195,7 @@ class Backup(BackupSteps):
         if spec.backup_pvc and not spec.create_backup_pvc:
             return []
         wanted = backup_claim(self._claim_name, self._labels, spec)
+        wanted["metadata"]["annotations"] = {MADE_FOR_ANNOTATION: "backups"}
         live = self._claim(self._claim_name)
         is_ours = live and live["metadata"].get("labels", {}).get(f"{LABEL}managed-by") == "awx-operator"
         if live and is_ours and is_blank(live) and differs(wanted["spec"], live["spec"]):

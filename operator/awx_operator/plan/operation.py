@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
-from awx_operator.findings import InstanceMissing, InvalidSpec, Stalled
+from awx_operator.findings import InstanceMissing, InvalidSpec, Stalled, waiting
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.jobs import PURPOSE_LABEL
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL, S3_KEYS, OperationJobs
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL, REGROUPS_ANNOTATION, S3_KEYS, OperationJobs
 from awx_operator.manifests.parts import label_value, shortened
 from awx_operator.plan.backup_record import result_of
 from awx_operator.plan.cluster import (
@@ -19,7 +20,9 @@ from awx_operator.plan.cluster import (
     annotation,
     created_at,
     delete,
+    is_finished,
     is_terminating,
+    label,
     labelled,
     name_of,
     patch,
@@ -32,6 +35,7 @@ from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, r
 from awx_operator.plan.ownership import self_labelling
 from awx_operator.plan.queue import TurnTaker
 from awx_operator.plan.situation import Situation, situation_of
+from awx_operator.plan.volume_group import volume_group
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import S3, OperationOptions
 from awx_operator.spec.base import Object
@@ -41,6 +45,9 @@ from awx_operator.spec.parse import parse_spec
 # The status is written only when a run ends, and tools that copy a resource leave it behind.
 _RECORD_ANNOTATION = "awx.ansible.com/result"
 _LONGEST_RETRY_SECONDS = 3600
+MADE_FOR_ANNOTATION = "awx.ansible.com/made-for"
+# As the scripts word it.
+_DENIAL = re.compile(r"User \d+ cannot (write|read|delete) ")
 _PROGRESS = re.compile(r"^Progress: (.{1,100})$", re.MULTILINE)
 
 
@@ -155,13 +162,39 @@ class Operation(TurnTaker):
             except Stalled:
                 continue
         openshift = "route.openshift.io" in self._cluster.api_groups()
-        instance = Instance(label_value(self._awx_name), spec, self._environment, openshift=openshift)
+        labels = self._awx_resource["metadata"].get("labels") or {} if self._awx_resource else {}
+        instance = Instance(label_value(self._awx_name), spec, self._environment, labels, openshift)
+        with suppress(Stalled):
+            instance = replace(instance, volume_group=volume_group(self._awx_resource))
         return self._builder(instance, Inputs.unknown(), s3)
 
     def _builder(self, instance: Instance, inputs: Inputs, s3: S3 | None) -> OperationJobs:
+        account = self._lasting("ServiceAccount", instance.name) if s3 else None
         return OperationJobs(
-            instance, inputs, self._name, self._uid, self._spec, self._labels, self._s3_secret(s3)
+            instance,
+            inputs,
+            self._name,
+            self._uid,
+            self._spec,
+            self._labels,
+            self._s3_secret(s3),
+            may_regroup=self._may_regroup,
+            has_account=bool(account and label(account, f"{LABEL}part-of") == instance.name),
         )
+
+    def _may_regroup(self, name: str) -> bool:
+        """A claim that this operator makes. Any other is tried as it is, and only then with a group."""
+        claim = self._claim(name)
+        if claim is None or annotation(claim, MADE_FOR_ANNOTATION):
+            return True
+        return any(
+            annotation(job, REGROUPS_ANNOTATION) == name or self._was_denied(job) for job in self._jobs
+        )
+
+    def _was_denied(self, job: Object) -> bool:
+        has_ended = is_finished(job) or self._diagnosis.exit_behind_sidecar(job)
+        failures = self._diagnosis.job(job, waiting("Queued", "")) if has_ended else []
+        return any(_DENIAL.search(failure.message) for failure in failures)
 
     @cached_property
     def _jobs(self) -> list[Object]:

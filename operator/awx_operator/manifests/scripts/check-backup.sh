@@ -1,6 +1,7 @@
 # Checks a backup, and leaves what the operator needs of it in /scratch/offer.
 set -o pipefail
 damaged() { refuse BackupDamaged "Backup ${FOLDER##*/} cannot be used: $1"; }
+[[ -x /backups ]] || refuse JobFailed "User $(id -u) cannot read the volume; give that user its root"
 if [[ ! -d $FOLDER ]]; then
   newest=$(cd /backups && printf '%s\n' tower-openshift-backup-* | sed '/\*/d' | tail -n 3 | xargs)
   refuse BackupMissing "$PLACE has no folder ${FOLDER#/backups/}; its newest backups are: ${newest:-none}"

@@ -4,13 +4,15 @@ started="awx-operator: copy started"
 finished="awx-operator: copy finished"
 
 on_old() (
+  # Given authorities, libpq verifies in any mode.
+  [[ ${PGSSLMODE:-} != verify-* ]] || unset PGSSLROOTCERT
   for name in HOST PORT DATABASE USER PASSWORD SSLMODE; do
     source=OLD_PG$name
     export "PG$name=${!source}"
   done
   PGHOST=${PGHOST//[[:space:]]/} PGPORT=${PGPORT//[[:space:]]/}
   unset PGTARGETSESSIONATTRS
-  [[ $PGSSLMODE != verify-* ]] || export PGSSLROOTCERT=$TRUST_BUNDLE
+  [[ $PGSSLMODE != verify-* ]] || export PGSSLROOTCERT="$(trusted "$TRUST_BUNDLE")"
   "$@"
 )
 mark() { sql "select format('comment on database %I is %L', current_database(), '$1') \gexec"; }

@@ -2,11 +2,9 @@
 set -euo pipefail
 export PGHOST=${PGHOST//[[:space:]]/} PGPORT=${PGPORT//[[:space:]]/}
 export PGCONNECT_TIMEOUT=30 PGAPPNAME=awx-operator PGCLIENTENCODING=UTF8
-# AWX's trust bundle has a path that only Red Hat's images share.
-if [[ ${PGSSLROOTCERT:-} == /etc/pki/tls/certs/ca-bundle.crt && ! -e $PGSSLROOTCERT ]]; then
-  PGSSLROOTCERT=/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem
-  [[ -e $PGSSLROOTCERT ]] || PGSSLROOTCERT=/etc/ssl/certs/ca-certificates.crt
-fi
+# trusted BUNDLE: that file of AWX's image, where hand-over-trust.sh has brought it.
+trusted() { if [[ -s /scratch/trust.pem ]]; then echo /scratch/trust.pem; else echo "$1"; fi; }
+[[ ${PGSSLMODE:-} != verify-* ]] || PGSSLROOTCERT=$(trusted "$PGSSLROOTCERT")
 # With these, a server that has vanished is noticed within two minutes.
 server=--dbname="keepalives_idle=30 keepalives_interval=10 keepalives_count=6"
 

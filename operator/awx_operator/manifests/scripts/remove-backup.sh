@@ -1,4 +1,8 @@
 # Deletes what one AWXBackup has written, and nothing else.
+# What cannot be read would pass for absent, or for upstream's.
+for path in /backups "$FOLDER" "$FOLDER/manifest.yml"; do
+  [ ! -e "$path" ] || [ -r "$path" ] || refuse JobFailed "User $(id -u) cannot read $path on claim $CLAIM"
+done
 if [ -n "${SILENT_SINCE:-}" ]; then
   for manifest in /backups/tower-openshift-backup-*/manifest.yml; do
     if grep -qsxF "origin: \"$ORIGIN\"" "$manifest" && [ "$(stat -c %Y "$manifest")" -ge "$SILENT_SINCE" ]; then
