@@ -90,6 +90,12 @@ class Node:
                 with suppress(ApiError):
                     self.client.patch(*address, {"metadata": {"finalizers": None}})
 
+    def delete_crds(self):
+        """With every AWX. The operator's namespace can then be deleted too."""
+        keep = "awx.ansible.com/keep"
+        self.kubectl("label", "crd,namespace,clusterrole", f"--selector={keep}", f"{keep}-", namespace=None)
+        self.kubectl("delete", "--ignore-not-found", "--kustomize", ROOT / "config/crd", namespace=None)
+
     def audit_mark(self):
         return self.lab.audit_log.stat().st_size
 

@@ -8,7 +8,6 @@ from node.cluster import Node
 from node.instance import Instance
 from node.lab import running_lab
 from node.operator_pod import Operator
-from support.paths import ROOT
 
 BUILT_IN = "default,kube-node-lease,kube-public,kube-system"
 REPORT = pytest.StashKey[Node]()
@@ -33,7 +32,7 @@ def node(request, shared_node):
     yield shared_node
     kubectl = shared_node.kubectl
     shared_node.drop_backups()
-    kubectl("delete", "--ignore-not-found", "--kustomize", ROOT / "config/crd", namespace=None)
+    shared_node.delete_crds()
     kubectl("delete", "namespace", f"--selector=kubernetes.io/metadata.name notin ({BUILT_IN})")
     for kind in ("ClusterRole", "ClusterRoleBinding"):
         for obj in shared_node.client.list("rbac.authorization.k8s.io/v1", kind):

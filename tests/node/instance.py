@@ -46,12 +46,22 @@ class Instance:
         secret = self.node.client.get("v1", "Secret", f"{self.name}-{suffix}", self.namespace)
         return {key: base64.b64decode(value).decode() for key, value in secret["data"].items()}
 
+    def probed_containers(self):
+        containers = (one for pod in self.pods() for one in pod["spec"]["containers"])
+        return {one["name"] for one in containers if "livenessProbe" in one}
+
+    def restarted_containers(self):
+        statuses = (one for pod in self.pods() for one in pod["status"].get("containerStatuses", []))
+        return {one["name"] for one in statuses if one["restartCount"]}
+
+    def url(self, path):
+        service = self.node.client.get("v1", "Service", f"{self.name}-service", self.namespace)
+        return f"http://{NODE_ADDRESS}:{service['spec']['ports'][0]['nodePort']}{path}"
+
     def http(self, path, password=None, user="admin"):
         """A GET through the node port."""
-        service = self.node.client.get("v1", "Service", f"{self.name}-service", self.namespace)
-        url = f"http://{NODE_ADDRESS}:{service['spec']['ports'][0]['nodePort']}{path}"
         basic = base64.b64encode(f"{user}:{password}".encode()).decode()
-        return self.node.http(url, f"Basic {basic}" if password else "")
+        return self.node.http(self.url(path), f"Basic {basic}" if password else "")
 
     def as_admin(self, path):
         """The JSON answer to a GET with the password in the Secret, once nginx and uwsgi are up."""
@@ -116,6 +126,9 @@ class Instance:
 
     def schemas(self):
         return self.sql("select nspname from pg_namespace where nspname !~ '^pg_|^information'")
+
+    def manage(self, *arguments):
+        return self.kubectl("exec", f"deployment/{self.name}-task", "--", "awx-manage", *arguments)
 
     def manage_calls(self):
         """The arguments of each awx-manage, from any pod, since the database's container started."""

@@ -5,7 +5,6 @@ import pytest
 from awx_operator.manifests.parts import manifest, variables
 from node.instance import Instance
 from support.awx import Awx, Backup, Schedule, documented_example
-from support.paths import ROOT
 from support.s3 import BUCKET, KEYS, Bucket, identities, server_arguments
 from support.waiting import eventually
 
@@ -92,7 +91,7 @@ def test_the_manual_rolls_back_in_place_and_restores_from_the_volume_alone(node,
     assert (awx.fingerprint(), awx.secrets(), awx.decrypts()) == (rows, secrets, True)
 
     # Nothing is left but the volume, not even the operator or its CRDs.
-    node.kubectl("delete", "--kustomize", ROOT / "config/crd", namespace=None)
+    node.delete_crds()
     node.kubectl("delete", "namespace", awx.namespace, "--timeout=300s")
     operator.install("overlays/all-namespaces")
     node.follow_manual(MANUAL, "Restore from the volume", volume=noted["volume"], folder=noted["folder"])

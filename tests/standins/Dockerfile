@@ -1,5 +1,5 @@
 # Stand-ins for the images that an AWX needs, for tests without a registry. One target each.
-# They keep the real images' contracts and run no Ansible job. See docs/testing.md.
+# They keep the real images' contracts. docs/testing.md says what is real in each.
 ARG BASE_IMAGE=docker.io/library/debian:bookworm-slim
 
 # Also stands in for quay.io/centos/centos, of which only the shell and coreutils are used.
@@ -38,11 +38,23 @@ USER 26
 ENTRYPOINT ["container-entrypoint"]
 CMD ["run-postgresql"]
 
+# Debian has receptor from release 13 on. The program itself needs no newer libc than that of 12.
+FROM shell AS receptor
+RUN find /etc/apt -type f -path '*/sources.list*' -exec sed -i s/bookworm/trixie/g {} + \
+ && apt-get update -qq \
+ && apt-get download -qq -o APT::Sandbox::User=root receptor \
+ && dpkg-deb -x receptor_*.deb /unpacked
+
 FROM shell AS ee
-COPY ee/receptor.py /usr/bin/receptor
+RUN apt-install git python3-pip \
+ && pip install --quiet --no-cache-dir --break-system-packages ansible-core==2.15.12 ansible-runner==2.4.0
+COPY --from=receptor /unpacked/usr/bin/receptor /usr/bin/
 COPY ee/update-ca-trust /usr/bin/
 # In CentOS, sh is bash.
-RUN ln -sf bash /bin/sh && install -d -g root -m 775 /runner
+RUN ln -sf bash /bin/sh \
+ && install -d -g root -m 775 /runner \
+ && useradd --uid 1000 --gid root --home-dir /runner runner
+ENV HOME=/runner
 WORKDIR /runner
 USER 1000
 ENTRYPOINT ["dumb-init", "--"]
@@ -53,7 +65,7 @@ RUN apt-install nginx-light postgresql-client python3-ldap python3-redis python3
       uwsgi-core uwsgi-plugin-python3 \
  && /usr/bin/python3 -m venv --system-site-packages /var/lib/awx/venv/awx \
  && /var/lib/awx/venv/awx/bin/pip install --no-cache-dir \
-      django==4.2.10 django-auth-ldap==4.6.0 psycopg==3.1.18 \
+      ansible-runner==2.4.0 django==4.2.10 django-auth-ldap==4.6.0 psycopg==3.1.18 receptorctl==1.4.4 \
  && install -d -g root -m 775 /var/lib/awx /var/lib/awx/rsyslog /var/run/supervisor /var/run/awx-rsyslog \
       /var/log/nginx /var/lib/nginx \
  && ln -sf /dev/stdout /var/log/nginx/access.log \

@@ -26,6 +26,7 @@ LOGGING = {
     "loggers": {"django": {"handlers": ["console"], "level": "WARNING"}, "awx": {"handlers": ["console"]}},
 }
 MIDDLEWARE = ["django.middleware.common.CommonMiddleware"]
+RECEPTOR_LOG_LEVEL = "info"
 REST_FRAMEWORK = {}
 ROOT_URLCONF = "awx.api"
 SECRET_KEY = None

@@ -11,6 +11,7 @@ __all__ = [
     "ExecutionEnvironment",
     "Instance",
     "InstanceGroup",
+    "InstanceLink",
     "Organization",
     "ReceptorAddress",
     "User",
@@ -105,3 +106,12 @@ class ReceptorAddress(models.Model):
     canonical = models.BooleanField()
     is_internal = models.BooleanField()
     peers_from_control_nodes = models.BooleanField()
+
+
+class InstanceLink(models.Model):
+    source = models.ForeignKey(Instance, models.CASCADE)
+    target = models.ForeignKey(ReceptorAddress, models.CASCADE)
+    link_state = models.CharField(max_length=16, default="adding")
+
+    class Meta:
+        unique_together = ("source", "target")

@@ -1,15 +1,12 @@
 """Stands in for a container's daemons: uses what they use, and exits when any of it fails."""
 
-import fcntl
 import os
-import socket
 import time
 from datetime import timedelta
-from pathlib import Path
 
 import psycopg
 import redis
-import yaml
+from awx.main import receptor
 from awx.main.models import Instance
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
@@ -20,7 +17,6 @@ from django.utils import timezone
 
 from awx import __version__
 
-RECEPTOR = Path("/etc/receptor")
 PAUSE_SECONDS = 10
 
 
@@ -44,25 +40,17 @@ def check_live_output():
 
 def web():
     check_live_output()
-    x509.load_pem_x509_certificate((RECEPTOR / "tls/ca/mesh-CA.crt").read_bytes())
-    serialization.load_pem_private_key((RECEPTOR / "tls/ca/mesh-CA.key").read_bytes(), None)
-    serialization.load_pem_public_key((RECEPTOR / "work_public_key.pem").read_bytes())
+    x509.load_pem_x509_certificate((receptor.FOLDER / "tls/ca/mesh-CA.crt").read_bytes())
+    serialization.load_pem_private_key((receptor.FOLDER / "tls/ca/mesh-CA.key").read_bytes(), None)
+    serialization.load_pem_public_key((receptor.FOLDER / "work_public_key.pem").read_bytes())
 
 
 def task():
     check_live_output()
     require(settings.IS_K8S, "IS_K8S")
     require(os.access("/var/lib/awx/projects", os.W_OK), "a writable /var/lib/awx/projects")
-    serialization.load_pem_private_key((RECEPTOR / "work_private_key.pem").read_bytes(), None)
-    with (
-        (RECEPTOR / "receptor.conf.lock").open("w") as lock,
-        (RECEPTOR / "receptor.conf").open("r+") as config,
-    ):
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        require(isinstance(yaml.safe_load(config), list), "a list in receptor.conf")
-    with socket.socket(socket.AF_UNIX) as control:
-        control.connect("/var/run/receptor/receptor.sock")
-        node_id = control.makefile().readline().split()[-1]
+    serialization.load_pem_private_key((receptor.FOLDER / "work_private_key.pem").read_bytes(), None)
+    node_id = receptor.ask("status")["NodeID"]
     require(node_id == settings.CLUSTER_HOST_ID, f"CLUSTER_HOST_ID to be receptor's node id, {node_id}")
 
 
@@ -89,4 +77,5 @@ class Command(BaseCommand):
             cache.set(f"standin-{part}", time.time())
             if part == "task":
                 heartbeat()
+                receptor.update_peers()
             time.sleep(PAUSE_SECONDS)
