@@ -80,6 +80,8 @@ def deprovision_instance(words):
 
 def shell(words):
     """Runs the code against the few parts of Django that it may use."""
+    if "awx.main.models" in words[1]:
+        return  # Code that needs AWX's models is left to the tests in tests/node.
     applied = [("main", DATABASE["migration"])] if "migration" in DATABASE else []
     loader = SimpleNamespace(
         applied_migrations=applied, disk_migrations=[("main", NEWEST_MIGRATION), ("sso", "0999_x")]
