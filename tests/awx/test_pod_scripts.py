@@ -13,15 +13,46 @@ from support.awx_offline import container, inputs, instance
 from support.waiting import consistently, eventually
 
 
+def supervised(part, **spec):
+    return container(getattr(Deployments(instance(**spec), inputs()), part)(), f"demo-{part}")
+
+
+@pytest.mark.parametrize("part", ["web", "task"])
 @pytest.mark.parametrize(
-    ("states", "alive"), [("a RUNNING\\nb RUNNING", True), ("a RUNNING\\nb FATAL", False), ("", False)]
+    ("answer", "started", "alive"),
+    [
+        ("group:a   RUNNING   pid 7, uptime 0:01:00\\nb   RUNNING   pid 8, uptime 0:01:00", True, True),
+        ("a   RUNNING   pid 7, uptime 0:01:00\\nb   STARTING", False, True),
+        ("a   STARTING\\nb   BACKOFF   Exited too quickly", False, False),
+        ("a   RUNNING   pid 7, uptime 0:01:00\\nb   FATAL   can't find command 'RUNNING'", False, False),
+        ("unix:///var/run/supervisor/supervisor.sock no such file", False, False),
+        ("", False, False),
+    ],
 )
-def test_the_web_liveness_probe_asks_the_web_supervisor(tmp_path, states, alive):
-    write_program(tmp_path, "supervisorctl", f'[ "$2" = /etc/supervisord_web.conf ] && printf "{states}"')
-    probe = container(Deployments(instance(web_liveness_period=10), inputs()).web(), "demo-web")[
-        "livenessProbe"
+def test_the_probes_ask_the_containers_own_supervisor(tmp_path, part, answer, started, alive):
+    write_program(tmp_path, "supervisorctl", f'[ "$2" = /etc/supervisord_{part}.conf ] && printf "{answer}"')
+    probes = supervised(part, **{f"{part}_liveness_period": 10})
+    for kind, passes in (("livenessProbe", alive), ("startupProbe", started)):
+        assert (run_container(probes[kind]["exec"], inputs(), programs=tmp_path).returncode == 0) is passes
+
+
+@pytest.mark.parametrize("part", ["web", "task"])
+def test_only_a_container_with_a_liveness_probe_gets_time_to_start(part):
+    assert "startupProbe" not in supervised(part, **{f"{part}_readiness_period": 10})
+    startup = supervised(part, **{f"{part}_liveness_period": 1, f"{part}_liveness_timeout": 45})[
+        "startupProbe"
     ]
-    assert (run_container(probe["exec"], inputs(), programs=tmp_path).returncode == 0) is alive
+    assert startup["periodSeconds"] * startup["failureThreshold"] >= 600 and startup["timeoutSeconds"] == 45
+
+
+def test_the_trust_store_is_extracted_into_a_named_folder(tmp_path):
+    """Newer builds of update-ca-trust need that unless they run as root; older ones need the subfolders."""
+    write_program(tmp_path, "update-ca-trust", f'echo "$@" $(ls {tmp_path}/out)')
+    given = inputs(ca_bundle={"bundle-ca.crt": "certificate"})
+    init = container(Deployments(instance(), given).web(), "init-bundle-ca-trust")
+    paths = {"/etc/pki/ca-trust/extracted": tmp_path / "out"}
+    done = run_container(init, given, programs=tmp_path, paths=paths)
+    assert done.stdout == f"extract --output {tmp_path}/out edk2 java openssl pem\n"
 
 
 def test_receptor_gets_the_pods_name_and_keeps_what_awx_adds(tmp_path):

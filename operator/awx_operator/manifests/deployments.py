@@ -35,6 +35,8 @@ from awx_operator.spec.base import Object
 
 _DRAIN_FOLDER = "/var/lib/pre-stop"
 _WAIT_FOR_DRAIN = f"{_DRAIN_FOLDER}/scripts/termination-waiter"
+_STARTUP_SECONDS = 900
+_STARTUP_PERIOD = 10
 # AWX 24.6.1 runs on Python 3.11, and later builds on 3.12.
 _INDEX_PAGES = [
     f"/var/lib/awx/venv/awx/lib/python{version}/site-packages/awx/ui/build/index.html"
@@ -285,9 +287,8 @@ class Deployments(PodParts):
         )
 
     def _probes(self, component: Component, readiness: Object) -> Object:
-        liveness = {
-            "exec": {"command": shell(f"config=/etc/supervisord_{component}.conf", SCRIPTS["all-running.sh"])}
-        }
+        # A program is STARTING for 30 s, also each time that supervisord restarts it.
+        liveness = _programs_are(component, "RUNNING|STARTING")
         timings = {
             "periodSeconds": "period",
             "initialDelaySeconds": "initial_delay",
@@ -295,12 +296,20 @@ class Deployments(PodParts):
             "timeoutSeconds": "timeout",
         }
         spec = self.instance.spec
-        return {
+        probes = {
             f"{kind}Probe": action
             | {key: getattr(spec, f"{component}_{kind}_{field}") for key, field in timings.items()}
             for kind, action in (("liveness", liveness), ("readiness", readiness))
             if getattr(spec, f"{component}_{kind}_period")
         }
+        if "livenessProbe" in probes:
+            # The launch script runs awx-manage several times before there is a supervisord to ask.
+            probes["startupProbe"] = _programs_are(component, "RUNNING") | {
+                "periodSeconds": _STARTUP_PERIOD,
+                "failureThreshold": _STARTUP_SECONDS // _STARTUP_PERIOD,
+                "timeoutSeconds": max(probes["livenessProbe"]["timeoutSeconds"], _STARTUP_PERIOD),
+            }
+        return probes
 
     def _signing_key_mount(self, half: str) -> Object:
         volume = self.instance.names.short("receptor-work-signing")
@@ -375,6 +384,11 @@ class Deployments(PodParts):
                 mounts=[mount(instance.names.short("projects"), PROJECTS_PATH)],
             )
         ]
+
+
+def _programs_are(component: Component, states: str) -> Object:
+    given = f"config=/etc/supervisord_{component}.conf good='{states}'"
+    return {"exec": {"command": shell(given, SCRIPTS["all-running.sh"])}}
 
 
 def _of(secret: Secret | None) -> str:

@@ -1,3 +1,3 @@
 states=$(supervisorctl -c "$config" status)
 echo "$states"
-! echo "$states" | grep -qv RUNNING
+! echo "$states" | grep -Eqv "^[^ ]+ +($good)( |\$)"
