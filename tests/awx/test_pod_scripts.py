@@ -39,10 +39,14 @@ def test_the_probes_ask_the_containers_own_supervisor(tmp_path, part, answer, st
 @pytest.mark.parametrize("part", ["web", "task"])
 def test_only_a_container_with_a_liveness_probe_gets_time_to_start(part):
     assert "startupProbe" not in supervised(part, **{f"{part}_readiness_period": 10})
-    startup = supervised(part, **{f"{part}_liveness_period": 1, f"{part}_liveness_timeout": 45})[
-        "startupProbe"
-    ]
-    assert startup["periodSeconds"] * startup["failureThreshold"] >= 600 and startup["timeoutSeconds"] == 45
+    startup = supervised(part, **{f"{part}_liveness_period": 1})["startupProbe"]
+    assert startup["periodSeconds"] * startup["failureThreshold"] >= 600
+
+
+@pytest.mark.parametrize(("given", "seconds"), [({}, 10), ({"task_liveness_timeout": 45}, 45)])
+def test_supervisorctl_gets_time_to_answer_on_a_busy_node(given, seconds):
+    probes = supervised("task", task_liveness_period=10, **given)
+    assert probes["livenessProbe"]["timeoutSeconds"] == probes["startupProbe"]["timeoutSeconds"] == seconds
 
 
 def test_the_trust_store_is_extracted_into_a_named_folder(tmp_path):

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.node
 
 def test_liveness_probes_let_programs_start_and_end_a_container_whose_program_has_stopped(operator, awx):
     operator.install()
-    timings = {"period": 3, "initial_delay": 0, "failure_threshold": 2, "timeout": 10}
+    timings = {"period": 3, "initial_delay": 0, "failure_threshold": 2}
     awx.apply(**{f"{part}_liveness_{key}": timings[key] for part in ("web", "task") for key in timings})
     eventually(lambda: awx.restarted_containers() or is_ready(awx.get()), timeout=420, interval=1)
     supervisor = [

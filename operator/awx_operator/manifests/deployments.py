@@ -37,6 +37,8 @@ _DRAIN_FOLDER = "/var/lib/pre-stop"
 _WAIT_FOR_DRAIN = f"{_DRAIN_FOLDER}/scripts/termination-waiter"
 _STARTUP_SECONDS = 900
 _STARTUP_PERIOD = 10
+# On a busy node it needs more than the CRD's default of 1 s, and a container that is ended loses its jobs.
+_SUPERVISORCTL_SECONDS = 10
 # AWX 24.6.1 runs on Python 3.11, and later builds on 3.12.
 _INDEX_PAGES = [
     f"/var/lib/awx/venv/awx/lib/python{version}/site-packages/awx/ui/build/index.html"
@@ -302,12 +304,13 @@ class Deployments(PodParts):
             for kind, action in (("liveness", liveness), ("readiness", readiness))
             if getattr(spec, f"{component}_{kind}_period")
         }
-        if "livenessProbe" in probes:
+        if alive := probes.get("livenessProbe"):
+            alive["timeoutSeconds"] = max(alive["timeoutSeconds"], _SUPERVISORCTL_SECONDS)
             # The launch script runs awx-manage several times before there is a supervisord to ask.
             probes["startupProbe"] = _programs_are(component, "RUNNING") | {
                 "periodSeconds": _STARTUP_PERIOD,
                 "failureThreshold": _STARTUP_SECONDS // _STARTUP_PERIOD,
-                "timeoutSeconds": max(probes["livenessProbe"]["timeoutSeconds"], _STARTUP_PERIOD),
+                "timeoutSeconds": alive["timeoutSeconds"],
             }
         return probes
 
