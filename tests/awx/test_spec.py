@@ -1,13 +1,18 @@
 """The models, and what is generated from them."""
 
+import functools
+
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from awx_operator.findings import Stalled
 from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.awx import AWXSpec
+from awx_operator.spec.backup import BackupSpec
 from awx_operator.spec.crd import KINDS, definition
+from awx_operator.spec.embedded_yaml import check_expanded_size
 from awx_operator.spec.generate import generated_files
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
 from awx_operator.spec.parse import parse_spec
@@ -69,7 +74,7 @@ def test_a_resource_without_a_spec_gets_every_default():
             "service_type: should be 'LoadBalancer', 'ClusterIP' or 'NodePort', not 'Magic'",
         ),
         ({"image": "example.org/awx"}, "image: needs image_version"),
-        ({"ingress_path": "/awx(/|$)"}, "ingress_path: '/awx(/|$)' is not a path"),
+        ({"ingress_path": "/awx(/|$)"}, "ingress_path: must be a path"),
         ({"ingress_path": "/a; return 200"}, "ingress_path:"),
         ({"nginx_worker_cpu_affinity": "auto; daemon on"}, "nginx_worker_cpu_affinity:"),
         ({"api_urlpattern_prefix": "a|b"}, "api_urlpattern_prefix:"),
@@ -79,7 +84,7 @@ def test_a_resource_without_a_spec_gets_every_default():
         ),
         ({"ee_images": [{"name": "mine"}]}, "ee_images[0].image: is required"),
         ({"web_extra_env": "- value: x"}, "web_extra_env: line 1: this item needs a `name`"),
-        ({"ldap_password_secret": "My Secret"}, "ldap_password_secret: 'My Secret' is not an object's name"),
+        ({"ldap_password_secret": "My Secret"}, "ldap_password_secret: must be an object's name"),
         ({"pg_dump_suffix": "--exclude-table-data 'a"}, "pg_dump_suffix: No closing quotation"),
         ({"ingress_type": "route", "route_tls_termination_mechanism": "passthrough"}, "route_tls_secret:"),
         (
@@ -101,7 +106,7 @@ def test_a_mesh_address_must_be_one(field):
 
 
 @pytest.mark.parametrize(
-    "text", ["cn=svc,dc=example,dc=org", "smtp.example.com", "https://x.example", "true", "two words", ""]
+    "text", ["cn=svc,dc=example,dc=org", "smtp.example.com", "https://x.example", "two words", ""]
 )
 def test_an_extra_setting_that_is_text_is_told_how_to_quote_it_and_is_not_repeated(text):
     with pytest.raises(Stalled) as caught:
@@ -109,6 +114,70 @@ def test_an_extra_setting_that_is_text_is_told_how_to_quote_it_and_is_not_repeat
     assert str(caught.value).startswith("extra_settings: the line for AUTH_LDAP_BIND_DN")
     assert str(caught.value).endswith("""quote it twice: "'...'\"""")
     assert not text or text not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "cure"),
+    [
+        ("A", "false", "write its value as False"),
+        ("A", " FALSE ", "write its value as False"),
+        ("A", "no", "write its value as False"),
+        ("A", "true", "write its value as True"),
+        ("A", "null", "write its value as None"),
+        ("A", '{"on": false}', "inside its value, write True, False and None"),
+        ("A", "[one, two]", "in a list or mapping, quote each text"),
+        ("A B", "'text'", "`setting` must be a name in capitals"),
+        ("a['b']", 1, "`setting` must be a name in capitals"),
+        pytest.param("A", "+".join(["'a'"] * 20_000), "more parts than Python can compile", id="chain"),
+    ],
+)
+def test_advice_for_a_setting_keeps_what_its_value_means(setting, value, cure):
+    with pytest.raises(Stalled, match=cure):
+        parse(extra_settings=[{"setting": setting, "value": value}])
+
+
+PASSWORD = "Tr0ub4dor"
+SECRET_NAMES = [name for name in AWXSpec.model_fields if name.endswith("_secret")]
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        *({name: PASSWORD} for name in SECRET_NAMES),
+        {"admin_password_secret": {"password": PASSWORD}},
+        {"image_pull_secrets": [PASSWORD]},
+        {"image_pull_secrets": PASSWORD},
+        {"ingress_hosts": [{"tls_secret": PASSWORD}]},
+        {"extra_settings_files": {"secrets": [{"name": PASSWORD, "key": "a.py"}]}},
+        {"extra_settings": [f"TOKEN = {PASSWORD}"]},
+        {"extra_settings": [{"setting": f"TOKEN = {PASSWORD}!"}]},
+        *({"web_extra_env": f"- name: A\n  value: {mark}{PASSWORD}"} for mark in [*"*&!@`%|>[{'\"", "!a!"]),
+    ],
+    ids=str,
+)
+def test_a_password_in_the_wrong_place_is_refused_and_not_repeated(spec):
+    with pytest.raises(Stalled) as caught:
+        parse(**spec)
+    assert str(caught.value).startswith(*spec)
+    assert PASSWORD not in str(caught.value)
+
+
+@pytest.mark.parametrize("s3", [{"secret": PASSWORD}, {"endpoint": f"https://me:{PASSWORD}@s3.example.org"}])
+def test_nor_is_a_buckets(s3):
+    with pytest.raises(Stalled, match=r"^s3\.") as caught:
+        parse("one", BackupSpec, deployment_name="demo", s3={"bucket": "vault", **s3})
+    assert PASSWORD not in str(caught.value)
+
+
+def nested(levels):
+    return functools.reduce(lambda inner, _: {"a": inner}, range(levels), 1)
+
+
+@pytest.mark.parametrize("levels", [25, 1200])
+def test_a_field_that_no_backup_could_hold_is_refused(levels):
+    with pytest.raises(Stalled, match=r"^affinity: is nested beyond the limit of 24 levels"):
+        parse(affinity=nested(levels))
+    check_expanded_size(yaml.safe_dump({"spec": {"affinity": parse(affinity=nested(24))[0].affinity}}))
 
 
 @pytest.mark.parametrize(
@@ -176,9 +245,9 @@ def test_images_come_from_the_spec_then_the_environment_then_the_defaults():
         "DEFAULT_AWX_VERSION": "24.5.0",
     }
     images = instance(
-        "demo", environment, redis_image="own/redis@sha256", redis_image_version="abc", image_version="9"
+        "demo", environment, redis_image="own/redis@sha256", redis_image_version="a" * 64, image_version="9"
     ).images
-    assert (images.awx, images.redis) == ("mirror/awx:1", "own/redis@sha256:abc")
+    assert (images.awx, images.redis) == ("mirror/awx:1", "own/redis@sha256:" + "a" * 64)
     assert (images.postgres, images.init) == (
         "quay.io/sclorg/postgresql-15-c9s:latest",
         "quay.io/ansible/awx-ee:24.5.0",

@@ -201,3 +201,9 @@ def test_any_value_in_any_field_is_judged_by_that_field(data):
         "spec": spec,
     }
     assert all(problem.field.startswith("spec") for problem in check(Document("", item)))
+
+
+def test_a_tag_given_twice_is_an_error_at_the_images_line(cli, write):
+    done = cli("validate", "-f", write(image="registry.example.org/awx:24.6.1", image_version="24.6.1"))
+    assert done.code == 1
+    assert done.out.startswith("awx.yaml:6: error: spec.image: already has a tag")

@@ -24,7 +24,7 @@ class AWXSpec(
     def _check_combinations(self) -> Self:
         for field in ("image", "redis_image"):
             if getattr(self, field) and not getattr(self, f"{field}_version"):
-                raise ValueError(f"{field}: needs {field}_version too, for the tag or digest")
+                raise ValueError(f"{field}: needs {field}_version too; the tag or digest goes there")
         if self.passthrough_route and not self.route_tls_secret and not self._mounts_own_certificate:
             raise ValueError("route_tls_secret: a passthrough Route needs a certificate for the web pod")
         keys = [file.key for _, files in self.extra_settings_files for file in files]

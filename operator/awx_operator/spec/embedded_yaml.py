@@ -27,7 +27,8 @@ TEXT_MAP_KEYS = frozenset(
     {"annotations", "labels", "matchLabels", "options", "userAnnotations", "volumeAttributes"}
 )
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# Unlike those of the loader in Python, its errors quote nothing of the text, which may hold a password.
+_Loader = yaml.CSafeLoader
 _NULL = "tag:yaml.org,2002:null"
 
 
@@ -95,13 +96,13 @@ def check_expanded_size(text: str, most_characters: int = MAX_CHARACTERS) -> Non
             height = reached - len(open_collections)
             anchors[anchor] = values - values_before, characters - characters_before, height
         elif isinstance(event, yaml.ScalarEvent):
+            if not event.value and not event.style and (event.anchor or (event.tag or _NULL) != _NULL):
+                raise _error(event, "a word that begins with `&` or `!` is read as nothing; quote it")
             anchors[event.anchor] = 1, len(event.value), 0
             values, characters = values + 1, characters + len(event.value)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                raise _error(
-                    event, f"the alias *{event.anchor} names no finished anchor; quote it if it is text"
-                )
+                raise _error(event, "what follows `*` names no finished anchor; quote it if it is text")
             more_values, more_characters, height = anchors[event.anchor]
             values, characters = values + more_values, characters + more_characters
             deepest[-1] = max(deepest[-1], len(open_collections) + height)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from awx_operator.spec.base import Inert, Model, Stored
-from awx_operator.spec.values import ImagePart, ObjectName, PullPolicy, matching
+from awx_operator.spec.values import ImagePart, ObjectName, PullPolicy, SecretName, matching
 
 NoLog = Stored[
     Annotated[bool, Inert("secret values are always redacted, and errors always shown", warn=False)]
@@ -79,7 +79,7 @@ class ExecutionEnvironment(Model):
 
 
 class PullSecrets(Model):
-    image_pull_secrets: list[str] = []
+    image_pull_secrets: list[SecretName] = []
     """Secrets with which the pods' images are pulled."""
 
 
@@ -110,5 +110,5 @@ class Images(PullSecrets):
     """The execution environments to register. Default: `awx-ee` at `latest` and at AWX's default version."""
     image_pull_policy: Stored[PullPolicy] = "IfNotPresent"
     """When every container's image is pulled."""
-    image_pull_secret: str = ""
+    image_pull_secret: SecretName = ""
     """Deprecated: one pull Secret, used in place of `image_pull_secrets`."""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from awx_operator.spec.base import AnyCase, Model, Port, Stored
 from awx_operator.spec.embedded_yaml import YamlMap
-from awx_operator.spec.values import ObjectName, matching
+from awx_operator.spec.values import ObjectName, SecretName, matching
 
 # These land in nginx locations, a regular expression and a uwsgi mount, which share no quoting.
 _PATH_CHARACTERS = r"[A-Za-z0-9._~/-]*"
@@ -18,7 +18,7 @@ PublicUrl = Annotated[str, matching(r"https?://\S+", "an http or https URL")]
 class IngressHost(Model):
     hostname: str = ""
     """The host that the rule serves."""
-    tls_secret: str = ""
+    tls_secret: SecretName = ""
     """The Secret with that host's certificate."""
 
 
@@ -57,7 +57,7 @@ class Network(Model):
     """One rule of the Ingress for each item."""
     hostname: str = ""
     """Deprecated: the only host, when `ingress_hosts` is empty."""
-    ingress_tls_secret: str = ""
+    ingress_tls_secret: SecretName = ""
     """Deprecated: the Secret with the certificate of `hostname`."""
     ingress_controller: str = ""
     """`contour` adds the websocket route that Contour needs."""

@@ -10,12 +10,17 @@ from pydantic_core import ErrorDetails
 
 from awx_operator.findings import Finding, Stalled, warning
 from awx_operator.spec.base import Inert, Model, Object
+from awx_operator.spec.images import pair_problems
 
 M = TypeVar("M", bound=Model)
 # The keys and indexes that lead to a value.
 Place = tuple[str | int, ...]
 
+# Of one field. A backup holds the spec a few levels down, and must be readable as YAML.
+MOST_LEVELS = 24
 _REPORTED_ERRORS = 5
+# Any other error is about a value in the wrong place, which may be a secret.
+_ERRORS_THAT_SHOW_THE_VALUE = ("literal_error", "greater_than", "less_than")
 _TEMPLATE_MARK = re.compile(r"\{%\s*(raw|endraw)\s*%\}|\{\{\s*([\w.]+)\s*\}\}|\{[{%]")
 
 
@@ -44,6 +49,9 @@ class Mistakes(Stalled):
 
 def parse_spec(model: type[M], resource: Object) -> tuple[M, list[Finding]]:
     given = resource.get("spec") or {}
+    if deep := [field for field, value in given.items() if _is_deeper(value, MOST_LEVELS)]:
+        problem = f"is nested beyond the limit of {MOST_LEVELS} levels; flatten it"
+        raise Mistakes([Mistake((field,), problem) for field in deep])
     variables = {
         "ansible_operator_meta.name": resource["metadata"]["name"],
         "ansible_operator_meta.namespace": resource["metadata"].get("namespace", "default"),
@@ -63,7 +71,24 @@ def parse_spec(model: type[M], resource: Object) -> tuple[M, list[Finding]]:
         spec = model.model_validate(values)
     except ValidationError as error:
         raise Mistakes([_mistake(details, model) for details in error.errors()]) from None
+    if mistakes := list(_image_mistakes(spec, ())):
+        raise Mistakes(mistakes)
     return spec, [*warnings, *_ignored_fields(spec, given)]
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return not levels or any(_is_deeper(item, levels - 1) for item in items)
+
+
+def _image_mistakes(part: Model | Object, place: Place) -> Iterator[Mistake]:
+    fields = dict(part)
+    yield from (Mistake((*place, field), problem) for field, problem in pair_problems(fields))
+    for name, value in fields.items():
+        if isinstance(value, Model) or (name, place) == ("spec_overrides", ()):
+            yield from _image_mistakes(value, (*place, name))
 
 
 def _substitute(value: Any, variables: Mapping[str, str], left_as_text: list[str]) -> Any:
@@ -94,7 +119,8 @@ def _mistake(error: ErrorDetails, model: type[Model]) -> Mistake:
     if error["type"] == "missing":
         return Mistake(error["loc"], "is required")
     if error["type"] != "value_error":
-        return Mistake(error["loc"], error["msg"].removeprefix("Input "), repr(error["input"])[:80])
+        given = repr(error["input"])[:80] if error["type"].startswith(_ERRORS_THAT_SHOW_THE_VALUE) else ""
+        return Mistake(error["loc"], error["msg"].removeprefix("Input "), given)
     problem = str(error["ctx"]["error"])
     # A rule that spans fields has no place, and so begins with the field to change.
     field, _, rest = problem.partition(": ")

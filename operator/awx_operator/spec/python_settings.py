@@ -4,7 +4,7 @@ import ast
 import builtins
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, ClassVar
 
 from awx_operator.spec.base import Model
@@ -15,6 +15,12 @@ _IN_SCOPE = frozenset(dir(builtins)) | {
     *("sys", "tempfile", "timedelta", "traceback", "ImproperlyConfigured", "Q", "__file__"),
 }
 _FROM_DJANGO_AUTH_LDAP = re.compile(r"LDAP\w+|\w+Type")
+# How YAML and JSON spell Python's constants. As text, each of them would count as true.
+_CONSTANTS = {
+    **dict.fromkeys(["true", "yes", "on"], "True"),
+    **dict.fromkeys(["false", "no", "off"], "False"),
+    **dict.fromkeys(["null", "none", "~"], "None"),
+}
 
 
 class ExtraSetting(Model):
@@ -38,11 +44,14 @@ def check_settings(settings: list[ExtraSetting]) -> list[ExtraSetting]:
             with warnings.catch_warnings(action="ignore"):
                 compile(item.line, "settings.py", "exec")
                 nodes = list(ast.walk(ast.parse(item.line)))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            raise ValueError(_advice(item, "is not valid Python")) from None
+        except (RecursionError, MemoryError):
+            raise _error(item, "has more parts than Python can compile; split it up") from None
+        except (SyntaxError, ValueError):
+            raise _error(item, f"is not valid Python; {_cure(item)}") from None
         bound.update(_bound_names(nodes))
-        if "*" not in bound and any(_is_unknown(node, bound) for node in nodes):
-            raise ValueError(_advice(item, "uses a Python name that is not defined"))
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}
+        if "*" not in bound and (unknown := set(filter(_is_unknown, names - bound))):
+            raise _error(item, f"uses a Python name that is not defined; {_cure(item, unknown)}")
     return settings
 
 
@@ -57,16 +66,33 @@ def _bound_names(nodes: Iterable[ast.AST]) -> Iterable[str]:
                 yield name
 
 
-def _is_unknown(node: ast.AST, bound: set[str]) -> bool:
+def _is_unknown(name: str) -> bool:
     # An upper-case name may be any of AWX's own settings.
-    return isinstance(node, ast.Name) and not (
-        node.id.isupper()
-        or node.id in bound
-        or node.id in _IN_SCOPE
-        or _FROM_DJANGO_AUTH_LDAP.fullmatch(node.id)
-    )
+    is_setting = name.isupper() and name.lower() not in _CONSTANTS
+    return not (is_setting or name in _IN_SCOPE or _FROM_DJANGO_AUTH_LDAP.fullmatch(name))
 
 
-def _advice(item: ExtraSetting, problem: str) -> str:
-    """Without the value, which may be a secret whatever the setting's name."""
-    return f"the line for {item.setting[:80]} {problem}; if its value is text, quote it twice: \"'...'\""
+def _cure(item: ExtraSetting, unknown: Collection[str] = ()) -> str:
+    value = item.value.strip() if isinstance(item.value, str) else None
+    if value is None or not _can_be_assigned(item.setting) or item.setting.strip() in unknown:
+        return "`setting` must be a name in capitals, or a subscript of one"
+    if constant := _CONSTANTS.get(value.lower()):
+        return f"write its value as {constant}"
+    if not value.startswith(("[", "{", "(")):
+        return "if its value is text, quote it twice: \"'...'\""
+    if unknown and all(name.lower() in _CONSTANTS for name in unknown):
+        return "inside its value, write True, False and None"
+    return "in a list or mapping, quote each text; if the whole value is text, quote it twice: \"'...'\""
+
+
+def _can_be_assigned(setting: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return bool(ast.parse(f"{setting.strip()} = 0"))
+    except (SyntaxError, ValueError):
+        return False
+
+
+def _error(item: ExtraSetting, problem: str) -> ValueError:
+    """Without the value, which may be a secret whatever the setting's name, or be typed after it."""
+    return ValueError(f"the line for {re.split('[=:]', item.setting)[0].strip()[:80]} {problem}")

@@ -26,11 +26,12 @@ def amount(quantity: str) -> Decimal:
 
 
 def matching(pattern: str, accepted: str) -> AfterValidator:
+    """The error leaves the text out: a password may have been typed in place of a name, or into a URL."""
     compiled = re.compile(pattern)
 
     def check(text: str) -> str:
         if not compiled.fullmatch(text):
-            raise ValueError(f"{text[:80]!r} is not {accepted}")
+            raise ValueError(f"must be {accepted}")
         return text
 
     return AfterValidator(check)
@@ -44,6 +45,10 @@ def _quantity(value: Any) -> str:
 
 Quantity = Annotated[str, BeforeValidator(_quantity), WithJsonSchema({"x-kubernetes-int-or-string": True})]
 ObjectName = Annotated[str, matching(DNS_NAME, "an object's name: lower-case letters, digits, `-` and `.`")]
+# Where a list's item may be empty, as Helm charts write it.
+SecretName = Annotated[
+    str, matching(f"|{DNS_NAME}", "a Secret's name: lower-case letters, digits, `-` and `.`")
+]
 ImagePart = Annotated[str, AfterValidator(str.strip), matching(r"[\w.:@/+\[\]-]+", "part of an image's name")]
 PullPolicy = Annotated[Literal["Always", "Never", "IfNotPresent"], AnyCase()]
 # A string in the CRD, as upstream has it.

@@ -29,7 +29,8 @@ _SLIPS = {
     r"^\s*//": "`//` starts no comment; remove the line",
     r"[:-]\xa0|^ *\xa0": "replace the no-break space with a plain one",
 }
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# Unlike those of the loader in Python, its problems quote nothing of the file.
+_Loader = yaml.CSafeLoader
 
 
 @dataclass
