@@ -113,3 +113,31 @@ def test_every_task_of_a_role_is_understood():
     for role, plan in PLANS.values():
         assert len(tasks(role)) > 3
         assert all(task.steps and all(hasattr(plan, step) for step in task.steps) for task in tasks(role))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        " + ".join(["'Pl4nted-word'"] * 600),
+        "'Pl4nted-word'" + ".strip()" * 400,
+        " if A else ".join(["'Pl4nted-word'"] * 400),
+        "[" * 150 + "'Pl4nted-word'" + "]" * 150,
+        f"['Pl4nted-word', 0x{'f' * 5000}]",
+        "1\nif A: pass\n" + "elif B: C = 'Pl4nted-word'\n" * 400,
+    ],
+    ids=["sum", "calls", "choices", "lists", "number", "statements"],
+)
+def test_a_setting_of_any_depth_is_masked_and_the_next_is_still_shown(cli, write, value):
+    settings = [{"setting": "BANNER", "value": value}, {"setting": "MAX_PAGE_SIZE", "value": 500}]
+    done = cli("render", "-f", write(extra_settings=settings))
+    assert done.code == 0, done.err
+    assert "BANNER = " in done.out and "MAX_PAGE_SIZE = 500" in done.out
+    assert "Pl4nted" not in done.out + done.err
+
+
+def test_fields_of_a_managed_database_are_idle_only_if_its_secret_is_known_to_be_external(cli, write):
+    spec = {"postgres_configuration_secret": "db", "postgres_storage_class": "fast", "nodeport_port": 30080}
+    unknown = cli("render", "-f", write(**spec)).err
+    assert "postgres_storage_class" not in unknown and "nodeport_port has no effect" in unknown
+    external = cli("render", "-f", write(secret("db", **EXTERNAL_DATABASE), **spec)).err
+    assert "postgres_storage_class has no effect on a database that is not managed" in external

@@ -32,6 +32,7 @@ _COPIES = re.compile(r"kubectl\.kubernetes\.io/last-applied-configuration|kapp\.
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^\s/]+(?=@)")
 # Masking a shorter text wherever it occurs would garble ordinary words.
 _SHORTEST_SOUGHT = 8
+_MOST_LEVELS = 50
 
 
 class Masker:
@@ -109,7 +110,7 @@ class Masker:
         if not is_python:
             return entry | {"value": self._hide(value, name)} if _CONFIDENTIAL.search(name) else entry
         tree = _python(f"_ = {value.strip() if isinstance(value, str) else repr(value)}")
-        if tree and len(tree.body) == 1 and isinstance(tree.body[0], ast.Assign):
+        if tree and len(tree.body) == 1 and isinstance(tree.body[0], ast.Assign) and _can_be_written(tree):
             return entry | {"value": self._source(tree.body[0].value, name)}
         return entry | {"value": self._hide(value, name)}
 
@@ -118,6 +119,9 @@ class Masker:
             return self._mask(text)
         lines, own = [], _own_settings()
         for statement in tree.body:
+            if not _can_be_written(statement):
+                lines.append(self._unwritable(statement, text))
+                continue
             line, name = ast.unparse(statement), _assigned(statement)
             if line in own.values() or (name in own and not _CONFIDENTIAL.search(name)):
                 lines.append(line)
@@ -127,14 +131,20 @@ class Masker:
                 lines.append(self._source(statement, ""))
         return "".join(f"{line}\n" for line in lines)
 
+    def _unwritable(self, statement: ast.stmt, text: str) -> str:
+        named = isinstance(statement, ast.Assign) and _can_be_written(statement.targets[0])
+        name = _assigned(statement) if named else ""
+        mask = self._hide(ast.get_source_segment(text, statement), name)
+        return f"{name} = {mask}" if name else str(mask)
+
     def _source(self, tree: ast.AST, name: str) -> str:
         """Keys, subscripts and calls stay, so that the line can still be recognised."""
         # Such as `pass-word`: a text whose second pair of quotes was forgotten.
         if isinstance(tree, ast.Name | ast.Attribute | ast.BinOp):
             return str(self._hide(ast.unparse(tree), name))
         nodes = list(ast.walk(tree))
-        keys = [key for node in nodes if isinstance(node, ast.Dict) for key in node.keys]
-        keys += [node.slice for node in nodes if isinstance(node, ast.Subscript)]
+        keys = {key for node in nodes if isinstance(node, ast.Dict) for key in node.keys}
+        keys |= {node.slice for node in nodes if isinstance(node, ast.Subscript)}
         for node in nodes:
             if isinstance(node, ast.Constant) and node not in keys:
                 node.value = self._hide(node.value, name)
@@ -170,6 +180,18 @@ def _python(source: str) -> ast.Module | None:
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def _can_be_written(tree: ast.AST) -> bool:
+    """`ast.unparse` recurses, and a chain such as `a + b + c` is as deep as it is long."""
+    level = [tree]
+    for _ in range(_MOST_LEVELS):
+        if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):
+            try:
+                return bool(ast.unparse(tree))
+            except ValueError:  # a number with thousands of digits
+                break
+    return False
 
 
 def _assigned(statement: ast.stmt) -> str:

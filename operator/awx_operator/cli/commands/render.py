@@ -32,6 +32,8 @@ def run(flags: argparse.Namespace) -> Exit:
     ground = offline.Nowhere(place, offline.implied_groups(resources, openshift=flags.openshift))
     stage = Stage(ground, [*given, *assumed])
     findings = rehearse(resources, stage, lambda _: Environment(dict(flags.env)))
+    guesses = set(offline.guessed_warnings(resources, assumed))
+    findings = [finding for finding in findings if finding not in guesses]
     manifests = [effect.manifest for effect in stage.effects.values() if effect.manifest]
     masker.learn(manifests)
     for finding in findings:

@@ -1,13 +1,15 @@
 """An empty cluster, with stand-ins for the Secrets and ConfigMaps that a spec names."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from awx_operator.cli.preview.stage import key_of
+from awx_operator.findings import Finding
 from awx_operator.manifests.names import Names
 from awx_operator.manifests.parts import manifest, secret
 from awx_operator.plan.cluster import name_of
+from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.base import Object
 from awx_operator.spec.parse import parse_spec
@@ -55,6 +57,19 @@ def stand_ins(resources: list[Object], given: list[Object]) -> list[Object]:
         for item in _named_by(resource) if resource["kind"] == "AWX" else ():
             made.setdefault(key_of(item), item)["data"] |= item["data"]
     return [item for key, item in made.items() if key not in map(key_of, given)]
+
+
+def guessed_warnings(resources: list[Object], assumed: list[Object]) -> Iterator[Finding]:
+    """Those that come only of taking a database for external, when its Secret may well say `managed`."""
+    for resource in (item for item in resources if item["kind"] == "AWX"):
+        spec, _ = parse_spec(AWXSpec, resource)
+        if ("Secret", spec.postgres_configuration_secret) in map(key_of, assumed):
+            external, managed = (
+                set(unused_fields(spec, managed_database=is_managed, openshift=False))
+                for is_managed in (False, True)
+            )
+            for finding in external - managed:
+                yield replace(finding, message=f"AWX {name_of(resource)}: {finding.message}")
 
 
 def stand_in_keys(resource: Object) -> list[Object]:
