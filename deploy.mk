@@ -13,12 +13,14 @@ SCENARIO ?= sandbox
 define with_overlay
 set -e; dir=$$(mktemp -d config/.overlay-XXXXXX); trap 'rm -r "$$dir"' EXIT; \
 printf '%s\n' 'namespace: "$(NAMESPACE)"' 'resources: ["../$(OVERLAY)"]' 'patches:' \
-  '- target: {kind: $(1)}' '  patch: |' '    $(2)' >"$$dir/kustomization.yaml"
+  '- target: {kind: Deployment}' '  patch: |' '    $(set_image)' >"$$dir/kustomization.yaml"
 endef
 set_image = [{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "$(IMG)"}]
-leave_out = {"$$patch": "delete", "apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "any"}}
+# See config/keep.
+KEEP := awx.ansible.com/keep
+KEEPERS := validatingadmissionpolicybindings,validatingadmissionpolicies
 
-.PHONY: docker-build docker-push deploy undeploy molecule test-node
+.PHONY: docker-build docker-push deploy undeploy uninstall molecule test-node
 
 docker-build: ## Build the image IMG
 	$(CONTAINER_TOOL) build --build-arg OPERATOR_COMMIT=$$(git describe --always --dirty) $(BUILD_ARGS) --tag $(IMG) .
@@ -27,13 +29,22 @@ docker-push: ## Push the image IMG
 	$(CONTAINER_TOOL) push $(IMG)
 
 deploy: ## Install the CRDs and the operator, with the image IMG, in NAMESPACE
-	@$(call with_overlay,Deployment,$(set_image)); $(KUBECTL) apply --kustomize "$$dir"
+	@$(with_overlay); $(KUBECTL) apply --kustomize "$$dir"
 	$(KUBECTL) wait --for=condition=Established --filename config/crd/bases
 
-# The CRDs go first, while the operator can still run finalizers. The namespace holds the data, and stays.
-undeploy: ## Remove the operator, the CRDs and so every AWX; keep databases and Secrets
+undeploy: ## Remove the operator from NAMESPACE; every AWX keeps running
+	@$(with_overlay); $(KUBECTL) delete --ignore-not-found --selector='!$(KEEP)' --kustomize "$$dir"
+
+# The CRDs go first, while the operator can still run finalizers. Namespaces hold the data, and stay.
+uninstall: ## Remove the CRDs too, and so every AWX in the cluster; needs DELETE_EVERY_AWX=yes
+	@test "$(DELETE_EVERY_AWX)" = yes || { echo 'This deletes every AWX in the cluster, so it needs' \
+	  'DELETE_EVERY_AWX=yes. `make undeploy` removes only the operator.' >&2; exit 1; }
+	$(KUBECTL) label crds,namespaces --selector=$(KEEP) $(KEEP)-
 	$(KUBECTL) delete --ignore-not-found --timeout=5m --kustomize config/crd
-	@$(call with_overlay,Namespace,$(leave_out)); $(KUBECTL) delete --ignore-not-found --kustomize "$$dir"
+	@$(MAKE) --no-print-directory undeploy
+	@set -e; for name in $$($(KUBECTL) get clusterroles,$(KEEPERS) --selector=$(KEEP) --output=name); do \
+	  $(KUBECTL) patch $$name --type=merge --patch='{"metadata":{"finalizers":null,"labels":null}}'; \
+	  $(KUBECTL) delete --ignore-not-found $$name; done
 
 molecule: $(BIN)/.installed ## Run the molecule scenario SCENARIO: sandbox, default or kind
 	PATH="$(abspath $(BIN)):$$PATH" OPERATOR_IMAGE=$(IMG) molecule test --scenario-name $(SCENARIO)

@@ -17,7 +17,7 @@ type: kubernetes.io/service-account-token
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: awx-operator-metrics-scraper
+  name: awx-operator-metrics-scraper-$(SCRAPER_NAMESPACE)
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

@@ -24,7 +24,7 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: proxy-rolebinding
+  name: proxy-rolebinding-$(OPERATOR_NAMESPACE)
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

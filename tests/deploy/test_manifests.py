@@ -3,6 +3,9 @@
 import argparse
 import itertools
 import json
+import os
+import subprocess
+import time
 
 import pytest
 import yaml
@@ -11,9 +14,11 @@ from ansible_operator.flags import add_flags
 from kube_sandbox import Sandbox, SandboxError, load_objects
 from support.deployment import ACCOUNT, IMAGE, MANAGER, NAMESPACE, make
 from support.paths import ROOT
+from support.waiting import eventually
 
 CONFIG = ROOT / "config"
 INSTALLATIONS = ["default", "testing", "overlays/all-namespaces", "overlays/two-replicas"]
+POLICY = "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"
 
 pytestmark = pytest.mark.xdist_group("manifests")
 
@@ -52,8 +57,8 @@ def rights(objects):
     }
 
 
-def may(server, account, verb, resource, namespace):
-    attributes = {"verb": verb, "resource": resource, "namespace": namespace}
+def may(server, account, verb, resource, namespace, group=""):
+    attributes = {"verb": verb, "resource": resource, "namespace": namespace, "group": group}
     review = {
         "apiVersion": "authorization.k8s.io/v1",
         "kind": "SubjectAccessReview",
@@ -69,8 +74,10 @@ def manager_pod(server, namespace):
 
 def test_default_has_upstreams_names_and_rights(server, shared):
     ours, theirs = build(server, "default"), list(load_objects(shared / "upstream/schemas"))
-    assert {name for name in names(ours) - names(theirs) if name[0] != "CustomResourceDefinition"} == set()
-    assert names(theirs) <= names(ours)
+    binding = "ClusterRoleBinding", None, "awx-operator-proxy-rolebinding"
+    assert names(theirs) - names(ours) == {binding}
+    more = {kind for kind, _, _ in names(ours) - names(theirs)}
+    assert more == {"CustomResourceDefinition", "ClusterRoleBinding", *POLICY}
     assert rights(ours) == rights(theirs)
 
 
@@ -145,16 +152,88 @@ def test_service_monitor_finds_the_metrics_port_and_a_token(server):
     assert ("ClusterRole", None, only(monitoring, "ClusterRoleBinding")["roleRef"]["name"]) in names(default)
 
 
-def test_deploy_then_undeploy_keeps_only_the_namespace(server):
+def own_kustomization(folder, namespace, *parts, **more):
+    """As a GitOps user keeps one, and as Flux writes one for its `targetNamespace`."""
+    folder.mkdir(exist_ok=True)
+    resources = [os.path.relpath(CONFIG / part, folder) for part in parts]
+    content = {"namespace": namespace, "resources": resources, **more}
+    (folder / "kustomization.yaml").write_text(yaml.safe_dump(content))
+    return folder
+
+
+def is_kept(obj):
+    notes = obj["metadata"].get("annotations", {})
+    argo_cd = set(notes.get("argocd.argoproj.io/sync-options", "").split(","))
+    return {"Prune=false", "Delete=false"} <= argo_cd and notes[
+        "kustomize.toolkit.fluxcd.io/prune"
+    ] == "disabled"
+
+
+@pytest.mark.parametrize("folder", ["default", "overlays/all-namespaces", "overlays/shards"])
+def test_installations_share_only_what_no_gitops_tool_prunes(server, tmp_path, folder):
+    """Neither Argo CD nor Flux runs here: only their documented annotations are checked."""
+    one, two = (
+        build(server, own_kustomization(tmp_path / name, name, folder, "prometheus"))
+        for name in ("one", "two")
+    )
+    for obj in (obj for obj in one + two if obj["kind"] in POLICY):
+        obj["metadata"].pop("namespace", None)  # kustomize gives them one, which the server ignores
+    kept = [obj for obj in one if is_kept(obj)]
+    assert [obj for obj in one if names([obj]) <= names(two) and obj not in kept] == []
+    assert names(kept) - names(two) == {("Namespace", None, "one")}
+    assert all(map(is_kept, build(server, "crd")))
+    assert {obj["kind"] for obj in kept} == {"CustomResourceDefinition", "Namespace", "ClusterRole", *POLICY}
+    assert "$(" not in json.dumps(one)
+
+
+@pytest.mark.slow
+def test_a_second_installation_comes_and_goes_beside_the_first(server):
+    def works(namespace):
+        account = f"system:serviceaccount:{namespace}:{MANAGER}"
+        reviews = may(server, account, "create", "tokenreviews", "", "authentication.k8s.io")
+        return reviews and may(server, account, "list", "secrets", "")
+
+    for namespace in ("first", "second"):
+        make("deploy", server.kubeconfig, OVERLAY="overlays/all-namespaces", NAMESPACE=namespace)
+    eventually(lambda: works("second"))
+    assert works("first")
+    make("undeploy", server.kubeconfig, OVERLAY="overlays/all-namespaces", NAMESPACE="second")
+    eventually(lambda: not works("second"))
+    assert works("first")
+
+
+def test_only_uninstall_takes_awx_away(server, tmp_path):
+    def deploy():
+        make("deploy", server.kubeconfig, IMG=image, NAMESPACE="123")
+        assert manager_pod(server, "123")["containers"][0]["image"] == image
+
+    def assert_only_the_operator_is_gone():
+        assert server.kubectl("get", "deployments,services,roles,serviceaccounts", "-n", "123") == ""
+        assert server.kubectl("get", "awx", "-n", "123", "-o", "name").endswith("/awx-demo\n")
+        assert "deletionTimestamp" not in server.kubectl(
+            "get", "crds,namespaces", "-o", "jsonpath={..metadata}"
+        )
+
     image = "registry.example:5000/team/awx-operator@sha256:" + "0" * 64
-    make("deploy", server.kubeconfig, IMG=image, NAMESPACE="123")
-    assert manager_pod(server, "123")["containers"][0]["image"] == image
+    deploy()
     for sample in load_objects(sorted(set((CONFIG / "samples").glob("awx*.yaml")))):
         server.kubectl("create", "--validate=strict", "-n", "123", "-f", "-", stdin=json.dumps(sample))
-
     make("undeploy", server.kubeconfig, NAMESPACE="123")
+    assert_only_the_operator_is_gone()
 
-    assert server.kubectl("get", "deployments,services,roles,serviceaccounts", "-n", "123") == ""
-    assert server.kubectl("get", "crd") == ""
+    deploy()
+    for _ in range(2):  # whoever sees an error tries again
+        with pytest.raises(SandboxError, match="this is kept"):
+            server.kubectl("delete", "--kustomize", own_kustomization(tmp_path, "123", "default"), timeout=30)
+        assert_only_the_operator_is_gone()
+        time.sleep(1.5)  # the API server reads its policies anew each second
+
+    deploy()
+    with pytest.raises(subprocess.CalledProcessError):
+        make("uninstall", server.kubeconfig, NAMESPACE="123")
+    assert server.kubectl("get", "awx", "-n", "123") != ""
+    make("uninstall", server.kubeconfig, NAMESPACE="123", DELETE_EVERY_AWX="yes")
+    assert server.kubectl("get", ",".join(["crds", "deployments", *POLICY]), "-n", "123") == ""
     assert server.client.get("v1", "Namespace", "123")["status"]["phase"] == "Active"
+    server.kubectl("delete", "namespace", "123", "--wait=false")
     assert list(CONFIG.glob(".overlay-*")) == []

@@ -10,6 +10,7 @@ patches:
       allowKindChange: true
     patch: |
       - {op: replace, path: /kind, value: ClusterRole}
+      - {op: replace, path: /metadata/name, value: awx-operator-awx-manager-role-$(OPERATOR_NAMESPACE)}
       - {op: remove, path: /metadata/namespace}
   - target:
       kind: RoleBinding
@@ -18,7 +19,9 @@ patches:
       allowKindChange: true
     patch: |
       - {op: replace, path: /kind, value: ClusterRoleBinding}
+      - {op: replace, path: /metadata/name, value: awx-operator-awx-manager-rolebinding-$(OPERATOR_NAMESPACE)}
       - {op: replace, path: /roleRef/kind, value: ClusterRole}
+      - {op: replace, path: /roleRef/name, value: awx-operator-awx-manager-role-$(OPERATOR_NAMESPACE)}
       - {op: remove, path: /metadata/namespace}
   - target:
       kind: Deployment

@@ -4,7 +4,7 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
   - target:
-      kind: CustomResourceDefinition|Namespace|ServiceAccount|ConfigMap|Service|.*Role.*|PodDisruptionBudget
+      kind: Namespace|ConfigMap|Service|PodDisruptionBudget
     patch: |
       $patch: delete
       apiVersion: v1

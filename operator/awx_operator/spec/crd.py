@@ -10,6 +10,12 @@ from awx_operator.spec.schedule import ScheduleSpec, ScheduleStatus
 
 GROUP = "awx.ansible.com"
 _ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
+# Every resource of a kind goes with its CRD.
+_NEVER_PRUNED = {
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    "helm.sh/resource-policy": "keep",
+}
 
 
 @dataclass(frozen=True)
@@ -176,6 +182,6 @@ def definition(kind: Kind) -> Object:
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{kind.plural}.{GROUP}"},
+        "metadata": {"name": f"{kind.plural}.{GROUP}", "annotations": _NEVER_PRUNED},
         "spec": {"group": GROUP, "names": names, "scope": "Namespaced", "versions": [version]},
     }

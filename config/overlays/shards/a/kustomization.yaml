@@ -1,9 +1,10 @@
 ---
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
+namePrefix: awx-operator-
 nameSuffix: -a
 resources:
-  - ../../../default
+  - ../../../manager
 components:
   - ../../../components/shard
 labels:

@@ -1,0 +1,3 @@
+---
+varReference:
+  - {kind: ClusterRoleBinding, path: metadata/name}
