@@ -4,7 +4,6 @@
   version: v1beta1
   kind: AWX
   playbook: playbooks/awx.yml
-  markUnsafe: true
   snakeCaseParameters: false
   specVariables: false
   taskTimeout: 60s

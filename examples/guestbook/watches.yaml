@@ -3,7 +3,6 @@
   version: v1
   kind: Guestbook
   role: guestbook
-  markUnsafe: true
   finalizer:
     name: example.com/farewell
     role: farewell

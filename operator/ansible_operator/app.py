@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import math
 import os
 import signal
 import threading
@@ -30,6 +31,7 @@ from ansible_operator.plugins.client import METRICS_URL_VARIABLE
 from ansible_operator.proxy.server import Proxy
 from ansible_operator.runner.artifacts import Artifacts
 from ansible_operator.settings import Settings
+from ansible_operator.tasks import cancel_all
 from ansible_operator.telemetry.logs import get_logger
 from ansible_operator.telemetry.probes import Probes
 from ansible_operator.telemetry.role_metrics import RoleMetrics
@@ -37,7 +39,7 @@ from ansible_operator.tenure import Tenure
 from ansible_operator.workspace import workspace
 
 _SECONDS_FOR_LAST_EVENTS = 0.5
-_SECONDS_BETWEEN_CANCELS, _SECONDS_TO_STOP = 3, 10
+_SECONDS_TO_STOP = 10
 
 log = get_logger("cmd")
 
@@ -70,13 +72,10 @@ class _Operator:
             self._spawn(self._start(cleanup, edition, bundle))
             await self._stopping.wait()
             self._bound_the_stop()
-            if self._manager and not self._error:  # a leader that has lost its Lease must stop at once
+            if self._manager and not self._error:
                 await self._manager.drain(self._settings.graceful_shutdown_timeout)
             while self._tasks:
-                for task in self._tasks:
-                    task.cancel()
-                # A library may swallow a cancellation that meets one of its own time-outs.
-                await asyncio.wait(self._tasks, timeout=_SECONDS_BETWEEN_CANCELS)
+                await cancel_all(self._tasks)
         if self._error:
             raise self._error
 
@@ -158,18 +157,33 @@ class _Operator:
         await cleanup.enter_async_context(proxy.serving())
         self._manager = manager = Manager(services, proxy, folder, environment, self._spawn)
         cleanup.push_async_callback(manager.close)
-        loaded = await manager.load(edition)
-        if election:
-            self._stand_by(True)
-            await election.win()
-            self._spawn(election.keep())
-            self._stand_by(False)
-        if claims:
-            self._spawn(claims.keep_tidy())
-        await manager.serve(loaded)
+        await manager.start(edition)
         if settings.reload:
-            self._spawn(manager.follow_changes(edition, loaded, bundle))
-        await manager.until_serving()
+            self._spawn(manager.follow_changes(edition, bundle))
+        if election:
+            await self._lead_in_terms(manager, election, claims)
+        else:
+            await self._lead(manager, settings.cache_sync_timeout)
+
+    async def _lead_in_terms(self, manager: Manager, election: Election, claims: Claims | None) -> None:
+        """A restart could not mend a lost Lease, and a kubelet would delay each further one by minutes."""
+        patience = self._settings.cache_sync_timeout
+        self._stand_by(True)
+        while not self._stopping.is_set():
+            await election.win()
+            self._stand_by(False)
+            duties = [self._spawn(self._lead(manager, patience))]
+            duties += [self._spawn(claims.keep_tidy())] if claims else []
+            cause = await election.keep()
+            log.error("Lost the Lease; stopping all runs", lease=election.key.name, error=cause)
+            self._stand_by(True)
+            await asyncio.gather(cancel_all(duties), manager.stand_down())
+            patience = math.inf  # from here on, a kind that cannot be listed is the cluster's bad minute
+
+    async def _lead(self, manager: Manager, patience: float) -> None:
+        settings = self._settings
+        await manager.lead()
+        await manager.until_serving(patience)
         self._probes.refresh(None)
         log.info(
             "Operator is ready",

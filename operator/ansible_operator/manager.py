@@ -17,6 +17,7 @@ from ansible_operator.proxy.server import Proxy
 from ansible_operator.runner.environment import warm_environment
 from ansible_operator.runner.run import Launcher
 from ansible_operator.runner.warm import WarmStart
+from ansible_operator.tasks import cancel_all
 from ansible_operator.telemetry.logs import get_logger
 from ansible_operator.workspace import remove
 
@@ -30,6 +31,8 @@ class _Loaded(NamedTuple):
 
 
 class Manager:
+    _loaded: _Loaded
+
     def __init__(
         self, services: Services, proxy: Proxy, folder: Path, environment: dict[str, str], spawn: Spawn
     ) -> None:
@@ -38,13 +41,14 @@ class Manager:
         self._controllers: dict[str, tuple[Controller, asyncio.Task[None]]] = {}
         self._warm_starts: list[WarmStart] = []
         self._numbers = itertools.count(1)
+        self._leading = False
 
     @property
     def trouble(self) -> str | None:
         troubles = (controller.trouble for controller, _ in self._controllers.values())
         return next(filter(None, troubles), None) if self._controllers else "starting"
 
-    async def load(self, edition: Edition) -> _Loaded:
+    async def _load(self, edition: Edition) -> _Loaded:
         folder = self._folder / f"w{next(self._numbers)}"
         folder.mkdir(mode=0o700)
         try:
@@ -64,31 +68,49 @@ class Manager:
             raise
         return _Loaded(edition, warm, Launcher(self._settings, self._proxy, warm, edition, self._environment))
 
-    async def serve(self, loaded: _Loaded) -> None:
+    async def start(self, edition: Edition) -> None:
+        """Readies Ansible, so that a standby can take over at once."""
+        self._loaded = await self._load(edition)
+
+    async def lead(self) -> None:
         """Returns when each kind has been listed, or has said why not."""
+        self._leading = True
+        await self._serve()
+
+    async def stand_down(self) -> None:
+        """Returns when no run is left. Another may lead meanwhile, so nothing that was seen is kept."""
+        self._leading = False
+        await self._stop(set(self._controllers))
+        await self._services.cache.clear()
+
+    async def _stop(self, gvks: set[str]) -> None:
+        stopping = [self._controllers.pop(gvk) for gvk in gvks]
+        for controller, _ in stopping:
+            controller.looked_up.set()
+        await cancel_all(task for _, task in stopping)
+
+    async def _serve(self) -> None:
+        loaded = self._loaded
         watches = {watch.gvk: watch for watch in loaded.edition.watches}
-        for gvk in self._controllers.keys() - watches.keys():
-            controller, task = self._controllers.pop(gvk)
-            task.cancel()
-            await asyncio.wait([task])
-        for gvk, watch in watches.items():
+        await self._stop(self._controllers.keys() - watches.keys())
+        for gvk, watch in watches.items() if self._leading else ():
             if gvk in self._controllers:
                 self._controllers[gvk][0].replace(watch, loaded.launcher)
             else:
                 controller = Controller(self._services, watch, loaded.launcher)
                 self._controllers[gvk] = controller, self._spawn(controller.run())
-        for controller, _ in self._controllers.values():
+        for controller, _ in list(self._controllers.values()):
             await controller.looked_up.wait()
 
-    async def until_serving(self) -> None:
+    async def until_serving(self, seconds: float) -> None:
         """One kind that works is reason enough to stay. The others are tried for as long as it takes."""
-        deadline = time.monotonic() + self._settings.cache_sync_timeout
+        deadline = time.monotonic() + seconds
         while trouble := self.trouble:
             if time.monotonic() > deadline and not any(c.is_serving for c, _ in self._controllers.values()):
                 raise FatalError(f"no watched kind could be listed: {trouble}")
             await asyncio.sleep(0.25)
 
-    async def follow_changes(self, source: Edition, loaded: _Loaded, bundle: Path | None) -> NoReturn:
+    async def follow_changes(self, source: Edition, bundle: Path | None) -> NoReturn:
         with closing(FileChanges()) as changes:
             changes.follow([self._settings.watches_file], source.folders)
             log.debug("Following changes to the content")
@@ -97,13 +119,13 @@ class Manager:
                 try:
                     source = Edition.read(self._settings, bundle)
                     changes.follow([self._settings.watches_file], source.folders)
-                    candidate = await self._checked(await self.load(source))
+                    candidate = await self._checked(await self._load(source))
                 except FatalError as error:
                     log.error("The changed content is broken; keeping the last good one", error=str(error))
                     continue
-                await self.serve(candidate)
-                self._spawn(self._retire(loaded.warm, self._runs()))
-                loaded = candidate
+                earlier, self._loaded = self._loaded, candidate
+                await self._serve()
+                self._spawn(self._retire(earlier.warm, self._runs()))
                 log.info("Reloaded the content")
 
     async def drain(self, seconds: float) -> None:

@@ -17,16 +17,33 @@ from pydantic.alias_generators import to_camel
 from ansible_operator.durations import parse_duration
 from ansible_operator.errors import FatalError
 from ansible_operator.kube.selectors import Selector
+from ansible_operator.yaml_errors import problem_of
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))", re.ASCII)
 _METRIC_WORD = r"^[a-zA-Z_][a-zA-Z0-9_]*$"
 _DEFAULT_COLLECTIONS = (Path("/usr/share/ansible/collections"), Path("~/.ansible/collections"))
 
 Duration = Annotated[float, BeforeValidator(lambda value: parse_duration(str(value)))]
+_MOST_LEVELS = 100
 
 
 class _Loader(yaml.SafeLoader):
     """Leaves dates as text, since variables travel as JSON."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases can make a value deeper than its text, or endless."""
+        level = {node}
+        for _ in range(_MOST_LEVELS):
+            level = {item for parent in level for item in _members(parent)}
+        if level:
+            raise RecursionError
+        return super().construct_document(node)
+
+
+def _members(node: yaml.Node) -> list[yaml.Node]:
+    if isinstance(node, yaml.MappingNode):
+        return [part for pair in node.value for part in pair]
+    return node.value if isinstance(node, yaml.SequenceNode) else []
 
 
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
@@ -144,7 +161,7 @@ class Watch(GroupVersionKind, Content):
     watch_cluster_scoped_resources: bool = False
     watch_annotations_changes: bool = False
     snake_case_parameters: bool = True
-    mark_unsafe: bool = False
+    mark_unsafe: bool = True
     selector: _LabelSelector = _LabelSelector()
     blacklist: list[GroupVersionKind] = []
     max_runner_artifacts: int = Field(default=20, ge=0)
@@ -213,13 +230,17 @@ def _entries(file: Path, environ: Mapping[str, str]) -> list[tuple[int, Any]]:
                 raise FatalError(f"{file}:{line}: expected a list of watches, each beginning with `- `")
     except OSError as error:
         raise FatalError(f"cannot read the watches file {file}: {error.strerror}") from None
+    except RecursionError:
+        raise FatalError(f"{file} is nested beyond the limit of {_MOST_LEVELS} levels") from None
     except UnicodeDecodeError as error:
         raise FatalError(f"{file} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise FatalError(f"{file}:{line}: not valid YAML: {error.problem}") from None
+        raise FatalError(f"{file}:{line}: not valid YAML: {problem_of(error)}") from None
     except yaml.YAMLError as error:
-        raise FatalError(f"{file}: not valid YAML: {' '.join(str(error).split())}") from None
+        raise FatalError(f"{file}: not valid YAML: {problem_of(error)}") from None
+    except ValueError:  # such as `!!int` before a word
+        raise FatalError(f"{file}: not valid YAML: a value does not fit its type") from None
     if not entries:
         raise FatalError(f"{file} lists no watches")
     return entries

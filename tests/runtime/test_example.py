@@ -54,8 +54,7 @@ def test_create_update_drift_fail_over_and_finalize(sandbox, cluster, namespace,
     cluster.patch(*BOOK, namespace, {"spec": {"greeting": "Again"}})
     eventually(lambda: page() == "<h1>Again</h1>", timeout=60)
     leader.send_signal(signal.SIGCONT)
-    assert leader.wait() == 1
-    assert leader.logs[-1]["msg"].startswith("lost the Lease guestbook")
+    assert leader.wait_for_log("Lost the Lease; stopping all runs")["lease"] == "guestbook"
     assert (
         cluster.get("coordination.k8s.io/v1", "Lease", "guestbook", namespace)["spec"]["leaseTransitions"]
         == 1

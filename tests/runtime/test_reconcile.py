@@ -124,7 +124,7 @@ def test_variables_are_upstream_s(shop):
     assert json.loads(widget.read("vars.json")) == [
         2,
         [{"base_url": "keepThis"}],
-        42,
+        "{{ 6 * 7 }}",
         meta,
         "Widget",
         spec["tls"],
@@ -199,7 +199,6 @@ def test_the_keys_of_a_watch(open_shop, kinds, tmp_path):
     finalizer = {"name": "example.com/tidy", "role": "linked", "vars": {"word": "tidied"}}
     plain = {
         "manageStatus": False,
-        "markUnsafe": True,
         "snakeCaseParameters": False,
         "vars": {"Mine": "{{ 1 + 1 }}"},
     }

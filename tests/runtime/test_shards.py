@@ -154,8 +154,8 @@ def test_a_frozen_leader_does_nothing_after_its_lease(open_shard, sandbox, relay
         for process in reversed(tree):
             with suppress(psutil.NoSuchProcess):
                 process.resume()
-    assert old.operator.wait() == 1
-    assert "lost the Lease" in old.operator.logs[-1]["msg"]
+    eventually(lambda: len(old.operator.find_logs("Waiting for the Lease")) == 2)
+    assert not old.run_processes()
     assert [r.path for r in relay.requests[since:] if r.method != "GET" and "/leases" not in r.path] == []
     assert widget.conditions()["Ready"]["status"] == "True"
     if frozen == "the operator alone":  # a frozen process keeps its lock, though it does nothing
@@ -169,8 +169,15 @@ def test_a_leader_that_is_cut_off_has_ended_its_run_before_another_starts(open_s
     move(widget, "b")
     eventually(lambda: len(turns(widget)) > 1, timeout=60)
     assert turns(widget) == ["a", "b"]
-    assert a.operator.wait() == 1
     assert not b.operator.find_logs("Still waiting for a claim")
+
+    # It leads again, with no memory of its claim, and so waits for the other shard's run.
+    move(widget, "a")
+    relay.heal()
+    a.operator.wait_for_log("Waiting for a claim")
+    assert turns(widget) == ["a", "b"]
+    (widget.here / "hold").unlink()
+    eventually(lambda: turns(widget) == ["a", "b", "a"], timeout=60)
 
 
 def test_a_slow_answer_does_not_make_a_lease_look_expired():

@@ -105,7 +105,12 @@ def test_secure_metrics_admit_only_accounts_that_may_read_them(open_shop, sandbo
     (mount / "..data").symlink_to(tmp_path / "old")
     for name in ("tls.crt", "tls.key"):
         (mount / name).symlink_to(f"..data/{name}")
-    shop = open_shop("--metrics-secure", "--metrics-require-rbac", f"--metrics-cert-dir={mount}")
+    flags = ["--leader-elect", "--leader-election-id=one", f"--leader-election-namespace={namespace}"]
+    shop = open_shop("--metrics-secure", "--metrics-require-rbac", f"--metrics-cert-dir={mount}", *flags)
+    # One that has lost its Lease is still scraped.
+    rival = {"spec": {"holderIdentity": "another"}}
+    sandbox.client.patch("coordination.k8s.io/v1", "Lease", "one", namespace, rival)
+    shop.operator.wait_for_log("Lost the Lease; stopping all runs")
     for account in ("reader", "stranger"):
         sandbox.kubectl("-n", namespace, "create", "serviceaccount", account)
     sandbox.kubectl("create", "clusterrole", namespace, "--verb=get", "--non-resource-url=/metrics")

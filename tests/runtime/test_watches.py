@@ -68,6 +68,8 @@ def test_every_spelling_gives_the_same_watch(load, text):
         (f"{GOOD}  playbook: absent.yml", "absent.yml was not found"),
         (f"{GOOD}  finalizer: {{role: thing}}", "finalizer must have name"),
         (f"{GOOD}  finalizer: {{name: a/b}}", "finalizer: must specify Role or Playbook"),
+        pytest.param(f"{GOOD}  vars: {'[' * 2000}{']' * 2000}", "beyond the limit of 100 levels", id="deep"),
+        (f"{GOOD}  vars: &all {{again: *all}}", "beyond the limit of 100 levels"),
         (f"{GOOD}  taskTimeout: 60", "taskTimeout: '60' is not a duration"),
         (f"{GOOD}  taskRetries: -1", "taskRetries: it should be greater than or equal to 0, not -1"),
         (
@@ -168,3 +170,10 @@ def test_a_gauge_shows_numbers_and_times_and_passes_over_the_rest():
     ]
     shown.drop("key")
     assert list(shown.collect()) == []
+
+
+@pytest.mark.parametrize("value", ["*Tr0ub4dor", "!Tr0ub4dor", "!a!Tr0ub4dor", "!!int Tr0ub4dor"])
+def test_a_yaml_error_repeats_no_value(load, value):
+    with pytest.raises(FatalError, match="not valid YAML") as raised:
+        load(f"{GOOD}  vars:\n    password: {value}\n")
+    assert "Tr0ub4dor" not in str(raised.value)

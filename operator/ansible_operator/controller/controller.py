@@ -94,8 +94,9 @@ class Controller:
                     group.create_task(self._work())
         finally:
             self._cache.listeners.remove(self._changed)
-            for key in list(self._resources):
+            for key in {*self._resources, *self._cache.members(View(kind, "", Selector()))}:
                 self._forget(key)
+                self._hide(key)
 
     def stop_accepting(self) -> None:
         self._accepting = False
@@ -131,10 +132,8 @@ class Controller:
 
     def _resource_changed(self, key: Key, old: Entry | None, new: Entry | None) -> None:
         watch, resource = self.watch, self._resources.get(key)
-        labels = key.name, key.namespace, watch.group, watch.version, watch.kind
         if new is None or (old and old.uid != new.uid):
-            with suppress(KeyError):
-                metrics.resource_created.remove(*labels)
+            self._hide(key)
             if resource and resource.run:
                 resource.last_ending = None
                 if not resource.finalizing or new:
@@ -143,23 +142,30 @@ class Controller:
                 self._forget(key)
             old = None
         if new is None or not self._selector.matches(new.labels):
-            field_gauges.drop(key)
+            self._hide(key)
             if old and self._selector.matches(old.labels):
-                with suppress(KeyError):
-                    metrics.resource_created.remove(*labels)
                 self._queue.add(key, Cause("it no longer matches the selector"))
             return
         if watch.gauges:
             field_gauges.show(key, watch.gauges, new.parsed())
         if old is None or not self._selector.matches(old.labels):
             created = datetime.fromisoformat(new.parsed()["metadata"]["creationTimestamp"])
-            metrics.resource_created.labels(*labels).set(created.timestamp())
+            metrics.resource_created.labels(*self._labels(key)).set(created.timestamp())
         if old is None:
             self._first_seen(key, new.parsed())
         elif cause := cause_of_change(watch, old, new, self._selector):
             if resource and resource.run and not resource.finalizing and is_being_deleted(new.parsed()):
                 resource.run.cancel()
             self._queue.add(key, cause)
+
+    def _labels(self, key: Key) -> tuple[str, ...]:
+        return key.name, key.namespace, self.watch.group, self.watch.version, self.watch.kind
+
+    def _hide(self, key: Key) -> None:
+        """Drops the metrics that show the resource's fields."""
+        field_gauges.drop(key)
+        with suppress(KeyError):
+            metrics.resource_created.remove(*self._labels(key))
 
     def _first_seen(self, key: Key, obj: Obj) -> None:
         informer = self._cache.informer(key.kind, key.namespace)

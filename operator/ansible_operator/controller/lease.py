@@ -6,7 +6,6 @@ import socket
 import uuid
 from contextlib import suppress
 from http import HTTPStatus
-from typing import NoReturn
 
 from ansible_operator.durations import format_duration, timestamp
 from ansible_operator.errors import FatalError
@@ -48,7 +47,7 @@ class Election:
         self, settings: Settings, client: KubeClient, recorder: Recorder, tenure: Tenure | None = None
     ) -> None:
         self.key = LEASES.key(_namespace(settings), settings.leader_election_id or "")
-        self.identity = f"{socket.gethostname()}_{uuid.uuid4()}"
+        self.identity, self._former = _new_identity(), ""
         self.duration = settings.leader_elect_lease_duration
         self._client, self._recorder, self._tenure = client, recorder, tenure or Tenure()
         self._deadline = settings.leader_elect_renew_deadline
@@ -58,14 +57,20 @@ class Election:
         self._gauge = metrics.leader.labels(self.key.name)
 
     async def win(self) -> None:
+        """After a loss, call it only when no run is left."""
+        if self._former:
+            # The shards' claims name it, and those of the last term may have been taken over.
+            self.identity = _new_identity()
         log.info("Waiting for the Lease", lease=f"{self.key.namespace}/{self.key.name}")
         complaint = None
         while not self._held:
             try:
                 async with asyncio.timeout(self._deadline):
                     await self._try()
-            except (ApiError, TimeoutError) as error:
-                if isinstance(error, ApiError) and not error.is_transient and str(error) != complaint:
+            except TimeoutError:
+                self._client.report_silence(self._deadline)
+            except ApiError as error:
+                if not error.is_transient and str(error) != complaint:
                     log.error("Cannot take the Lease; trying again", error=(complaint := str(error)))
             if not self._held:
                 await asyncio.sleep(self._pause)
@@ -73,7 +78,8 @@ class Election:
         log.info("Became the leader", identity=self.identity)
         self._recorder.record(self._held, "LeaderElection", f"{self.identity} became leader", warning=False)
 
-    async def keep(self) -> NoReturn:
+    async def keep(self) -> str:
+        """Returns why the Lease was lost."""
         began = now()
         while self._held and (left := self._tenure.seconds_left):
             # The tenure counts from the start of a try, so a slow one has had its pause.
@@ -87,10 +93,10 @@ class Election:
             if self._held
             else "another holds it"
         )
-        self._held = None
+        self._held, self._former = None, self.identity
         self._tenure.end_at(now())
         self._gauge.set(0)
-        raise FatalError(f"lost the Lease {self.key.name}: {cause}")
+        return cause
 
     async def release(self) -> None:
         """Call it only when no run is left. A successor can then start at once."""
@@ -108,7 +114,8 @@ class Election:
             return
         asked_at = now()
         lease = await self._client.find(self.key.path, vital=True)
-        if ((lease or {}).get("spec") or {}).get("holderIdentity") not in (None, "", self.identity):
+        holder = ((lease or {}).get("spec") or {}).get("holderIdentity")
+        if holder not in (None, "", self._former, self.identity):
             self._held = None
             if not self._sighting.has_expired(lease, asked_at):
                 return
@@ -136,6 +143,10 @@ class Election:
             raise
         self._tenure.end_at(began + self._deadline)
         return True
+
+
+def _new_identity() -> str:
+    return f"{socket.gethostname()}_{uuid.uuid4()}"
 
 
 def _namespace(settings: Settings) -> str:

@@ -20,14 +20,16 @@ from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.events import Recorder
+from ansible_operator.kube.nesting import too_deep
 from ansible_operator.kube.objects import Key, Obj
 from ansible_operator.kube.subscription import Subscription
-from ansible_operator.proxy.sessions import Session
+from ansible_operator.proxy.sessions import Finding, Session
 from ansible_operator.runner.artifacts import Artifacts
 from ansible_operator.runner.events import EventReader, Reporting
 from ansible_operator.runner.failures import TASK_FAILED, Failure
 from ansible_operator.runner.options import BadAnnotation, RunOptions
 from ansible_operator.runner.run import Job, Launcher
+from ansible_operator.runner.variables import withheld_variables
 from ansible_operator.settings import Settings
 from ansible_operator.telemetry import metrics
 from ansible_operator.telemetry.logs import Logger, get_logger
@@ -147,6 +149,9 @@ class Reconciler:
         if is_paused(resource):
             message = f"Nothing is checked or changed until the annotation {PAUSE_ANNOTATION} is removed."
             return Outcome(state="waiting", reason="Paused", message=message)
+        # A deletion goes ahead, or its namespace could never go.
+        if not finalizing and (problem := too_deep(resource)):
+            return Outcome(state="stalled", stalled=True, reason="InvalidSpec", message=problem)
         options = RunOptions.of(resource, watch, self._services.settings)
         for complaint in [] if request.cause.repeat else options.complaints:
             log.warning("Ignoring an annotation", error=complaint)
@@ -196,6 +201,9 @@ class Reconciler:
             settings.inject_owner_ref,
             shard_labels={name: value for name, value in labels.items() if name in deciding},
         )
+        for name in withheld_variables(request.resource, watch):
+            message = f"The spec sets no variable {name}, since names that begin so are Ansible's settings."
+            session.findings.append(Finding(reason="FieldIgnored", message=message, severity="warning"))
         reporting = Reporting(
             fields=fields,
             level=settings.ansible_log_events,

@@ -12,6 +12,7 @@ from ansible_operator.kube.informer import Informer, Listener
 from ansible_operator.kube.interests import Interests, View
 from ansible_operator.kube.objects import Entry, Key, Kind, Obj, Owner, group_of, owners_of
 from ansible_operator.kube.selectors import Selector
+from ansible_operator.tasks import cancel_all
 
 Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
 
@@ -26,6 +27,7 @@ class Cache:
         self.serves: dict[tuple[str, str], Callable[[Owner], bool]] = {}
         self._client, self._namespaces, self._spawn = client, namespaces, spawn
         self._informers: dict[tuple[Kind, str], Informer] = {}
+        self._watching: list[asyncio.Task[Any]] = []
         self._interests = Interests()
         # Of each view that is held.
         self._members: dict[View, set[Key]] = {}
@@ -43,15 +45,24 @@ class Cache:
         return sorted(self._namespaces) if kind.namespaced and self._namespaces else [""]
 
     def watch(self, kind: Kind, namespace: str) -> Informer | None:
-        """Start watching, if that is possible. A watch lasts until exit."""
+        """Start watching, if that is possible. A watch lasts until `clear`."""
         scope = self._scope(kind, namespace)
         if scope is None or not kind.watchable:
             return None
         if (kind, scope) not in self._informers:
             informer = Informer(self._client, kind, scope, self._wants_object, self._changed)
             self._informers[kind, scope] = informer
-            self._spawn(informer.run())
+            self._watching.append(self._spawn(informer.run()))
         return self._informers[kind, scope]
+
+    async def clear(self) -> None:
+        """Ends every watch and forgets every object. Call it when no run is left."""
+        watching, self._watching = self._watching, []
+        self._informers.clear()
+        self._filled.clear()
+        for members in self._members.values():
+            members.clear()
+        await cancel_all(watching)
 
     def hold(self, target: Key | View, reader: Key | None = None) -> None:
         if isinstance(target, View) and target not in self._interests:

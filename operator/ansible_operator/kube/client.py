@@ -1,7 +1,6 @@
 """Requests to the API server. Each has a time-out and waits its turn."""
 
 import asyncio
-import json
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
@@ -22,6 +21,7 @@ from ansible_operator.durations import format_duration
 from ansible_operator.errors import FatalError
 from ansible_operator.kube.credentials import load_configuration
 from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.nesting import decode
 from ansible_operator.kube.objects import Obj
 from ansible_operator.kube.outage import Outage
 from ansible_operator.kube.pacing import Throttle
@@ -38,6 +38,11 @@ _PAUSES = (0.2, 1.0, 2.0)
 _LONGEST_RETRY_AFTER = 300
 _SECONDS_BETWEEN_LOGINS = 1
 _LONGEST_EVENT = 16 * 2**20
+# They change nothing, and an operator that stands by needs them to serve its metrics.
+_REVIEWS = (
+    "/apis/authentication.k8s.io/v1/tokenreviews",
+    "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+)
 
 
 class KubeClient:
@@ -76,6 +81,12 @@ class KubeClient:
         if self._rest:
             await self._rest.close()
 
+    def report_silence(self, seconds: float) -> None:
+        """For a caller that gave up sooner than this client would."""
+        self._outage.begin(
+            f"cannot reach the API server at {self.server}: no answer in {format_duration(seconds)}"
+        )
+
     async def credentials(self) -> dict[str, str]:
         settings = await self._rest.configuration.auth_settings()
         return {"Authorization": settings["BearerToken"]["value"].strip()} if settings else {}
@@ -97,7 +108,7 @@ class KubeClient:
         if response.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise ApiError.from_response(response.status, payload)
         try:
-            answer: Obj = json.loads(payload)
+            answer: Obj = decode(payload)
         except ValueError:
             raise ApiError(0, f"{self.server} does not answer as a Kubernetes API server") from None
         return answer
@@ -136,7 +147,7 @@ class KubeClient:
                     line = await response.content.readline(max_line_length=_LONGEST_EVENT)
                 if not line.endswith(b"\n"):
                     return
-                event = json.loads(line)
+                event = decode(line)
                 if event["type"] == "ERROR":
                     raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
                 yield event
@@ -232,7 +243,7 @@ class KubeClient:
     async def _wait_for_turn(self, method: str = "", target: str = "") -> None:
         metrics.api_throttled.inc(await self._throttle.wait(method, target))
         # After a freeze, requests wake up before the election does.
-        if self._tenure and not self._tenure.seconds_left:
+        if self._tenure and not self._tenure.seconds_left and not target.startswith(_REVIEWS):
             raise ApiError(0, "this operator's Lease has run out")
 
     async def _send_once(

@@ -6,11 +6,13 @@ import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
+import yaml
 from kubernetes.aio import config
 from kubernetes.aio.client import Configuration
 from yarl import URL
 
 from ansible_operator.errors import FatalError
+from ansible_operator.yaml_errors import problem_of
 
 POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
@@ -33,7 +35,7 @@ async def load_configuration(kubeconfig: str | None, scratch: Path) -> Configura
     except Exception as error:  # the loader lets every kind of error through
         source = "the pod's service account" if in_pod else f"the kubeconfig {files}"
         # A YAML error quotes the file, tokens and all.
-        cause = getattr(error, "problem", None) or " ".join(str(error).split())
+        cause = problem_of(error) if isinstance(error, yaml.YAMLError) else " ".join(str(error).split())
         raise FatalError(f"cannot use {source}: {cause}") from None
     configuration.proxy = _proxy_for(URL(configuration.host), configuration.proxy)
     configuration.client_session_kwargs = {"trust_env": False}

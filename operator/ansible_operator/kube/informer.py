@@ -1,7 +1,6 @@
 """A list and watch of one kind, which holds only the objects that somebody needs."""
 
 import asyncio
-import json
 import math
 import random
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import NoReturn
 
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.nesting import decode
 from ansible_operator.kube.objects import Entry, Key, Kind, Obj, version_of
 from ansible_operator.memory import give_back
 from ansible_operator.telemetry.logs import get_logger
@@ -117,7 +117,7 @@ class Informer:
             if body is not None:
                 fitting = int(query["limit"] * _PAGE_BYTES * 0.7 / (len(body) + 1))
                 query["limit"] = max(1, min(fitting, query["limit"] * 4, _PAGE_SIZE))
-                page: Obj = json.loads(body)
+                page: Obj = decode(body)
                 return page
             query["limit"] = max(1, query["limit"] // 5)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from ansible_operator.kube.nesting import MOST_LEVELS, depth
+
 Obj = dict[str, Any]
 
 ANNOTATION_PREFIX = "ansible.sdk.operatorframework.io/"
@@ -118,6 +120,11 @@ class Entry:
             content_hash=hash(json.dumps(content, sort_keys=True)),
             status_hash=hash(json.dumps(obj.get("status"), sort_keys=True)),
         )
+
+    @property
+    def is_whole(self) -> bool:
+        """A deeper object may have been cut when it was decoded."""
+        return depth(self.raw) <= MOST_LEVELS
 
     def parsed(self) -> Obj:
         obj: Obj = json.loads(self.raw)

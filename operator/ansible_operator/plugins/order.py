@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 # The supervisor is alive. `excused` is the seconds that tasks have so far said they may wait.
 HEARTBEAT = "operator_on_heartbeat"
@@ -17,13 +17,21 @@ _ORDER_FILE = "order.json"
 KEEPER_FILE = "keeper.pid"
 
 
+class Layer(NamedTuple):
+    values: dict[str, Any]
+    # Whether its strings may be templates.
+    templated: bool
+    # The variable to whose keys the values are added. Without one, they are variables themselves.
+    inside: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Order:
     """It travels by a file that is removed on reading, since ansible-runner stores argv and environment."""
 
     environment: dict[str, str]
-    # In layers, of which later ones win. Only those marked true may hold templates.
-    variables: list[tuple[dict[str, Any], bool]] = field(default_factory=list)
+    # Later ones win.
+    variables: list[Layer] = field(default_factory=list)
     roles_paths: list[str]
     task_timeout: float = 0
     task_retries: int = 0

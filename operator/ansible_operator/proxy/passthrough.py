@@ -16,6 +16,7 @@ from ansible_operator.kube.client import APPLY_PATCH, JSON, USER_AGENT, KubeClie
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.interests import View
+from ansible_operator.kube.nesting import decode
 from ansible_operator.kube.objects import Key, Kind, Obj
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.proxy.paths import Target, parse_path
@@ -124,8 +125,10 @@ class Passthrough:
                     members = sorted((await cache.list(wanted)).items())
                     for _, member in members:
                         session.handled(kind, member)
-                    return _from_cache(_as_list(kind, informer.position, [e.raw for _, e in members]), hit)
-                if cache.knows(key) and (entry := cache.peek(key)):
+                    if all(member.is_whole for _, member in members):
+                        items = [member.raw for _, member in members]
+                        return _from_cache(_as_list(kind, informer.position, items), hit)
+                elif cache.knows(key) and (entry := cache.peek(key)) and entry.is_whole:
                     session.handled(kind, entry)
                     return _from_cache(entry.raw, hit=True)
         response = await self._forward(request, None)
@@ -196,7 +199,7 @@ async def _body(request: web.BaseRequest) -> Any:
     if is_json or request.content_type == APPLY_PATCH:
         try:
             return json.loads(raw)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             if is_json:
                 raise ApiError(HTTPStatus.BAD_REQUEST, f"the request is not valid JSON: {error}") from None
     return raw
@@ -210,7 +213,7 @@ def _takes_json(request: web.BaseRequest) -> bool:
 def _json(response: web.Response) -> Obj:
     if response.content_type == JSON and isinstance(response.body, bytes):
         with suppress(ValueError):
-            return answer if isinstance(answer := json.loads(response.body), dict) else {}
+            return answer if isinstance(answer := decode(response.body), dict) else {}
     return {}
 
 

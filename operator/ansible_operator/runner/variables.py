@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from ansible_operator.kube.objects import Obj
+from ansible_operator.plugins.order import Layer
 from ansible_operator.watches import Content, Watch
 
 _DIGITS_BETWEEN_LETTERS = re.compile(r"([a-zA-Z])([0-9]+)([a-zA-Z][0-9]+)")
@@ -11,18 +12,33 @@ _ACRONYMS = ("HTTP", "URL", "IP")
 _SEPARATORS = " _-"
 
 
-def variables_for(resource: Obj, watch: Watch, content: Content) -> list[tuple[Obj, bool]]:
-    """In layers, of which later ones win, each with whether its strings may be templates."""
-    spec = resource["spec"] if isinstance(resource.get("spec"), dict) else {}
+def variables_for(resource: Obj, watch: Watch, content: Content) -> list[Layer]:
     name = re.sub(r"[.-]", "_", f"_{watch.group}_{watch.kind.lower()}")
     metadata = resource["metadata"]
-    spread = (snake_keys(spec) if watch.snake_case_parameters else spec) if watch.spec_variables else {}
+    withheld = withheld_variables(resource, watch)
+    spread = {key: value for key, value in _spread(resource, watch).items() if key not in withheld}
     meta = {"name": metadata["name"], "namespace": metadata.get("namespace", "")}
     return [
-        (spread | {name: resource, f"{name}_spec": spec}, not watch.mark_unsafe),
-        ({"ansible_operator_meta": meta}, False),
-        (watch.vars | content.vars, True),
+        Layer(spread | {name: resource, f"{name}_spec": _spec(resource)}, not watch.mark_unsafe),
+        # It holds what runs have said, such as a failure's message, and nobody meant that as a template.
+        Layer({"status": resource["status"]} if "status" in resource else {}, False, inside=name),
+        Layer({"ansible_operator_meta": meta}, False),
+        Layer(watch.vars | content.vars, True),
     ]
+
+
+def withheld_variables(resource: Obj, watch: Watch) -> list[str]:
+    """Ansible takes its own settings from these names, and runs some, such as an interpreter's."""
+    return [key for key in _spread(resource, watch) if watch.mark_unsafe and key.startswith("ansible_")]
+
+
+def _spec(resource: Obj) -> Obj:
+    return resource["spec"] if isinstance(resource.get("spec"), dict) else {}
+
+
+def _spread(resource: Obj, watch: Watch) -> Obj:
+    spec = _spec(resource) if watch.spec_variables else {}
+    return snake_keys(spec) if watch.snake_case_parameters else spec
 
 
 def snake_keys(value: Any) -> Any:

@@ -17,6 +17,7 @@ from ansible_operator.plugins.internals.seams import around
 # They bound the time that a start takes.
 _MOST_FILES, _LARGEST_FILE, _MOST_TEMPLATES = 200, 2**17, 1000
 _FILES = ("*.y*ml", "tasks/**/*.y*ml", "*/tasks/**/*.y*ml", "defaults/*.y*ml", "*/defaults/*.y*ml")
+_MOST_LEVELS = 100
 _CONDITIONS = ("when", "changed_when", "failed_when", "until", "that")
 
 
@@ -66,8 +67,17 @@ def _contents(folders: Iterable[Path]) -> Iterator[Any]:
     files = (file for folder in folders for pattern in _FILES for file in folder.glob(pattern))
     for file in dict.fromkeys(itertools.islice(files, _MOST_FILES)):
         with suppress(OSError, yaml.YAMLError):
-            if file.is_file() and file.stat().st_size <= _LARGEST_FILE:
-                yield yaml.compose(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+            if file.is_file() and file.stat().st_size <= _LARGEST_FILE and _is_shallow(file):
+                yield yaml.compose(file.read_bytes(), yaml.CSafeLoader)
+
+
+def _is_shallow(file: Path) -> bool:
+    """The composer recurses in C, where too deep a file would end the warm parent."""
+    steps = (
+        isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        for event in yaml.parse(file.read_bytes(), yaml.CSafeLoader)
+    )
+    return all(depth <= _MOST_LEVELS for depth in itertools.accumulate(steps))
 
 
 def _templates_in(document: Any) -> Iterator[tuple[str, bool]]:

@@ -83,8 +83,9 @@ class WarmAnsible:
         ansible.utils.vars.random_int = os.urandom(4).hex()
         constants.ANSIBLE_HOME = constants.DEFAULT_LOCAL_TMP = tempfile.mkdtemp(dir=folder)
         constants.DEFAULT_ROLES_PATH = [*order.roles_paths, *constants.DEFAULT_ROLES_PATH]
-        for layer, templated in order.variables:
-            self._variables |= _trusted(layer) if templated else layer
+        for values, templated, inside in order.variables:
+            target = self._variables[inside] if inside else self._variables
+            target.update(_trusted(values) if templated else values)
         self._events.all_results = order.all_results
         self._supervisor.begin(order)
         sys.argv = ["ansible-playbook", *arguments]

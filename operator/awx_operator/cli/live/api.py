@@ -14,6 +14,7 @@ import urllib3
 from ansible_operator.build import VERSION
 from ansible_operator.durations import format_duration
 from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.nesting import decode
 from ansible_operator.kube.objects import Kind, api_root
 from awx_operator.cli.exits import CommandError
 from awx_operator.cli.live import kubeconfig
@@ -65,7 +66,7 @@ class Api:
     ) -> Object:
         target = f"{path}?{urlencode(query)}" if query else path
         try:
-            answer: Object = json.loads(self.send(method, target, body, content_type))
+            answer: Object = decode(self.send(method, target, body, content_type))
         except ValueError:
             raise Refused(0, f"{self.server} does not answer as a Kubernetes API server") from None
         return answer
