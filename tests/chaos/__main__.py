@@ -1,23 +1,33 @@
 """`make chaos`."""
 
 import argparse
+import itertools
 import multiprocessing
 import sys
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from pathlib import Path
 
-from chaos import planted, schedule
-from chaos.seeds import play_in_child, unwind_on_signals
+from chaos import comebacks, planted, schedule
+from chaos.seeds import play_comebacks, play_in_child, play_seed, unwind_on_signals
 from chaos.site import SIMULATED
 from kube_sandbox import SandboxError
+from support.paths import ROOT
+
+_KINDS = (*schedule.FAULTS, *comebacks.SCENES)
 
 
 def main():
     flags = _parser().parse_args()
+    flags.fault_kinds = tuple(kind for kind in schedule.FAULTS if kind in flags.only and flags.faults)
+    flags.scenes = tuple(kind for kind in comebacks.SCENES if kind in flags.only and flags.comebacks != 0)
+    flags.comebacks = flags.comebacks or len(flags.scenes)
     if flags.schedule:
         for seed in flags.seed:
-            _print_schedule(seed, flags.faults, flags.only)
+            _print_schedule(seed, flags.faults, flags.fault_kinds)
+            for kind, fault in itertools.islice(comebacks.scenes(seed, flags.scenes), flags.comebacks):
+                print(f"seed {seed}, comeback {kind}", fault, sep="\n  ")
         return 0
     print(SIMULATED, flush=True)
     if flags.planted is not None:
@@ -30,12 +40,12 @@ def main():
         for name in ("landed", "missed", "actions")
     )
     print(f"\n{'Fault':28}{'landed':>7}{'no victim':>11}")
-    for kind in flags.only:
+    for kind in (kind for kind in schedule.FAULTS if kind in flags.fault_kinds or landed[kind]):
         print(f"{kind:28}{landed[kind]:7}{missed[kind]:11}")
     print("\nActions:", ", ".join(f"{count} {verb}" for verb, count in sorted(actions.items())))
     violations = sum(bool(result.violation) for result in results)
     print(
-        f"Faults: {landed.total()}. Seeds: {len(results)}. Violations: {violations}. "
+        f"Faults: {landed.total()}. Seeds: {len(flags.seed)}. Violations: {violations}. "
         f"Time: {time.monotonic() - began:.0f} s."
     )
     return int(violations > 0)
@@ -44,21 +54,31 @@ def main():
 def _play_all(flags):
     # A process for each seed, since each adopts and reaps orphans.
     with ProcessPoolExecutor(flags.jobs, max_tasks_per_child=1) as pool:
-        plays = [pool.submit(play_in_child, seed, flags.faults, flags.only) for seed in flags.seed]
+        parts = [
+            (play_seed, flags.faults, flags.fault_kinds, f"--faults {flags.faults} --comebacks 0"),
+            (play_comebacks, flags.comebacks, flags.scenes, f"--faults 0 --comebacks {flags.comebacks}"),
+        ]
+        plays = {
+            pool.submit(play_in_child, play, seed, count, kinds, source=flags.source): replay
+            for seed in flags.seed
+            for play, count, kinds, replay in parts
+            if kinds
+        }
         try:
-            return [_reported(play.result(), flags) for play in as_completed(plays)]
+            return [_reported(play.result(), flags, plays[play]) for play in as_completed(plays)]
         except KeyboardInterrupt:
             for child in multiprocessing.active_children():
                 child.terminate()
             raise
 
 
-def _reported(result, flags):
+def _reported(result, flags, replay):
     seed = result.seed
     if result.violation:
-        only = "" if flags.only == schedule.FAULTS else f" --only {','.join(flags.only)}"
+        replay += "" if flags.only == _KINDS else f" --only {','.join(flags.only)}"
+        replay += "" if flags.source == ROOT else f" --source {flags.source}"
         print(f"VIOLATION in seed {seed}: {result.violation}")
-        print(f'  Replay: make chaos CHAOS="--seed {seed} --faults {flags.faults}{only}"')
+        print(f'  Replay: make chaos CHAOS="--seed {seed} {replay}"')
     if result.violation or flags.keep:
         print(f"  The operator's log and the steps are in {result.evidence.folder}", flush=True)
     else:
@@ -67,7 +87,7 @@ def _reported(result, flags):
 
 
 def _print_schedule(seed, faults, kinds):
-    for number, steps in enumerate(schedule.rounds(seed, kinds), 1):
+    for number, steps in enumerate(schedule.rounds(seed, kinds) if kinds else [], 1):
         print(f"seed {seed}, round {number}", *steps, sep="\n  ")
         if (faults := faults - sum(isinstance(step, schedule.Fault) for step in steps)) <= 0:
             return
@@ -82,9 +102,9 @@ def seeds(text):
 
 
 def _kinds(text):
-    if unknown := set(text.split(",")) - set(schedule.FAULTS):
-        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is not one of {', '.join(schedule.FAULTS)}")
-    return tuple(kind for kind in schedule.FAULTS if kind in text.split(","))
+    if unknown := set(text.split(",")) - set(_KINDS):
+        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is not one of {', '.join(_KINDS)}")
+    return tuple(kind for kind in _KINDS if kind in text.split(","))
 
 
 def _parser():
@@ -92,7 +112,14 @@ def _parser():
     parser.add_argument("--seed", type=seeds, default=[1], help="such as 7, 1-10 or 3,5 (default: 1)")
     parser.add_argument("--faults", type=int, default=50, help="to land for each seed (default: 50)")
     parser.add_argument("--jobs", type=int, default=1, help="seeds to play at once (default: 1)")
-    parser.add_argument("--only", type=_kinds, default=schedule.FAULTS, help="kinds of fault, with commas")
+    parser.add_argument("--only", type=_kinds, default=_KINDS, help="kinds of fault or comeback, with commas")
+    parser.add_argument("--comebacks", type=int, help="for each seed (default: one of each kind)")
+    parser.add_argument(
+        "--source",
+        type=lambda text: Path(text).resolve(),
+        default=ROOT,
+        help="the checkout whose operator runs",
+    )
     parser.add_argument("--schedule", action="store_true", help="print the steps, and run nothing")
     parser.add_argument("--keep", action="store_true", help="keep the logs of seeds that pass too")
     parser.add_argument(

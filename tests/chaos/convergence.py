@@ -26,12 +26,12 @@ def unsettled_resources(site, wanted):
         for name, item in live.items():
             if is_terminating(item):
                 yield Violation(
-                    FINALIZER, f"{kind} {name} keeps {item['metadata']['finalizers']}: {_why(item)}"
+                    FINALIZER, f"{kind} {name} keeps {item['metadata']['finalizers']}: {why(item)}"
                 )
             elif name not in names:
                 yield Violation(CONVERGENCE, f"{kind} {name} should not exist")
             elif (condition(item, "Ready") or {}).get("observedGeneration") != item["metadata"]["generation"]:
-                yield Violation(CONVERGENCE, f"{kind} {name} is not Ready at its generation: {_why(item)}")
+                yield Violation(CONVERGENCE, f"{kind} {name} is not Ready at its generation: {why(item)}")
 
 
 def unsettled_objects(site, wishes):
@@ -98,6 +98,6 @@ def differences(wanted, live, path=""):
         yield path
 
 
-def _why(resource):
+def why(resource):
     found = condition(resource, "Stalled") or condition(resource, "Reconciling") or {}
     return f"{found.get('reason', 'no reason')}: {found.get('message', '')}"

@@ -17,13 +17,14 @@ commit;
 class Databases:
     """They are known by the host name in the instance's Secret, which is also their first row."""
 
-    def __init__(self, server):
+    def __init__(self, server, prefix=""):
         self._server, self._made, self._lock = server, set(), threading.Lock()
+        self._prefix = prefix  # tells a copied namespace's from the original's
         self.folder = server.folder
 
     def variables(self, connection):
         """What leads a Job here. The password stays the Secret's, so a changed one is refused."""
-        host = connection.text("host")
+        host = self._prefix + connection.text("host")
         with self._lock:
             if host not in self._made:
                 self._server.sql(
@@ -36,7 +37,16 @@ class Databases:
         return {"PGHOST": "127.0.0.1", "PGPORT": self._server.port, "PGDATABASE": host, "PGUSER": host}
 
     def migrate(self, connection):
-        self._sql(self.variables(connection)["PGDATABASE"], _SCHEMA)
+        self.variables(connection)
+        self._sql(connection.text("host"), _SCHEMA)
+
+    def copy_from(self, other, connection):
+        """As a snapshot of its volume would."""
+        host, server = connection.text("host"), self._server
+        place = ["--host", server.folder, "--port", server.port, "--username=postgres"]
+        dump = [BINARIES.parent / "pg_dump", "--no-owner", *place, other._prefix + host]
+        self.variables(connection)
+        self._sql(host, subprocess.run(dump, capture_output=True, text=True, check=True).stdout)
 
     def write(self, host, line):
         self._sql(
@@ -53,6 +63,7 @@ class Databases:
         return self._sql(host, "select nspname from pg_namespace where nspname ~ '^awx_restore'").split()
 
     def drop(self, host):
+        host = self._prefix + host
         with self._lock:
             self._made.discard(host)
             self._server.sql(
@@ -60,7 +71,9 @@ class Databases:
             )
 
     def _sql(self, host, text, **variables):
-        return self._server.sql(text, {"username": host, "database": host}, **variables)
+        return self._server.sql(
+            text, dict.fromkeys(["username", "database"], self._prefix + host), **variables
+        )
 
 
 def rows_in_dump(dump):

@@ -136,10 +136,17 @@ class Injector:
         return None
 
     def _freeze_operator_past_lease(self, fault):
-        hit = self._freeze_operator(fault, self._operator.lease_seconds)
-        process, led = self._operator.process, self._operator.leads
-        if hit and led and not self._site.wait_until(lambda: self._operator.process is not process, 15):
-            raise Violation(CRASH, "it went on after it was frozen past its Lease")
+        return self._past_lease(lambda seconds: self._freeze_operator(fault, seconds))
+
+    def _silence_past_lease(self, fault):
+        self._provoking(fault, lambda: self._operator.runs)
+        return self._past_lease(lambda seconds: self._disturb(self._relay.black_hole, seconds))
+
+    def _past_lease(self, hinder):
+        operator, before = self._operator, self._operator.lost_leases
+        hit = hinder(operator.lease_seconds)
+        if hit and not self._site.wait_until(lambda: operator.lost_leases > before or not operator.leads, 15):
+            raise Violation(CRASH, "it went on past its Lease")
         return hit
 
     def _restart_api_server(self, fault):

@@ -14,6 +14,7 @@ from awx_operator.manifests.operation_jobs import OFFER_CONTAINER
 from awx_operator.plan.operation import secret_values
 from kube_sandbox.errors import ApiError
 from kube_sandbox.pod_status import Exited, Running, Waiting
+from kube_sandbox.tools import tool
 from support.awx_containers import Pod
 
 _SCRIPTED = ("backup", "remove", "check", "probe", "load", *SETTLING)
@@ -24,8 +25,8 @@ _SECONDS_TO_START = 0.3
 
 
 class JobPods:
-    def __init__(self, sandbox, databases, claims):
-        self.client, self.node, self.databases, self.claims = sandbox.client, sandbox.node, databases, claims
+    def __init__(self, sandbox, tenants):
+        self.client, self.node, self.tenants = sandbox.client, sandbox.node, tenants
         self.errors = []  # of the harness itself
         self._works = {}
 
@@ -65,6 +66,7 @@ class _Work:
     def __init__(self, runtime, pod):
         self._runtime, self._pod = runtime, pod
         self.name, self._namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
+        self._tenant = runtime.tenants[self._namespace]
         self._first = next((item["name"] for item in pod["spec"].get("initContainers", [])), None)
         self.fate, self.offered, self._containers = Waiting("ContainerCreating", "", self._first), {}, None
         self._stopped, self._at_work = threading.Event(), threading.Lock()
@@ -104,7 +106,9 @@ class _Work:
         names = {item["secret"]["secretName"] for item in self._pod["spec"]["volumes"] if "secret" in item}
         found = {}
         try:
-            for name in names | set(filter(None, [self._connection_name])):
+            for name in names | set(
+                filter(None, [self._connection_name, self._source_of("AWS_ACCESS_KEY_ID")])
+            ):
                 if not (live := self._runtime.client.get("v1", "Secret", name, self._namespace)):
                     return None
                 found[name] = Secret(name, secret_values(live))
@@ -120,12 +124,16 @@ class _Work:
     def _connection_name(self):
         if self._is_migration:
             return f"{self._pod['metadata']['labels']['app.kubernetes.io/part-of']}-postgres-configuration"
-        variables = self._pod["spec"]["containers"][0].get("env", [])
-        sources = (item["valueFrom"] for item in variables if item["name"] == "PGHOST")
+        return self._source_of("PGHOST")
+
+    def _source_of(self, variable):
+        containers = [*self._pod["spec"].get("initContainers", []), *self._pod["spec"]["containers"]]
+        variables = (item for container in containers for item in container.get("env", []))
+        sources = (item["valueFrom"] for item in variables if item["name"] == variable)
         return next((source["secretKeyRef"]["name"] for source in sources), None)
 
     def _work(self, secrets):
-        databases, connection = self._runtime.databases, secrets.get(self._connection_name)
+        databases, connection = self._tenant.databases, secrets.get(self._connection_name)
         if self._is_migration:
             databases.migrate(connection)
             return Exited()
@@ -135,6 +143,7 @@ class _Work:
                 secrets.values(),
                 volumes=self._volumes(secrets, Path(files)),
                 env=databases.variables(connection) if connection else {},
+                programs=tool("rclone").parent if self._source_of("AWS_ACCESS_KEY_ID") else None,
                 without=_LEFT_OUT,
             )
             done = containers.run()
@@ -148,7 +157,7 @@ class _Work:
         volumes = {}
         for volume in self._pod["spec"]["volumes"]:
             if claim := volume.get("persistentVolumeClaim"):
-                volumes["/backups"] = self._runtime.claims / claim["claimName"]
+                volumes["/backups"] = self._tenant.claims / claim["claimName"]
             elif volume["name"] == "files":
                 volumes["/files"] = files
                 for name, content in secrets[volume["secret"]["secretName"]].data.items():

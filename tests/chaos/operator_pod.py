@@ -15,17 +15,17 @@ from kube_sandbox.process import OperatorProcess
 _DEADLINES = {"taskTimeout": "6s", "runTimeout": "40s"}
 # So few that every resource reaches the limit, and disk use depends on the population alone.
 _ARTIFACTS = 3
-_SECONDS_TO_EXIT = 3
+_SECONDS_TO_NOTICE = 3
 
 
 class OperatorPod:
-    def __init__(self, source, folder, log, kubeconfig, namespace, lease_seconds):
+    def __init__(self, source, folder, log, kubeconfig, namespace, lease_seconds, *, everywhere):
         self.lease_seconds, self.scratch = lease_seconds, folder / "operator-tmp"
         self.scratch.mkdir()
-        self.restarts, self.frozen = 0, []
+        self.restarts, self.lost_leases, self.frozen = 0, 0, []
         self._kubeconfig = kubeconfig
         self._env = {
-            "WATCH_NAMESPACE": namespace,
+            "WATCH_NAMESPACE": None if everywhere else namespace,
             "TMPDIR": str(self.scratch),  # an emptyDir outlives its container
             "PYTHONPATH": str(source / "operator"),
         }
@@ -56,7 +56,7 @@ class OperatorPod:
 
     def may_lose_lease(self, seconds=0):
         """Renewals are hindered from now on, for so long."""
-        until = time.monotonic() + seconds + self.lease_seconds + _SECONDS_TO_EXIT
+        until = time.monotonic() + seconds + self.lease_seconds + _SECONDS_TO_NOTICE
         self._excused_until = max(self._excused_until, until)
 
     def tend(self):
@@ -65,8 +65,7 @@ class OperatorPod:
         self._read_log()
         if code is None:
             return
-        lost_lease = code == 1 and self._lost_lease and time.monotonic() < self._excused_until
-        if code != self._asked_code and not lost_lease:
+        if code != self._asked_code:
             raise Violation(CRASH, f"it ended unasked, with code {code}: {self._last_line[:300]}")
         self._thaw_all()
         self.process.stop()
@@ -90,7 +89,7 @@ class OperatorPod:
 
     def _start(self):
         self.process = OperatorProcess(self._command, kubeconfig=self._kubeconfig, env=self._env)
-        self.leads, self.runs, self._lost_lease, self._last_line = False, set(), False, ""
+        self.leads, self.runs, self._last_line = False, set(), ""
         self._asked_code, self._excused_until = None, -math.inf
 
     def _thaw_all(self):
@@ -102,7 +101,6 @@ class OperatorPod:
         *lines, self._partial = (self._partial + self._log.read()).split(b"\n")
         for line in (raw.decode(errors="replace") for raw in lines):
             self._last_line = line
-            self._lost_lease |= "lost the Lease" in line
             if "Traceback (most recent call last)" in line or "The operator has a bug" in line:
                 raise Violation(CRASH, f"its log has a trace: {line[:300]}")
             try:
@@ -111,6 +109,10 @@ class OperatorPod:
                 continue
             if record.get("msg") == "Became the leader":
                 self.leads = True
+            elif record.get("msg") == "Lost the Lease; stopping all runs":
+                self.leads, self.lost_leases = False, self.lost_leases + 1
+                if time.monotonic() > self._excused_until:
+                    raise Violation(CRASH, f"it lost the Lease with no fault to blame: {record['error']}")
             elif record.get("msg") == "Run started":
                 self.runs.add(record["job"])
             elif record.get("msg") == "Run finished":

@@ -13,7 +13,7 @@ from chaos.faults import Injector
 from chaos.schedule import Action, Cue
 from chaos.secret_ledger import SecretLedger
 from chaos.user import User, has_failed
-from chaos.violation import CONVERGENCE, DATA, Violation
+from chaos.violation import CONVERGENCE, DATA, Violation, raise_first
 
 # A failed Job is made again after 30 s, and a resource that waits is looked at within 60 s.
 PATIENCE = 120
@@ -24,8 +24,8 @@ _PHASES = (STOPPING, LOADING, SWITCHING, SWITCHED)
 class Referee:
     """A context manager. Its methods raise the first Violation."""
 
-    def __init__(self, site, journal, patience=PATIENCE, *, spare_warm_parent=False):
-        self._site, self._journal, self._patience = site, journal, patience
+    def __init__(self, site, note, patience=PATIENCE, *, spare_warm_parent=False):
+        self._site, self._note, self._patience = site, note, patience
         self._secrets = SecretLedger(site)
         self._backups = BackupLedger(site, self._secrets)
         self._user = User(site, self._backups, self._secrets)
@@ -64,7 +64,7 @@ class Referee:
         site.relay.heal()
         self._await_rest()
         for findings in (self._secrets.close_round(), self._backups.close_round(), self._lost_data()):
-            _raise_first(list(findings))
+            raise_first(list(findings))
         self._note("at rest")
         user.work(f"round {self.rounds}")
         user.tidy()
@@ -81,7 +81,7 @@ class Referee:
     def _await_rest(self):
         deadline, resting = time.monotonic() + self._patience, False
         while True:
-            _raise_first([*self._secrets.violations(), *self._backups.violations()])
+            raise_first([*self._secrets.violations(), *self._backups.violations()])
             self._user.retry_failed_loads(self._injector.disturbed)
             obstacle = next(self._obstacles(), None)
             if resting and not obstacle:
@@ -108,13 +108,3 @@ class Referee:
                 yield Violation(DATA, f"{name} has the rows {rows}, and not one of {wish.rows}")
             if schemas := databases.schemas_set_aside(Names(name).database):
                 yield Violation(CONVERGENCE, f"the database of {name} still has {schemas}")
-
-    def _note(self, text):
-        now = time.time()
-        with self._journal.open("a") as journal:
-            print(f"{time.strftime('%H:%M:%S', time.gmtime(now))}.{int(now % 1 * 10)} {text}", file=journal)
-
-
-def _raise_first(violations):
-    if violations:
-        raise violations[0]

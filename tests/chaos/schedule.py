@@ -27,6 +27,7 @@ DECK = {
     "cut-connections": 6,
     "refuse-connections": 2,
     "black-hole": 2,
+    "silence-past-lease": 1,
     "strand-connections": 1,
     "strand-watches": 2,
     "answer-429": 3,

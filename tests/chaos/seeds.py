@@ -1,18 +1,22 @@
 """One seed from start to end, on a cluster of its own."""
 
+import itertools
 import os
 import signal
+import tempfile
 import time
 import traceback
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
-from chaos import schedule
+from chaos import comebacks, schedule
 from chaos.evidence import Evidence
 from chaos.referee import PATIENCE, Referee
 from chaos.site import Site
 from chaos.violation import HARNESS, Violation
 from support.paths import ROOT
+from support.s3 import running_bucket
 
 
 @dataclass(frozen=True)
@@ -27,34 +31,66 @@ class Result:
 
 def play_seed(seed, faults, kinds=schedule.FAULTS, *, source=ROOT, patience=PATIENCE):
     """Rounds are played until `faults` have landed."""
-    evidence, violation = Evidence(f"seed-{seed}"), None
-    with Site(evidence.log, source=source) as site, Referee(site, evidence.journal, patience) as referee:
-        try:
-            for steps in schedule.rounds(seed, kinds):
-                began = time.monotonic()
-                referee.play(steps, faults)
-                played = time.monotonic()
-                referee.check()
-                print(
-                    f"seed {seed}, round {referee.rounds}: {referee.landed.total()} faults so far, "
-                    f"{site.operator.restarts} operator restarts; played in {played - began:.0f} s, "
-                    f"at rest {time.monotonic() - played:.0f} s later",
-                    flush=True,
-                )
-                if referee.landed.total() >= faults:
-                    break
-        except Violation as found:
-            violation = found
-            evidence.save_objects(site)
-        except Exception:  # it must not cost the other seeds' results
-            violation = Violation(HARNESS, traceback.format_exc())
+
+    def play():
+        for steps in schedule.rounds(seed, kinds):
+            began = time.monotonic()
+            referee.play(steps, faults)
+            played = time.monotonic()
+            referee.check()
+            print(
+                f"seed {seed}, round {referee.rounds}: {referee.landed.total()} faults so far, "
+                f"{site.operator.restarts} operator restarts; played in {played - began:.0f} s, "
+                f"at rest {time.monotonic() - played:.0f} s later",
+                flush=True,
+            )
+            if referee.landed.total() >= faults:
+                return
+
+    evidence = Evidence(f"seed-{seed}")
+    with Site(evidence.log, source=source) as site, Referee(site, evidence.note, patience) as referee:
+        violation = _first_violation(play, site, evidence)
     return Result(seed, referee.landed, referee.missed, referee.actions, violation, evidence)
 
 
-def play_in_child(*arguments):
+def play_comebacks(seed, count, kinds=comebacks.SCENES, *, source=ROOT, patience=PATIENCE):
+    def timed(name, step, *arguments):
+        began = time.monotonic()
+        step(*arguments)
+        print(f"seed {seed}, comebacks: {name}, at rest after {time.monotonic() - began:.0f} s", flush=True)
+
+    def play():
+        timed("the opening", story.open)
+        for kind, fault in itertools.islice(comebacks.scenes(seed, kinds), count):
+            timed(kind, story.play, kind, fault)
+        timed("a last backup", story.close)
+
+    evidence = Evidence(f"comebacks-{seed}")
+    with (
+        tempfile.TemporaryDirectory(prefix="chaos-bucket-") as folder,
+        running_bucket(Path(folder)) as bucket,
+        Site(evidence.log, source=source, home="home") as site,
+    ):
+        story = comebacks.Comebacks(site, bucket, evidence.note, seed, patience)
+        violation = _first_violation(play, site, evidence)
+    return Result(seed, story.landed, story.missed, story.actions, violation, evidence)
+
+
+def _first_violation(play, site, evidence):
+    try:
+        play()
+    except Violation as found:
+        evidence.save_objects(site)
+        return found
+    except Exception:  # it must not cost the other seeds' results
+        return Violation(HARNESS, traceback.format_exc())
+    return None
+
+
+def play_in_child(play, *arguments, **options):
     unwind_on_signals()
     try:
-        return play_seed(*arguments)
+        return play(*arguments, **options)
     except KeyboardInterrupt:
         os._exit(130)  # which breaks the pool, so that it starts no further seed
 

@@ -5,26 +5,30 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import yaml
+
 from ansible_operator.plugins.processes import become_subreaper
 from awx_operator.demo.trial import Trial
-from awx_operator.manifests.parts import API_VERSIONS
-from chaos.databases import Databases
 from chaos.job_pods import JobPods
 from chaos.kubelet import serving_kubelet
 from chaos.operator_pod import OperatorPod
+from chaos.tenant import Tenant
 from kube_sandbox import Sandbox, SandboxError
 from kube_sandbox.relay import Relay
 from support.paths import ROOT
 from support.postgres import BINARIES, running_server
 
 SIMULATED = """\
-Real: etcd, kube-apiserver, kube-controller-manager, the operator under its Role, PostgreSQL, and the
-scripts of the backup, removal and restore Jobs. Simulated: the node, every AWX and database pod,
-the migration and initialisation Jobs, AWX's schema, and claims (folders)."""
+Real: etcd, kube-apiserver, kube-controller-manager, the operator under its Role, PostgreSQL, an S3 server,
+and the scripts of the backup, removal and restore Jobs. Simulated: the node, every AWX and database pod, the
+installer's Jobs, AWX's schema, claims (folders), and the tools that bring objects back."""
 
 
 class Site:
-    def __init__(self, log, *, source=ROOT, lease_seconds=5):
+    """With `home`, the operator watches every namespace, and the instances have that one to themselves."""
+
+    def __init__(self, log, *, source=ROOT, lease_seconds=5, home=None):
+        self._home_name, self.tenants = home, {}
         self._log, self._source, self._lease_seconds = log, source, lease_seconds
         self._heal_at = None
 
@@ -34,19 +38,31 @@ class Site:
         become_subreaper()  # so that whatever an operator leaves behind is found
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="chaos-")))
-            self.claims = folder / "claims"
-            self.claims.mkdir()
-            self.databases = Databases(stack.enter_context(running_server()))
+            self._folder, self._server = folder, stack.enter_context(running_server())
             self.sandbox = sandbox = stack.enter_context(Sandbox())
             trial = Trial(sandbox)
-            self.client, self.namespace = sandbox.client, trial.namespace
-            self._pods = stack.enter_context(closing(JobPods(sandbox, self.databases, self.claims)))
+            self.client, self.namespace = sandbox.client, self._home_name or trial.namespace
+            if self._home_name:
+                self._grant_everywhere()
+                self.create_namespace(self.namespace)
+            self.tenants[self.namespace] = self.home = home = Tenant(
+                self.client, self.namespace, folder, self._server
+            )
+            self.claims, self.databases = home.claims, home.databases
+            self.get, self.list, self.patch, self.delete = home.get, home.list, home.patch, home.delete
+            self._pods = stack.enter_context(closing(JobPods(sandbox, self.tenants)))
             port = stack.enter_context(serving_kubelet(sandbox.credentials, self._pods))
             sandbox.node.attach(self._pods, port)
             self.relay = stack.enter_context(Relay(sandbox))
-            account = self.relay.kubeconfig_for(self.namespace, trial.account)
+            account = self.relay.kubeconfig_for(trial.namespace, trial.account)
             self.operator = OperatorPod(
-                self._source, folder, self._log, account, self.namespace, self._lease_seconds
+                self._source,
+                folder,
+                self._log,
+                account,
+                trial.namespace,
+                self._lease_seconds,
+                everywhere=bool(self._home_name),
             )
             stack.callback(self.operator.close)
             stack.callback(self.relay.heal)
@@ -56,17 +72,19 @@ class Site:
     def __exit__(self, *_):
         self._cleanup.close()
 
-    def get(self, kind, name):
-        return self.client.get(API_VERSIONS[kind], kind, name, self.namespace)
+    def add_tenant(self, namespace):
+        self.create_namespace(namespace)
+        self.tenants[namespace] = Tenant(self.client, namespace, self._folder, self._server, prefix=namespace)
+        return self.tenants[namespace]
 
-    def list(self, kind):
-        return self.client.list(API_VERSIONS[kind], kind, self.namespace)
+    def create_namespace(self, name):
+        self.client.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
 
-    def patch(self, kind, name, patch):
-        return self.client.patch(API_VERSIONS[kind], kind, name, self.namespace, patch)
-
-    def delete(self, kind, name):
-        return self.client.delete(API_VERSIONS[kind], kind, name, self.namespace)
+    def _grant_everywhere(self):
+        shipped = self.sandbox.kubectl("kustomize", ROOT / "config/overlays/all-namespaces")
+        for item in yaml.load_all(shipped, yaml.CSafeLoader):
+            if item["kind"].startswith("ClusterRole"):
+                self.client.apply(item)
 
     def heal_after(self, seconds):
         self._heal_at = time.monotonic() + seconds

@@ -20,8 +20,14 @@ from kube_sandbox import SandboxError
 from support.paths import ROOT
 
 # A new operator or warm parent would hide what the old one had leaked. A shim that is frozen early
-# brings a new warm parent.
-_FATAL = ("kill-operator", "terminate-operator", "freeze-operator-past-lease", "freeze-shim")
+# brings a new warm parent. Outlasting this Lease would take a minute each time.
+_FATAL = (
+    "kill-operator",
+    "terminate-operator",
+    "freeze-shim",
+    "freeze-operator-past-lease",
+    "silence-past-lease",
+)
 _SURVIVED = tuple(kind for kind in schedule.FAULTS if kind not in _FATAL and "warm-parent" not in kind)
 _LEASE_SECONDS = 60  # longer than any outage here
 
@@ -47,7 +53,7 @@ def _soak(seed, minutes, source):
     evidence = Evidence("soak")
     with (
         Site(evidence.log, source=source, lease_seconds=_LEASE_SECONDS) as site,
-        Referee(site, evidence.journal, spare_warm_parent=True) as referee,
+        Referee(site, evidence.note, spare_warm_parent=True) as referee,
     ):
         try:
             _judge(_churn(site, referee, seed, minutes))

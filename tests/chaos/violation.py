@@ -2,6 +2,7 @@
 
 CONVERGENCE, SECRET, BACKUP, DATA = "not converged", "Secret changed", "backup damaged", "data lost"
 FINALIZER, PROCESS, CRASH, GROWTH = "finalizer stuck", "process left", "operator crashed", "not flat"
+REPLAY, QUEUE = "restore loaded twice", "queue stuck"
 HARNESS = "the harness itself failed"
 
 
@@ -12,3 +13,8 @@ class Violation(Exception):
 
     def __str__(self):
         return ": ".join(self.args)
+
+
+def raise_first(violations):
+    if violations:
+        raise violations[0]
