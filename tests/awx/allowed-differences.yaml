@@ -25,3 +25,7 @@
 - object: AWXMeshIngress/*
   path: metadata.ownerReferences[*]
   reason: Upstream means to make the AWX its owner, and patches the wrong object.
+- object: PersistentVolumeClaim/*
+  path: metadata.ownerReferences*
+  defect: true
+  reason: With an owner, deleting the AWX deletes its manual projects and its metrics.
