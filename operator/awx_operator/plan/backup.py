@@ -29,7 +29,7 @@ from awx_operator.plan.cluster import (
 from awx_operator.plan.evidence import age_of
 from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
 from awx_operator.plan.operation import MADE_FOR_ANNOTATION
-from awx_operator.plan.others import waiting_for
+from awx_operator.plan.others import trouble_of, waiting_for
 from awx_operator.plan.snapshot import take_snapshot
 from awx_operator.plan.state import COPYING
 from awx_operator.plan.storage import differs, is_blank
@@ -103,13 +103,14 @@ class Backup(BackupSteps):
 
     def turn(self) -> list[Object]:
         stands_back = self._backup.has_failed or self._lost_reports() or self._gives_way()
-        return [] if stands_back else self._taking_turn()
+        # The turn may have become free since the inputs were checked.
+        return [] if stands_back or self._readiness() else self._taking_turn()
 
     def turn_findings(self) -> list[Finding]:
         if self._backup.has_failed:
             return []
         trouble = self._lost_reports() or self._gives_way()
-        return [trouble] if trouble else super().turn_findings()
+        return [trouble] if trouble else self._readiness() or super().turn_findings()
 
     def work(self) -> list[Object]:
         series = self._backup
@@ -183,7 +184,10 @@ class Backup(BackupSteps):
             return []
         if annotation(awx.resource, AWAITS_ANNOTATION) or not (awx.state.version or awx.status.image):
             return waiting_for(awx.resource, f"Waiting for {subject} to be installed")
-        if any(not is_finished(job) for job in awx.migration_jobs) or awx.state.upgrade == COPYING:
+        is_migrating = any(not is_finished(job) for job in awx.migration_jobs)
+        # After a restore, or on another database, the installer has yet to make the Job.
+        will_migrate = self._known_flaw and not (trouble_of(awx.resource) or awx.spec.idle_deployment)
+        if is_migrating or will_migrate or awx.state.upgrade == COPYING:
             return waiting_for(awx.resource, f"Waiting for the migration of {subject} to end")
         if awx.lacks_server:
             return waiting_for(awx.resource, f"Waiting for the database of {subject} to run")

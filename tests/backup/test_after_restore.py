@@ -1,0 +1,42 @@
+"""A backup that has queued behind a restore. The plans are pure: no cluster."""
+
+import pytest
+
+from awx_operator.manifests.parts import manifest
+from awx_operator.plan.backup import Backup
+from awx_operator.plan.state import State
+from awx_operator.plan.turn import RESTORED_ANNOTATION
+from awx_operator.spec.environment import Environment
+from support.awx_offline import Observed, instance
+from support.awx_scene import Scene
+
+
+def next_backup(state, condition="Reconciling", reason="Restoring"):
+    """The restore's turn has just ended, and the installer has made no Job yet."""
+    scene = Scene()
+    scene.resource["metadata"]["annotations"] = {RESTORED_ANNOTATION: "the-restore"}
+    scene.resource["status"]["conditions"] = [{"type": condition, "status": "True", "reason": reason}]
+    scene.add(state.save(instance())["object"])
+    backup = scene.add(manifest("AWXBackup", "next", spec={"deployment_name": "demo"}))
+    backup["metadata"]["namespace"] = "team"
+    return Backup(backup, Observed([scene.resource, *scene.objects.values()]), Environment({}))
+
+
+@pytest.mark.parametrize("step", ["input_findings", "turn_findings"])
+def test_it_waits_for_the_migration_that_is_about_to_begin(step):
+    """The turn may end between any two steps of a run."""
+    plan = next_backup(State(restored="the-restore"))
+    (finding,) = getattr(plan, step)()
+    assert (finding.severity, finding.reason) == ("waiting", "WaitingForAWX")
+    assert "migration" in finding.message and plan.turn() == []
+
+
+def test_it_begins_once_the_data_is_migrated():
+    migrated = State(restored="the-restore", migrated=instance().images.awx, version="24.6.1")
+    assert [change["object"]["metadata"]["name"] for change in next_backup(migrated).turn()] == [
+        "demo-operation"
+    ]
+
+
+def test_it_saves_what_there_is_if_no_migration_will_come():
+    assert next_backup(State(restored="the-restore"), "Stalled", "JobFailed").turn()
