@@ -12,7 +12,7 @@ from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.parts import manifest
 from awx_operator.plan.cluster import condition, name_of, secret_values, timestamp
 from awx_operator.plan.schedule import SCHEDULE_LABEL
-from chaos.estate import AWX, Estate
+from chaos.estate import AWX, SCHEDULED_AT, Estate
 from chaos.faults import Injector
 from chaos.mover import Mover
 from chaos.schedule import Fault
@@ -59,6 +59,7 @@ class Comebacks:
         self._injector = Injector(site, spare_warm_parent=False)
         self._home = Estate(site.home, _KEEP_COUNT)
         self._copies, self._files, self._numbers = [], {}, itertools.count(1)
+        self._last_second = 0
         s3 = {"bucket": BUCKET, "prefix": AWX, "endpoint": bucket.endpoint, "secret": "bucket"}
         self._backup_spec = {"deployment_name": AWX, "s3": s3}
         self.landed, self.missed, self.actions = Counter(), Counter(), Counter()
@@ -161,21 +162,17 @@ class Comebacks:
 
     def _back_up(self):
         """One of the schedule's, without the wait for the next minute."""
-        when = {"awx.ansible.com/scheduled-at": timestamp(datetime.now(UTC))}
+        # No two have the same time, or either might count as the newer.
+        self._site.wait_until(lambda: int(time.time()) > self._last_second and time.gmtime().tm_sec, 3)
+        self._last_second = int(time.time())
+        when = {SCHEDULED_AT: timestamp(datetime.fromtimestamp(self._last_second, UTC))}
         name = f"extra{next(self._numbers):03}"
         self._put(manifest("AWXBackup", name, {SCHEDULE_LABEL: _SCHEDULE}, when, spec=self._backup_spec))
-        self._site.wait_until(lambda: self._has_begun(name), self._patience, 0.2)
 
     def _restore(self):
         name, rows = f"restore{next(self._numbers)}", self._home.rows_of(_GOLDEN)
         self._put(manifest("AWXRestore", name, spec={"deployment_name": AWX, "backup_name": _GOLDEN}))
         self._home.rows, self._home.restored = [rows], [rows]
-
-    def _has_begun(self, name):
-        """So that backups take their turns in the order of their times."""
-        item = self._site.get("AWXBackup", name)
-        reason = (condition(item, "Reconciling") or {}).get("reason")
-        return reason not in (None, "Progressing") or condition(item, "Ready") or condition(item, "Stalled")
 
     def _put(self, item):
         self._files[name_of(item)] = item

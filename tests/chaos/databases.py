@@ -1,8 +1,10 @@
-"""Every managed database, as one database of a real PostgreSQL. AWX's schema is two simulated tables."""
+"""Every managed database, as one database of a real PostgreSQL. AWX's schema is three simulated tables."""
 
+import json
 import subprocess
 import threading
 
+from support.encryption import encrypted
 from support.postgres import BINARIES
 
 _SCHEMA = """
@@ -10,6 +12,7 @@ begin;
 create table if not exists django_migrations (id int primary key, app text, name text);
 insert into django_migrations values (1, 'main', '0195_EE_permissions') on conflict do nothing;
 create table if not exists main_note as select 1 as id, current_database()::text as line;
+create table if not exists main_credential as select 1 as id, :'inputs'::jsonb as inputs;
 commit;
 """
 
@@ -36,9 +39,11 @@ class Databases:
                 self._made.add(host)
         return {"PGHOST": "127.0.0.1", "PGPORT": self._server.port, "PGDATABASE": host, "PGUSER": host}
 
-    def migrate(self, connection):
+    def migrate(self, connection, key):
+        """With a credential, so that the checks of the secret key have something to try."""
         self.variables(connection)
-        self._sql(connection.text("host"), _SCHEMA)
+        inputs = json.dumps({"password": encrypted(key, 1, "password")})
+        self._sql(connection.text("host"), _SCHEMA, inputs=inputs)
 
     def copy_from(self, other, connection):
         """As a snapshot of its volume would."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from awx_operator.manifests.names import Names
-from awx_operator.plan.cluster import condition, is_terminating, label, name_of
+from awx_operator.plan.backup_record import is_good
+from awx_operator.plan.cluster import annotation, condition, is_terminating, label, name_of
 from awx_operator.plan.schedule import SCHEDULE_LABEL
 from chaos.convergence import why
 from chaos.databases import rows_in_dump
@@ -14,6 +15,7 @@ from chaos.violation import BACKUP, CONVERGENCE, DATA, FINALIZER, QUEUE, REPLAY,
 
 AWX = "shop"
 DATABASE = Names(AWX).database
+SCHEDULED_AT = "awx.ansible.com/scheduled-at"
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Good:
     folder: str  # CLAIM/FOLDER
     copy: str  # BUCKET/PREFIX/FOLDER
     checksums: dict
-    is_scheduled: bool
+    scheduled_at: str  # empty for one that no schedule prunes
 
 
 class Estate:
@@ -107,7 +109,7 @@ class Estate:
             if name not in self.backups and condition(item, "Ready") and not is_terminating(item):
                 status = item["status"]
                 folder = f"{status['backupClaim']}/{PurePath(status['backupDirectory']).name}"
-                copy, scheduled = status["s3URL"].removeprefix("s3://"), bool(label(item, SCHEDULE_LABEL))
+                copy, scheduled = status["s3URL"].removeprefix("s3://"), annotation(item, SCHEDULED_AT)
                 good = Good(folder, copy, self._checksums(folder), scheduled)
                 if "tower.db" in good.checksums:
                     self.backups[name] = good
@@ -115,10 +117,11 @@ class Estate:
                     yield Violation(BACKUP, f"{self.tenant.namespace}/{name} is Ready, and has no dump")
 
     def _has_expired(self, good):
-        """A folder's name is the time at which its backup began."""
-        folders = self.tenant.claims.glob("*/tower-openshift-backup-*")
-        newer = [folder for folder in folders if folder.name > PurePath(good.folder).name]
-        return good.is_scheduled and len(newer) >= self.keep_count
+        """By the times for which they were scheduled, since backups that wait may overtake each other."""
+        if not good.scheduled_at:
+            return False
+        times = [annotation(item, SCHEDULED_AT) for item in self.tenant.list("AWXBackup") if is_good(item)]
+        return sum(time > good.scheduled_at for time in times) >= self.keep_count
 
     def _checksums(self, folder):
         try:

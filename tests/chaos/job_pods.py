@@ -1,4 +1,4 @@
-"""The node's runtime: it runs the real scripts of backup, removal and restore Jobs on this machine."""
+"""The node's runtime: it runs the real scripts of the Jobs that need no AWX, on this machine."""
 
 import subprocess
 import tempfile
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import urllib3
 
+from awx_operator.manifests.database_check import CHECK
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.jobs import PURPOSE_LABEL, SETTLING
 from awx_operator.manifests.operation_jobs import OFFER_CONTAINER
@@ -17,7 +18,7 @@ from kube_sandbox.pod_status import Exited, Running, Waiting
 from kube_sandbox.tools import tool
 from support.awx_containers import Pod
 
-_SCRIPTED = ("backup", "remove", "check", "probe", "load", *SETTLING)
+_SCRIPTED = ("backup", "remove", "check", "probe", "load", CHECK, *SETTLING)
 # The first needs AWX's image. The second only sleeps while the operator fetches the files.
 _LEFT_OUT = ("partitions", OFFER_CONTAINER)
 # The scripts are quick on so little data, and a fault should have a chance to meet them.
@@ -135,7 +136,8 @@ class _Work:
     def _work(self, secrets):
         databases, connection = self._tenant.databases, secrets.get(self._connection_name)
         if self._is_migration:
-            databases.migrate(connection)
+            (key,) = (item.data["secret_key"] for item in secrets.values() if "secret_key" in item.data)
+            databases.migrate(connection, key)
             return Exited()
         with tempfile.TemporaryDirectory() as files:
             self._containers = containers = _Containers(
@@ -158,8 +160,8 @@ class _Work:
         for volume in self._pod["spec"]["volumes"]:
             if claim := volume.get("persistentVolumeClaim"):
                 volumes["/backups"] = self._tenant.claims / claim["claimName"]
-            elif volume["name"] == "files":
-                volumes["/files"] = files
+            elif volume["name"] in ("files", "operator-key"):  # no pod has both
+                volumes[f"/{volume['name']}"] = files
                 for name, content in secrets[volume["secret"]["secretName"]].data.items():
                     (files / name).write_bytes(content)
         return volumes

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chaos import violation
-from chaos.seeds import play_seed
+from chaos.seeds import play_comebacks, play_seed
 from support.paths import ROOT
 
 _SEED, _PATIENCE = 1, 45
@@ -23,6 +23,7 @@ class Plant:
     # Few kinds, so that the run is short and meets the bug. Over 12 faults make a second round.
     kinds: tuple[str, ...] = ()
     faults: int = 0
+    comeback: str = ""  # played in place of the rounds
 
     def planted_in(self, text):
         if text.count(self.old) != 1:
@@ -54,9 +55,8 @@ PLANTS = {
     ),
     "finalizer": Plant(
         "a deleted backup waits for ever",
-        "operator/awx_operator/plan/backup.py",
-        "        if series is None or series.complete:\n            return []\n",
-        "        if series is None or series.complete:\n"
+        "operator/awx_operator/plan/backup_removal.py",
+        "            return self._files_kept()\n",
         "            return [waiting('Removing', 'The files are being deleted')]\n",
         violation.FINALIZER,
         ("compact-etcd",),
@@ -82,12 +82,44 @@ PLANTS = {
     ),
     "data": Plant(
         "a restore loads the tables without their rows",
-        "operator/awx_operator/manifests/scripts/load-backup.sh",
+        "operator/awx_operator/manifests/scripts/database.sh",
         "--no-comments",
         "--no-comments --schema-only",
         violation.DATA,
         ("compact-etcd",),
         13,
+    ),
+    "replay": Plant(
+        "a restore that is applied again from its file loads again",
+        "operator/awx_operator/plan/restore_ledger.py",
+        '    return _entry(cluster, awx, restore) not in ("", _signature(restore))\n',
+        "    return False\n",
+        violation.REPLAY,
+        comeback="apply-files-anew",
+    ),
+    "queue": Plant(
+        "a turn that came back without its holder is kept",
+        "operator/awx_operator/plan/turn.py",
+        "        return [] if self.phase or self.live_holder(cluster) else [self.end()]\n",
+        "        return []\n",
+        violation.QUEUE,
+        comeback="rebuild-in-backup",
+    ),
+    "bucket": Plant(
+        "a copied namespace prunes the original's copies in the bucket",
+        "operator/awx_operator/plan/backup_removal.py",
+        "        return self._provenance.is_at_home or bool(self._provenance.successor_since)\n",
+        "        return True\n",
+        violation.BACKUP,
+        comeback="copy-namespace",
+    ),
+    "folder": Plant(
+        "a backup that came back is pruned without its folder",
+        "operator/awx_operator/plan/backup_removal.py",
+        "uid=record.uid or self._uid,",
+        "uid=self._uid,",
+        violation.FINALIZER,
+        comeback="replace-backups",
     ),
 }
 # For the soak.
@@ -119,7 +151,10 @@ def source_with(plant):
 def is_caught(name):
     plant = PLANTS[name]
     with source_with(plant) as source:
-        result = play_seed(_SEED, plant.faults, plant.kinds, source=source, patience=_PATIENCE)
+        if plant.comeback:
+            result = play_comebacks(_SEED, 1, (plant.comeback,), source=source)
+        else:
+            result = play_seed(_SEED, plant.faults, plant.kinds, source=source, patience=_PATIENCE)
     if result.violation and result.violation.kind == plant.caught_as:
         print(f"Caught: {result.violation}", flush=True)
         result.evidence.discard()

@@ -9,8 +9,8 @@ from awx_operator.plan.cluster import name_of
 from chaos.violation import SECRET, Violation
 from kube_sandbox.errors import ApiError
 
-# Built from the others, or made anew by each operation. The first is compared with `render`.
-_DERIVED = ("-app-credentials", "-files", "-before-restore", "redhat-operators-pull-secret")
+# Built from the others, or made anew by each operation. The first two are compared with `render`.
+_DERIVED = ("-app-credentials", "-key-in-use", "-files", "-before-restore", "redhat-operators-pull-secret")
 
 
 class SecretLedger:

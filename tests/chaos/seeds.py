@@ -18,6 +18,8 @@ from chaos.violation import HARNESS, Violation
 from support.paths import ROOT
 from support.s3 import running_bucket
 
+_LONG_LEASE_SECONDS = 60  # no comeback is about the Lease, so a busy machine must not cost it
+
 
 @dataclass(frozen=True)
 class Result:
@@ -69,7 +71,7 @@ def play_comebacks(seed, count, kinds=comebacks.SCENES, *, source=ROOT, patience
     with (
         tempfile.TemporaryDirectory(prefix="chaos-bucket-") as folder,
         running_bucket(Path(folder)) as bucket,
-        Site(evidence.log, source=source, home="home") as site,
+        Site(evidence.log, source=source, lease_seconds=_LONG_LEASE_SECONDS, home="home") as site,
     ):
         story = comebacks.Comebacks(site, bucket, evidence.note, seed, patience)
         violation = _first_violation(play, site, evidence)

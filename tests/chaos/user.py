@@ -50,11 +50,11 @@ class User:
             self._rows_before[name] = wish.rows[0]
 
     def tidy(self):
-        """Deletes the Secrets and claims that deleted instances leave by design, once nothing needs them."""
+        """Deletes what deleted instances leave by design, once nothing needs them."""
         site = self._site
         needed = {str(value) for awx in site.list("AWX") for value in awx["spec"].values()}
         needed |= {backup["status"]["backupClaim"] for backup in site.list("AWXBackup")}
-        for kind in ("Secret", "PersistentVolumeClaim"):
+        for kind in ("Secret", "ConfigMap", "PersistentVolumeClaim"):
             for name in set(map(name_of, site.list(kind))) - needed:
                 if self._former.intersection(name.split("-")):
                     self._secrets.release(name)
