@@ -8,10 +8,11 @@ import pytest
 
 from awx_operator.manifests.inputs import Secret
 from awx_operator.plan.cluster import secret_values
+from kube_sandbox.tools import tool
 from support.awx_containers import Pod
 from support.awx_scene import Scene
 from support.encryption import encrypted
-from support.postgres import BINARIES
+from support.postgres import BINARIES, running_server
 
 TABLES = """
 create table django_migrations (name text);
@@ -96,6 +97,15 @@ def test_idle_time_outs_are_turned_off_for_awx_alone(server, database, tmp_path)
     check(on(database), tmp_path)
     assert server.sql(shown, database).split() == ["0", "0"]
     assert server.sql(shown, database | {"username": "postgres"}).split() == ["5min", "5min"]
+
+
+@pytest.mark.slow
+def test_a_server_on_which_jobs_would_stay_pending_is_refused(tmp_path):
+    with running_server(tool("postgres").parent) as old:
+        scene = on(old.new_database(), taken_over=False)
+        assert "[DatabaseTooOld] The database is PostgreSQL 13" in check(scene, tmp_path)
+        assert scene.step("workloads") == []
+        assert "[" not in check(on(old.new_database(), image="awx", image_version="24.6.0"), tmp_path)
 
 
 def test_a_newcomer_keeps_off_a_database_that_another_awx_is_running_on(server, database, tmp_path):

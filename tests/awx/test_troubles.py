@@ -168,6 +168,14 @@ def test_a_volume_that_keeps_failing_to_mount_is_named(tries, is_stalled):
     assert scene.stall() == (said if is_stalled else "")
 
 
+def test_storage_that_refuses_a_group_gets_the_way_to_turn_that_off():
+    scene = Scene()
+    scene.pod("Pending", state={"waiting": {"reason": "ContainerCreating"}})
+    refusal = "applyFSGroup failed for vol data: lchown /mount: operation not permitted"
+    scene.event("pod", "FailedMount", refusal, count=5, type="Warning")
+    assert scene.stall().endswith("annotate the AWX with awx.ansible.com/fs-group=none")
+
+
 @pytest.mark.parametrize(
     ("minutes", "state", "warning", "said"),
     [

@@ -9,6 +9,7 @@ import pytest
 
 from awx_operator.findings import Stalled
 from awx_operator.manifests.backup_files import Snapshot
+from awx_operator.manifests.operation_jobs import Loading
 from awx_operator.plan.restore_checks import check_key
 from support.awx_containers import Pod, write_program
 from support.awx_offline import secret
@@ -142,14 +143,29 @@ def test_a_database_that_something_else_uses_is_taken_only_by_force(server, chan
     assert server.sql(LINES, changed) == "tüft"
 
 
+def test_the_database_itself_knows_the_restores_that_have_overwritten_it(server, changed, volume):
+    def applied(fingerprint):
+        restore = Operation(volume, changed)
+        restore.fingerprint = fingerprint
+        return restore
+
+    for fingerprint, undo in [("monday", True), ("monday", False), ("day", False)]:
+        restore = applied(fingerprint)
+        succeeded(restore.load())
+        succeeded(restore.probe())
+        restore.settle(undo=undo)
+    server.sql("insert into main_event (hour, line) values (1, 'newest')", changed)
+    for again in (applied("monday").probe(), applied("monday").load(), applied("day").load()):
+        assert "[AlreadyRestored]" in refusal(again)
+    assert server.sql(LINES, changed) == "tüft newest"
+
+
 def test_an_image_that_lacks_the_backups_migrations_is_refused(volume, tmp_path):
     migrations = tmp_path / "venv/awx/lib/python3.11/site-packages/awx/main/migrations"
     migrations.mkdir(parents=True)
     (migrations / "0194_alter.py").touch()
     restore = Operation(volume)
-    job = restore.jobs.load(
-        restore._source(FOLDER), "awx:x", {"schema": "", "migration": "0195"}, may_end_sessions=True
-    )
+    job = restore.jobs.load(restore._source(FOLDER), "awx:x", Loading("", "0195", "x", may_end_sessions=True))
     pod = Pod(job, restore.secrets, volumes={"/var/lib/awx/venv": tmp_path / "venv"}, without=["load"])
     assert pod.run().returncode == 65 and "[BackupTooNew] The backup is at migration 0195" in pod.said
     (migrations / "0195_EE.py").touch()

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from awx_operator.manifests.operation_jobs import Loading
 from awx_operator.plan.evidence import DATABASE_ERROR, telling_line
 from support.awx_containers import Pod
 from support.awx_offline import inputs, instance
@@ -77,7 +78,7 @@ def test_dockers_image_trusts_what_awx_trusts(tls_server, volume, purpose):
     job = {
         "copy": lambda: jobs.copy(given.old_database),
         "settling": lambda: jobs.settling("a-restore", "public", undo=True),
-        "probe": lambda: jobs.probe("public", may_end_sessions=True),
+        "probe": lambda: jobs.probe(Loading("public", "0195", "x", may_end_sessions=True)),
     }[purpose]()
     pod = TwoImages(job, [given.database, given.old_database], volumes={"/etc/pki/tls/certs": volume})
     pod.authority = tls_server.folder / "server.crt"

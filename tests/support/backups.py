@@ -6,7 +6,7 @@ import uuid
 import yaml
 
 from awx_operator.manifests.backup_files import CORE_ENTRIES, Manifest, Saved, Snapshot
-from awx_operator.manifests.operation_jobs import OperationJobs, Place
+from awx_operator.manifests.operation_jobs import Loading, OperationJobs, Place
 from awx_operator.manifests.parts import secret as secret_manifest
 from awx_operator.plan.restore_checks import DumpFacts
 from awx_operator.spec.backup import S3, BackupSpec
@@ -59,6 +59,7 @@ class Operation:
 
     def __init__(self, volume, connection=MANAGED, *, bucket=None, keys=KEYS, programs=None, **spec):
         self.volume, self.uid, self.programs = volume, str(uuid.uuid4()), programs
+        self.fingerprint = self.uid[:8]
         self.s3 = bucket and S3(
             bucket=BUCKET, prefix=volume.parent.name, endpoint=bucket.endpoint, secret="s3"
         )
@@ -87,11 +88,11 @@ class Operation:
         return pod
 
     def probe(self, may_end_sessions=True):
-        return self._run(self.jobs.probe("public", may_end_sessions=may_end_sessions))
+        return self._run(self.jobs.probe(Loading("public", "0195", self.fingerprint, may_end_sessions)))
 
     def load_pod(self, folder=FOLDER, schema="public", may_end_sessions=True):
-        dump = {"schema": schema, "migration": "0195"}
-        job = self.jobs.load(self._source(folder), "awx", dump, may_end_sessions=may_end_sessions)
+        loading = Loading(schema, "0195", self.fingerprint, may_end_sessions)
+        job = self.jobs.load(self._source(folder), "awx", loading)
         return Pod(job, self.secrets, volumes=self._mounts, programs=self.programs)
 
     def load(self, *arguments, **options):

@@ -64,8 +64,8 @@ def behind_pgbouncer(connection):
 
 
 class Server:
-    def __init__(self, folder):
-        self.folder, self.port = folder, str(free_port())
+    def __init__(self, folder, programs):
+        self.folder, self.port, self._programs = folder, str(free_port()), programs
         self._account = _ACCOUNT
         if self._account:
             shutil.chown(folder, "nobody")
@@ -81,7 +81,7 @@ class Server:
             "--auth-host=scram-sha-256",
         )
         command = [
-            BINARIES.parent / "postgres",
+            programs / "postgres",
             "-D",
             folder,
             "-p",
@@ -95,7 +95,7 @@ class Server:
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd=folder, **self._account)
 
     def run(self, program, *arguments):
-        command = [BINARIES.parent / program, "-D", self.folder, *arguments]
+        command = [self._programs / program, "-D", self.folder, *arguments]
         return subprocess.run(
             command, check=True, capture_output=True, cwd=self.folder, **self._account
         ).stdout.decode()
@@ -136,11 +136,11 @@ class Server:
 
 
 @contextmanager
-def running_server():
+def running_server(programs=None):
     if BINARIES is None:
         pytest.skip("needs Debian's postgresql package")
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder))
+        server = Server(Path(folder), programs or BINARIES.parent)
         try:
             eventually(lambda: server.sql("select 1"))
             yield server

@@ -742,7 +742,7 @@ spec:
                 default: 0
               task_liveness_timeout:
                 type: integer
-                description: Seconds that one task liveness probe may take.
+                description: Seconds that one task liveness probe may take. It always gets at least 10.
                 default: 1
               task_manage_replicas:
                 type: boolean
@@ -847,7 +847,7 @@ spec:
                 default: 0
               web_liveness_timeout:
                 type: integer
-                description: Seconds that one web liveness probe may take.
+                description: Seconds that one web liveness probe may take. It always gets at least 10.
                 default: 1
               web_manage_replicas:
                 type: boolean

@@ -65,6 +65,14 @@ class Maker:
 
 
 @dataclass(frozen=True)
+class Loading:
+    schema: str  # AWX's, in the dump
+    migration: str  # the dump's last
+    fingerprint: str  # the same whenever the same AWXRestore is applied
+    may_end_sessions: bool
+
+
+@dataclass(frozen=True)
 class OperationJobs(Jobs):
     name: str
     uid: str
@@ -136,30 +144,32 @@ class OperationJobs(Jobs):
         ]
         return self._operation_job("check", place, steps)
 
-    def probe(self, schema: str, *, may_end_sessions: bool) -> Object:
-        env = self._load_variables(schema, may_end_sessions)
+    def probe(self, loading: Loading) -> Object:
+        env = self._load_variables(loading)
         probe = self._client("probe", ["database.sh", "check-database.sh"], env=env, mounts=[])
         return self._operation_job("probe", Place(), [*self._trusting, probe], self._awx_volumes)
 
-    def load(self, place: Place, image: str, dump: Mapping[str, str], *, may_end_sessions: bool) -> Object:
-        """`dump` has the `schema` and the last `migration` that the check found."""
+    def load(self, place: Place, image: str, loading: Loading) -> Object:
         fits = self.container(
             "check-image",
             image,
             self.options.resources,
             command=script_command("/bin/sh", ["check-image.sh"]),
-            env=variables(IMAGE=image, MIGRATION=dump["migration"]),
+            env=variables(IMAGE=image, MIGRATION=loading.migration),
         )
-        env = [*self._load_variables(dump["schema"], may_end_sessions), *variables(FOLDER=place.folder)]
+        env = [*self._load_variables(loading), *variables(FOLDER=place.folder)]
         scripts = ["database.sh", "check-database.sh", "load-backup.sh"]
         load = self._client("load", scripts, env=env, mounts=[_BACKUPS])
         steps = [fits, *self._trusting, *self._download(place), load]
         return self._operation_job("load", place, steps, self._awx_volumes)
 
-    def _load_variables(self, schema: str, may_end_sessions: bool) -> list[Object]:
+    def _load_variables(self, loading: Loading) -> list[Object]:
         return [
-            *self.restore_variables(self.uid, schema),
-            *variables(MAY_END_SESSIONS=str(may_end_sessions).lower()),
+            *self.restore_variables(self.uid, loading.schema),
+            *variables(
+                MAY_END_SESSIONS=str(loading.may_end_sessions).lower(),
+                RESTORE_MARK=f"{loading.fingerprint}={self.uid}",
+            ),
         ]
 
     @property

@@ -4,8 +4,7 @@ import copy
 import re
 
 from awx_operator.manifests.inputs import Inputs
-from awx_operator.manifests.instance import LABEL, Instance
-from awx_operator.manifests.instance import POSTGRES_USER_ID as POSTGRES_USER_ID
+from awx_operator.manifests.instance import LABEL, POSTGRES_USER_ID, Instance
 from awx_operator.manifests.names import POSTGRES
 from awx_operator.manifests.parts import (
     checksum,

@@ -15,15 +15,15 @@ from awx_operator.plan.backup_origin import origin_of
 from awx_operator.plan.backup_record import FOLDER_FORMAT, has_lost_result
 from awx_operator.plan.backup_steps import BackupSteps
 from awx_operator.plan.cluster import (
+    amend,
     annotation,
     apply,
     condition,
     create,
-    delete,
     is_finished,
     labelled,
     name_of,
-    patch,
+    remove,
     timestamp,
 )
 from awx_operator.plan.evidence import age_of
@@ -150,7 +150,7 @@ class Backup(BackupSteps):
         )
         return [
             *(retire(job) for job in jobs if not is_retired(job)),
-            *([delete("Secret", self._files_name, owned=False)] if is_ours else []),
+            *([remove(files)] if files and is_ours else []),
         ]
 
     def _gives_way(self) -> Finding | None:
@@ -203,10 +203,7 @@ class Backup(BackupSteps):
         live = self._claim(self._claim_name)
         is_ours = live and live["metadata"].get("labels", {}).get(f"{LABEL}managed-by") == "awx-operator"
         if live and is_ours and is_blank(live) and differs(wanted["spec"], live["spec"]):
-            return [
-                delete("PersistentVolumeClaim", self._claim_name, owned=False),
-                create(wanted, owned=False),
-            ]
+            return [remove(live), create(wanted, owned=False)]
         return [create(wanted, owned=False)]
 
     @cached_property
@@ -220,8 +217,9 @@ class Backup(BackupSteps):
     def _asking_again(self, job: Object) -> list[Object]:
         """Only its pod knew the folder, which may be an earlier Job's. Another finds it by its manifest."""
         if self._times_asked_again < _PROMPT_QUESTIONS:
-            return [self._provenance.record.saving(askedAgain=self._times_asked_again + 1), retire(job)]
-        return [patch("Job", name_of(job), spec={"ttlSecondsAfterFinished": RETRY_SECONDS})]
+            backup, record = self._provenance.backup, self._provenance.record
+            return [record.saving(backup, askedAgain=self._times_asked_again + 1), retire(job)]
+        return [amend(job, spec={"ttlSecondsAfterFinished": RETRY_SECONDS})]
 
     def _lost_reports(self) -> Finding | None:
         job = self._done_job

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from awx_operator.manifests.parts import checksum
 from awx_operator.plan.backup_record import Record, has_lost_result, made_at, record_of, result_of
-from awx_operator.plan.cluster import Cluster, annotation, created_at, name_of, patch, read_one
+from awx_operator.plan.cluster import Cluster, amend, annotation, created_at, name_of, read_one
 from awx_operator.spec.backup import BackupStatus
 from awx_operator.spec.base import Object
 
@@ -78,7 +78,7 @@ class Provenance:
 
     def succeeding(self, since: datetime) -> Object:
         note = {_SUCCESSOR_ANNOTATION: f"{self.backup['metadata']['uid']} {int(since.timestamp())}"}
-        return patch("AWXBackup", name_of(self.backup), metadata={"annotations": note})
+        return amend(self.backup, metadata={"annotations": note})
 
     def marking(self) -> list[Object]:
         """Puts on record what only the original knows."""
@@ -91,10 +91,12 @@ class Provenance:
     def recording(self, result: Object, **more: str) -> Object:
         identity = {"uid": self.backup["metadata"]["uid"], "origin": self._here}
         if not result:
-            return self.record.saving(**identity)
+            return self.record.saving(self.backup, **identity)
         claim = self._claim_of(result)
         volume = claim["spec"].get("volumeName", "") if claim else ""
-        return self.record.saving(**identity, volume=volume, status=BackupStatus(**result), **more)
+        return self.record.saving(
+            self.backup, **identity, volume=volume, status=BackupStatus(**result), **more
+        )
 
     def _claim_of(self, result: Object) -> Object | None:
         name = result.get("backupClaim")

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.parts import label_value, present
-from awx_operator.plan.cluster import annotation, created_at, name_of, patch, timestamp
+from awx_operator.plan.cluster import amend, annotation, created_at, name_of, timestamp
 from awx_operator.spec.backup import BackupStatus
 from awx_operator.spec.base import Model, Object
 
@@ -35,9 +35,9 @@ class Record(Model):
         except ValidationError:
             return cls()
 
-    def saving(self, **changes: object) -> Object:
+    def saving(self, backup: Object, **changes: object) -> Object:
         text = self.model_copy(update=changes).model_dump_json(exclude_unset=True)
-        return patch("AWXBackup", self.of, metadata={"annotations": {_ANNOTATION: text}})
+        return amend(backup, metadata={"annotations": {_ANNOTATION: text}})
 
 
 def record_of(backup: Object) -> Record:

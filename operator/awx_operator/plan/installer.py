@@ -19,7 +19,6 @@ from awx_operator.plan.cluster import (
     condition,
     name_of,
     named,
-    patch,
     remove,
     written_by_upstream,
 )
@@ -112,7 +111,7 @@ class Installer:
             *self._storage.keeping(),
             *([] if awx.frozen else awx.key.keeping()),
             *(restore_ledger.entering_all(self._cluster, instance.name) if is_first_sight else []),
-            *_scale(resumed),
+            *self._scaling(resumed),
             # The counts are written down before they are lost.
             state.save(instance),
             *(amend(live, spec={"replicas": 0}) for live in stopping.values()),
@@ -163,7 +162,9 @@ class Installer:
             if "replicas" in item["object"]["spec"]
         ]
         saved = {key: count for key, count in pairs(state.paused).items() if key not in counted}
-        resumed = [*_scale(saved), replace(state, paused="").save(self._instance)] if state.paused else []
+        resumed = (
+            [*self._scaling(saved), replace(state, paused="").save(self._instance)] if state.paused else []
+        )
         # Again, since a Secret may have changed in this run, and a pod keeps the files it starts with.
         credentials = apply(configuration.credentials(self._instance, self._awx.inputs))
         unsplit = map(remove, filter(None, [self._awx.unsplit_deployment]))
@@ -347,6 +348,13 @@ class Installer:
         ]
         return {f"{live['kind']}/{name_of(live)}": live for live in workloads if live}
 
+    def _scaling(self, counts: dict[str, str]) -> list[Object]:
+        return [
+            amend(live, spec={"replicas": int(count)})
+            for key, count in counts.items()
+            if (live := self._awx.live(*key.split("/"))) and not live["spec"]["replicas"]
+        ]
+
     def _route(self) -> Object | None:
         return (
             self._awx.live("Route", self._instance.name) if self._awx.spec.ingress_type == "Route" else None
@@ -363,7 +371,3 @@ class Installer:
 
 def _has_labels_of(live: Object, wanted: Object) -> bool:
     return is_labelled_as(live, wanted["metadata"]["labels"])
-
-
-def _scale(counts: dict[str, str]) -> list[Object]:
-    return [patch(*key.split("/"), spec={"replicas": int(count)}) for key, count in counts.items()]

@@ -9,6 +9,7 @@ from awx_operator.manifests.network import route_host
 from awx_operator.manifests.parts import checksum, manifest
 from awx_operator.plan.cluster import (
     Cluster,
+    amend,
     apply,
     apply_or_delete,
     delete,
@@ -16,7 +17,6 @@ from awx_operator.plan.cluster import (
     labelled,
     name_of,
     owned_by,
-    patch,
     read_one,
 )
 from awx_operator.plan.diagnosis import Diagnosis
@@ -107,7 +107,7 @@ class MeshIngress(_MeshSteps):
                 key: awx["metadata"][key] for key in ("name", "uid")
             }
             owners = [*self._resource["metadata"].get("ownerReferences", []), owner]
-            ownership = [patch("AWXMeshIngress", self._name, metadata={"ownerReferences": owners})]
+            ownership = [amend(self._resource, metadata={"ownerReferences": owners})]
         return [*ownership, *self._entry()]
 
     def entry_findings(self) -> list[Finding]:

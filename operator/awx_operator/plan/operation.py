@@ -17,6 +17,7 @@ from awx_operator.manifests.parts import label_value, shortened
 from awx_operator.plan.backup_record import result_of
 from awx_operator.plan.cluster import (
     Cluster,
+    amend,
     annotation,
     created_at,
     delete,
@@ -25,7 +26,6 @@ from awx_operator.plan.cluster import (
     label,
     labelled,
     name_of,
-    patch,
     read_one,
     secret_values,
     timestamp,
@@ -90,7 +90,7 @@ class Operation(TurnTaker):
 
     def _recording(self, **record: object) -> Object:
         text = json.dumps({"of": self._name, **record})
-        return patch(self.kind, self._name, metadata={"annotations": {_RECORD_ANNOTATION: text}})
+        return amend(self._resource, metadata={"annotations": {_RECORD_ANNOTATION: text}})
 
     @property
     def _fixed_labels(self) -> dict[str, str]:
@@ -132,9 +132,8 @@ class Operation(TurnTaker):
             return
         found = self._s3_secret(s3)
         if found is None:
-            raise Stalled(
-                "SecretMissing", f"Secret {s3.secret}, which s3.secret names, does not exist; create it"
-            )
+            # Without the name, since that may be the key itself, typed in the wrong place.
+            raise Stalled("SecretMissing", "The Secret that s3.secret names does not exist; create it")
         for key in S3_KEYS:
             if not found.data.get(key):
                 raise Stalled("SecretInvalid", f"Secret {s3.secret}, for s3.secret, has no key {key}; add it")

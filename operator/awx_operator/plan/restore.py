@@ -9,7 +9,7 @@ from functools import cached_property
 
 from awx_operator.findings import Finding, InvalidSpec, Stalled, stalled, waiting
 from awx_operator.manifests.backup_files import Manifest, Saved, Snapshot
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL, Loading
 from awx_operator.manifests.parts import checksum, manifest, present, secret
 from awx_operator.plan import preflight, restore_checks, restore_ledger
 from awx_operator.plan.cluster import (
@@ -295,23 +295,26 @@ class Restore(RestoreSource):
             restore_checks.check_room(awx.instance, size, self._cluster)
 
     @property
-    def _may_end_sessions(self) -> bool:
-        return self._plan.in_place or self._awx.inputs.managed_database or self._spec.force_drop_db
+    def _loading(self) -> Loading:
+        return Loading(
+            self._dump.schema,
+            self._dump.migration,
+            restore_ledger.fingerprint(self._resource),
+            may_end_sessions=self._plan.in_place
+            or self._awx.inputs.managed_database
+            or self._spec.force_drop_db,
+        )
 
     @cached_property
     def _probe(self) -> JobSeries:
-        job = self._awx_jobs(None).probe(self._dump.schema, may_end_sessions=self._may_end_sessions)
+        job = self._awx_jobs(None).probe(self._loading)
         return self._series(job, checksum(self._source, self._awx.state.database))
 
     @cached_property
     def _load(self) -> JobSeries:
         assert self._own_turn
-        job = self._awx_jobs(self._place.s3).load(
-            self._place,
-            self._outlook.instance.images.awx,
-            {"schema": self._dump.schema, "migration": self._dump.migration},
-            may_end_sessions=self._may_end_sessions,
-        )
+        image = self._outlook.instance.images.awx
+        job = self._awx_jobs(self._place.s3).load(self._place, image, self._loading)
         state = self._awx.state
         return self._series(job, checksum(self._own_turn.ticket, state.database, state.volume))
 

@@ -1,6 +1,7 @@
 """The restores that have overwritten an instance, in ConfigMap NAME-finished-restores.
 
 It has no owner, since the data outlives the AWX, and a restore's own record goes when that is deleted.
+The data can outlive the namespace too, so check-database.sh reads a second list in the database.
 """
 
 from awx_operator.manifests.parts import checksum, manifest

@@ -10,16 +10,16 @@ from awx_operator.plan.backup_origin import Provenance
 from awx_operator.plan.backup_record import has_lost_result, is_good, made_at, result_of
 from awx_operator.plan.cluster import (
     Cluster,
+    amend,
     annotation,
     condition,
     create,
     created_at,
-    delete,
     is_terminating,
     labelled,
     name_of,
-    patch,
     read_one,
+    remove,
     timestamp,
 )
 from awx_operator.plan.operation import restore_using
@@ -169,9 +169,9 @@ class Schedule:
         return is_in_doubt and created_at(backup) > self._silent_since
 
     def _deletion(self, backup: Object) -> list[Object]:
-        name, provenance = name_of(backup), Provenance(backup, self._cluster)
+        provenance = Provenance(backup, self._cluster)
         return [
             *([provenance.succeeding(self._silent_since)] if provenance.is_from_another_cluster else []),
-            patch("AWXBackup", name, spec={"clean_backup_on_delete": True}),
-            delete("AWXBackup", name, owned=False),
+            amend(backup, spec={"clean_backup_on_delete": True}),
+            remove(backup),
         ]

@@ -10,7 +10,15 @@ from awx_operator.spec.database import ShellWords
 from awx_operator.spec.dump_options import restorable
 from awx_operator.spec.embedded_yaml import YamlMap
 from awx_operator.spec.general import NoLog
-from awx_operator.spec.values import ImagePart, ObjectName, PullPolicy, Quantity, Resources, matching
+from awx_operator.spec.values import (
+    ImagePart,
+    ObjectName,
+    PullPolicy,
+    Quantity,
+    Resources,
+    SecretName,
+    matching,
+)
 
 BACKUPS_PATH = "/backups"
 _RESOURCES = Resources(requests={"cpu": "25m", "memory": "32Mi"}, limits={"cpu": "1000m", "memory": "4096Mi"})
@@ -76,9 +84,9 @@ class OperationOptions(Model):
     """The tag or digest of `postgres_image`."""
     image_pull_policy: Stored[PullPolicy] = "IfNotPresent"
     """When the working pod's images are pulled."""
-    image_pull_secrets: list[str] = []
+    image_pull_secrets: list[SecretName] = []
     """Secrets with which they are pulled, beside the AWX's."""
-    image_pull_secret: str = ""
+    image_pull_secret: SecretName = ""
     """Deprecated: one such Secret."""
     postgres_label_selector: Annotated[str, Inert("the database is reached through its Service")] = ""
     """How upstream finds the database pod."""

@@ -139,7 +139,7 @@ class Probes(Model):
     web_liveness_failure_threshold: Stored[Count] = 3
     """Failed web liveness probes in a row that count as a failure."""
     web_liveness_timeout: Stored[Count] = 1
-    """Seconds that one web liveness probe may take."""
+    """Seconds that one web liveness probe may take. It always gets at least 10."""
     web_readiness_period: Stored[Count] = 0
     """Seconds between readiness probes of the web container; 0 means no probe."""
     web_readiness_initial_delay: Stored[Count] = 20
@@ -155,7 +155,7 @@ class Probes(Model):
     task_liveness_failure_threshold: Stored[Count] = 3
     """Failed task liveness probes in a row that count as a failure."""
     task_liveness_timeout: Stored[Count] = 1
-    """Seconds that one task liveness probe may take."""
+    """Seconds that one task liveness probe may take. It always gets at least 10."""
     task_readiness_period: Stored[Count] = 0
     """Seconds between readiness probes of the task container; 0 means no probe."""
     task_readiness_initial_delay: Stored[Count] = 20
