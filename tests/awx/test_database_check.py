@@ -3,14 +3,21 @@
 import json
 import os
 import subprocess
+import tempfile
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from awx_operator.manifests.inputs import Secret
+from awx_operator.manifests.parts import manifest
 from awx_operator.plan.cluster import secret_values
-from kube_sandbox.tools import tool
+from awx_operator.plan.restore_ledger import fingerprint
+from kube_sandbox.tools import CACHE_VARIABLE, tool
 from support.awx_containers import Pod
 from support.awx_scene import Scene
+from support.backups import Operation, refusal
 from support.encryption import encrypted
 from support.postgres import BINARIES, running_server
 
@@ -99,9 +106,41 @@ def test_idle_time_outs_are_turned_off_for_awx_alone(server, database, tmp_path)
     assert server.sql(shown, database | {"username": "postgres"}).split() == ["5min", "5min"]
 
 
+def test_so_they_are_for_a_login_that_is_set_to_the_owners_role(server, database, tmp_path):
+    login = database | {"username": f"login {uuid.uuid4().hex[:8]}"}
+    server.sql(
+        """create role :"name" login password :'password' in role :"owner";
+        alter role :"name" set role = :'owner'; alter role :"name" set idle_session_timeout = '5min'""",
+        name=login["username"],
+        password=login["password"],
+        owner=database["username"],
+    )
+    check(on(login), tmp_path)
+    assert server.sql("show idle_session_timeout", login) == "0"
+
+
+def test_the_database_learns_of_the_restores_that_an_earlier_operator_finished(server, database, tmp_path):
+    scene = on(database)
+    spec = {"deployment_name": "demo", "backup_name": "b"}
+    finished = scene.add(manifest("AWXRestore", "back", spec=spec, status={"restoreComplete": True}))
+    finished["metadata"]["uid"] = str(uuid.uuid4())
+    del scene.objects["ConfigMap", "demo-operator-state"]
+    for change in scene.step("record"):
+        if change["mode"] != "patch":
+            scene.add(change["object"])
+    check(scene, tmp_path)
+    again = Operation(tmp_path, database)
+    again.fingerprint = fingerprint(finished)
+    assert "[AlreadyRestored]" in refusal(again.probe())
+
+
 @pytest.mark.slow
-def test_a_server_on_which_jobs_would_stay_pending_is_refused(tmp_path):
-    with running_server(tool("postgres").parent) as old:
+def test_a_server_on_which_jobs_would_stay_pending_is_refused(tmp_path, monkeypatch):
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        # The server's account may not enter the usual cache.
+        monkeypatch.setenv(CACHE_VARIABLE, folder)
+        Path(folder).chmod(0o755)
+        old = stack.enter_context(running_server(tool("postgres").parent))
         scene = on(old.new_database(), taken_over=False)
         assert "[DatabaseTooOld] The database is PostgreSQL 13" in check(scene, tmp_path)
         assert scene.step("workloads") == []
@@ -136,6 +175,8 @@ def test_a_lost_admin_secret_is_generated_only_for_an_admin_yet_to_be_made(
     assert ("demo-admin-password" in str(scene.step("secrets"))) is generated
 
 
-def test_an_absent_old_database_is_missed_while_the_new_one_is_empty(server, tmp_path):
-    scene = on(server.new_database(), taken_over=False, old_postgres_configuration_secret="old")
-    assert "[SecretMissing] Secret old" in check(scene, tmp_path)
+def test_an_absent_old_database_is_missed_until_the_new_one_has_all_its_data(server, database, tmp_path):
+    server.sql("""comment on database :"name" is 'awx-operator: copy started'""", name=database["database"])
+    for new in (server.new_database(), database):
+        scene = on(new, taken_over=False, old_postgres_configuration_secret="old")
+        assert "[SecretMissing] Secret old" in check(scene, tmp_path)

@@ -132,6 +132,62 @@ def test_a_generated_key_asks_for_an_unused_database_and_is_reported_after_a_cop
     assert scene.warnings() == ""
 
 
+def asks_for_the_key(scene):
+    scene.keep("record")
+    return "'KEY_SECRET'" in str(scene.step("migration")) and scene.step("workloads") == []
+
+
+@pytest.mark.parametrize("loss", ["nothing", "the state", "the volume"])
+def test_a_restore_vouches_for_a_key_only_as_it_ends(loss):
+    scene = Scene()
+    scene.keep("record")
+    scene.resource["metadata"]["annotations"] = {"awx.ansible.com/restored": "a-restore"}
+    assert not asks_for_the_key(scene)
+    scene.secret("demo-secret-key", secret_key="edited")
+    if loss == "the state":
+        del scene.objects["ConfigMap", "demo-operator-state"]
+    if loss == "the volume":
+        scene.claim["metadata"]["uid"] = "another"
+    assert asks_for_the_key(scene)
+
+
+def test_a_generated_key_is_tried_on_the_next_database():
+    scene = first_install()
+    assert not asks_for_the_key(scene)
+    scene.resource["status"], scene.claim["metadata"]["uid"] = Scene().resource["status"], "another"
+    assert asks_for_the_key(scene)
+
+
+def test_the_claims_outlive_an_awx_whose_spec_is_refused():
+    scene = Scene()
+    scene.resource["spec"] = {"image": "awx:24.6.1", "image_version": "24.6.1"}
+    for name in ("demo-projects-claim", "awx-metrics-utility"):
+        claim = scene.add(manifest("PersistentVolumeClaim", name))
+        claim["metadata"]["ownerReferences"] = [{"kind": "AWX", "name": "demo", "uid": "the-awx"}]
+    assert [item["object"]["metadata"]["ownerReferences"] for item in scene.step("keeping")] == [None, None]
+
+
+def test_an_awx_on_anothers_database_can_be_idled_or_told_apart():
+    scene = Scene()
+    scene.keep("record")
+    record = scene.objects.pop(("ConfigMap", "demo-operator-state"))
+    owners = [{"kind": "AWX", "name": "first"}]
+    scene.add(record | {"metadata": record["metadata"] | {"name": "first-operator-state"}})["metadata"] |= {
+        "namespace": "team",
+        "ownerReferences": owners,
+    }
+    with pytest.raises(Stalled, match="database of AWX team/first"):
+        scene.warnings()
+    scene.resource["spec"] = {"idle_deployment": True}
+    assert scene.warnings() == "" and {"replicas": 0} in [
+        c["object"].get("spec") for c in scene.keep("record")
+    ]
+    assert "place" not in scene.state
+    scene.resource["spec"] = {}
+    scene.resource["metadata"]["annotations"] = {"awx.ansible.com/database-tenant": "second"}
+    assert scene.warnings() == ""
+
+
 def test_a_new_volume_does_not_bring_the_old_databases_stale_data_back():
     scene = Scene()
     scene.secret("demo-old-postgres-configuration", **MANAGED)

@@ -5,7 +5,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from awx_operator.manifests.parts import manifest
@@ -263,6 +263,7 @@ _VALUES = st.none() | st.integers() | st.text(max_size=4) | st.just("b1") | st.j
         _VALUES | st.dictionaries(st.sampled_from(["backupDirectory", "completionTime", "s3URL"]), _VALUES),
     )
 )
+@example({"status": {"backupDirectory": "b1", "completionTime": "b1"}})
 def test_a_mangled_record_never_costs_a_good_backup(record):
     site = Site()
     site.finished(2)

@@ -1,5 +1,6 @@
 """A backup that is called good can be restored. The Jobs' commands run against a real PostgreSQL."""
 
+import shutil
 import subprocess
 import time
 
@@ -43,6 +44,19 @@ def test_a_backup_whose_key_does_not_open_its_credentials_is_kept_and_says_so(re
     folder = volume / said["folder"].removeprefix("/backups/")
     assert yaml.safe_load((folder / "manifest.yml").read_text())["flaw"] == said["flaw"]
     assert not (folder / "secret_key").exists() and "edited" not in pod.done.stdout + pod.done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("busybox"), reason="needs Debian's busybox package")
+def test_an_alpine_image_judges_a_backup_in_the_same_way(real_awx, volume, tmp_path):
+    """Simulated: Alpine's tools are BusyBox's, beside bash."""
+    tools = tmp_path / "busybox"
+    tools.mkdir()
+    subprocess.run(["busybox", "--install", "-s", tools], check=True)
+    flaws = [
+        report(Operation(volume, real_awx, programs=tools).backup(key=key, now=now)).get("flaw", "")
+        for key, now in [(KEY, LATER), ("another", LATER), (KEY, 0)]
+    ]
+    assert [flaw.partition(":")[0] for flaw in flaws] == ["", "WrongKey", "SchemaIncomplete"]
 
 
 def test_one_credential_under_another_key_is_enough(server, real_awx, database, volume):

@@ -132,7 +132,12 @@ def test_restored_data_gets_the_backups_key_though_the_status_names_the_old_one(
     scene.resource["metadata"]["annotations"] = {RESTORED_ANNOTATION: "back"}
     assert scene.warnings() == ""
     scene.keep("record")
-    assert scene.state["key"].startswith("original-secret-key=") and "fallbacks" not in scene.state
+    assert "fallbacks" not in scene.state
+    # Without the state, only the database can vouch for the key.
+    asked = str(scene.step("migration")) if state_is_lost else scene.state["key"]
+    assert (
+        "'KEY_SECRET', 'value': 'original-secret-key'" if state_is_lost else "original-secret-key="
+    ) in asked
     assert scene.step("status")["secretKeySecret"] == "original-secret-key"
 
 

@@ -48,3 +48,23 @@ def test_so_it_does_when_the_object_is_replaced_under_the_request(open_shop, rel
     widget.patch({"spec": {"objects": []}})
     widget.wait_for_runs(3)
     assert shop.get("ConfigMap", "lock") == new
+
+
+@pytest.mark.slow
+def test_a_read_of_every_watched_namespace_passes_over_one_without_rights(open_shop, sandbox, namespace):
+    sandbox.kubectl("-n", namespace, "create", "serviceaccount", "weak")
+    closed, subject = sandbox.create_namespace(), f"--serviceaccount={namespace}:weak"
+    sandbox.kubectl("-n", namespace, "create", "rolebinding", "all", "--clusterrole=cluster-admin", subject)
+    shop = open_shop(
+        kubeconfig=sandbox.kubeconfig_for(namespace, "weak"),
+        namespace=namespace,
+        env={"WATCH_NAMESPACE": f"{namespace},{closed}"},
+        wait=False,
+    )
+    shop.cluster.create(config_map("here", labels={"wanted": "yes"}), namespace)
+    shop.widget("""
+- ansible_operator.kube.read:
+    objects: [{apiVersion: v1, kind: ConfigMap, namespace: "*", labels: {wanted: "yes"}}]
+  register: read
+  failed_when: read.found[0] | map(attribute='metadata.name') | list != ['here']
+""").succeed()

@@ -124,8 +124,8 @@ class Batch:
         targets = [self._targets(session, kind, ref) for kind, ref in zip(kinds, references, strict=True)]
         await self._follow(session, [target for some in targets for target in some])
         found = [
-            b",".join([item for target in some for item in await self._find(session, target)])
-            for some in targets
+            b",".join([item for target in some for item in await self._find(session, target, ref)])
+            for some, ref in zip(targets, references, strict=True)
         ]
         return b'{"found":[' + b",".join(b"[" + items + b"]" for items in found) + b"]}"
 
@@ -140,7 +140,7 @@ class Batch:
             for key in keys
         ]
 
-    async def _find(self, session: Session, target: Key | View) -> list[bytes]:
+    async def _find(self, session: Session, target: Key | View, reference: Reference) -> list[bytes]:
         try:
             if isinstance(target, View):
                 members = await self._cache.list(target)
@@ -150,6 +150,9 @@ class Batch:
                 session.subscription.saw(target, entry, read=True)
                 members = {target: entry} if entry else {}
         except ApiError as error:
+            is_elsewhere = target.namespace not in ("", session.key.namespace)
+            if reference.namespace == _WATCHED_NAMESPACES and is_elsewhere and error.reason == "Forbidden":
+                return []  # A namespace without rights must not stop the resources of all others.
             raise _explained(
                 f"read {target if isinstance(target, Key) else target.kind.plural}", error
             ) from None

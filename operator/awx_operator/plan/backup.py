@@ -10,7 +10,7 @@ from awx_operator.manifests.backup_files import Manifest
 from awx_operator.manifests.claims import backup_claim
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL, STARTED_ANNOTATION, Place
-from awx_operator.manifests.parts import label_value, present, secret
+from awx_operator.manifests.parts import present, secret
 from awx_operator.plan.backup_origin import origin_of
 from awx_operator.plan.backup_record import FOLDER_FORMAT, has_lost_result
 from awx_operator.plan.backup_steps import BackupSteps
@@ -78,7 +78,7 @@ class Backup(BackupSteps):
             message = (
                 "This backup was begun before, and its resource has come back without the result. A dump of "
                 "today must not pass for it, so delete it and make a new one. If it had finished, a restore "
-                "can name its folder in backup_dir"
+                "can name its folder in backup_dir; to keep that, first set clean_backup_on_delete to false"
             )
             return [stalled("ResultLost", message)]
         if flaw := re.fullmatch(r"([A-Z][A-Za-z]{1,40}): (.+)", self._provenance.record.flaw):
@@ -92,6 +92,7 @@ class Backup(BackupSteps):
     def input_findings(self) -> list[Finding]:
         spec, warnings = self._parsed
         self._check_claim_namespace()
+        self._check_files_name()
         awx = self._awx
         if spec.postgres_skip_data and awx.inputs.managed_database:
             raise InvalidSpec("postgres_skip_data", "only an external database can be left out")
@@ -139,19 +140,12 @@ class Backup(BackupSteps):
         return "" if self._awx.state.migrated or self._spec.postgres_skip_data else _UNMIGRATED
 
     def _leftovers(self) -> list[Object]:
-        """What came back with the resource has no owner, and the Secret holds every credential."""
+        """Jobs that came back with the resource have no owner."""
         maker = self._provenance.record.uid
         if maker in ("", self._uid):
             return []
         jobs = self._cluster.read([labelled("Job", {OPERATION_LABEL: maker})])[0]
-        files = self._lasting("Secret", self._files_name)
-        is_ours = files and files["metadata"].get("labels", {}).get(f"{LABEL}part-of") == label_value(
-            self._name
-        )
-        return [
-            *(retire(job) for job in jobs if not is_retired(job)),
-            *([remove(files)] if files and is_ours else []),
-        ]
+        return [retire(job) for job in jobs if not is_retired(job)]
 
     def _gives_way(self) -> Finding | None:
         """Its trouble, if it is stalled while others wait. It stays so until one of them has the turn."""

@@ -65,17 +65,20 @@ def result_of(backup: Object) -> Object:
 
 
 def is_good(backup: Object) -> bool:
-    return bool(result_of(backup).get("completionTime"))
+    return _completion(result_of(backup)) is not None
+
+
+def _completion(result: Object) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(result.get("completionTime", "")).astimezone(UTC)
+    return None
 
 
 def made_at(backup: Object) -> datetime:
     """A resource that came back is younger than its backup."""
-    result, times = result_of(backup), [created_at(backup)]
-    with suppress(ValueError, OverflowError):
-        times.append(datetime.fromisoformat(result.get("completionTime", "")).astimezone(UTC))
-    if len(times) == 1 and (named := _time_in_name(result.get("backupDirectory", ""))):
-        times.append(named)
-    return min(times)
+    result = result_of(backup)
+    made = _completion(result) or _time_in_name(result.get("backupDirectory", ""))
+    return min(filter(None, [made, created_at(backup)]))
 
 
 def has_lost_result(backup: Object) -> bool:

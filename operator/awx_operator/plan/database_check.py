@@ -7,6 +7,7 @@ from awx_operator.findings import Finding, stalled
 from awx_operator.manifests.database_check import CHECK, CheckJob
 from awx_operator.manifests.parts import checksum
 from awx_operator.manifests.postgres import OLDEST_MAJOR, major_of
+from awx_operator.plan import restore_ledger
 from awx_operator.plan.cluster import amend, labelled, name_of
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, purpose_of, retire
@@ -91,5 +92,7 @@ class DatabaseCheck:
         if is_newcomer and not awx.inputs.managed_database:
             pods = self.diagnosis.cluster.read([labelled("Pod", instance.selector(instance.names.task))])[0]
             questions["OWN_PODS"] = " ".join(map(name_of, pods))
+        if not awx.inputs.managed_database:
+            questions["RESTORES"] = restore_ledger.marks(self.diagnosis.cluster, instance.name)
         job = CheckJob(instance, awx.inputs).asking(questions)
         return JobSeries(job, goal, self._jobs, self.diagnosis, interrupts=True)

@@ -4,18 +4,23 @@ import re
 
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.parts import checksum
-from awx_operator.plan.cluster import Cluster, is_terminating, labelled
+from awx_operator.plan.cluster import Cluster, annotation, is_terminating, labelled
 from awx_operator.plan.state import PLACE_LABEL
+from awx_operator.spec.base import Object
+
+# Tells instances apart that have one address and different data: in schemas, or behind a pooler.
+TENANT_ANNOTATION = "awx.ansible.com/database-tenant"
 
 
-def place_of(connection: Secret, namespace: str) -> str:
+def place_of(connection: Secret, awx: Object) -> str:
     """The same for each way to write a Service's name."""
     host = re.sub(r"\.svc(\.cluster\.local)?$", "", connection.word("host").lower().rstrip("."))
     is_local = host.startswith("127.") or host == "::1" or not re.search(r"[.:]", host)
     return checksum(
-        f"{host}.{namespace}" if is_local else host,
+        f"{host}.{awx['metadata']['namespace']}" if is_local else host,
         connection.word("port", "5432"),
         connection.text("database"),
+        annotation(awx, TENANT_ANNOTATION),
     )
 
 

@@ -179,8 +179,9 @@ class DatabaseWork:
         return self._series(self._jobs.copy(self.awx.inputs.old_database))
 
     def _migration(self, state: State) -> JobSeries:
-        never_used = not (self.awx.status.image or state.version or state.copied or state.restored)
-        job = self._jobs.migration(needs_unused_database=never_used and self.awx.secrets.key_is_new)
+        job = self._jobs.migration(
+            needs_unused_database=self.awx.key.awaits_unused_database and not state.has_data
+        )
         return self._series(job, self.awx.instance.images.awx, state.build)
 
     def _initialisation(self) -> JobSeries:

@@ -5,10 +5,12 @@ A step may raise Stalled.
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 from awx_operator.findings import Finding, Stalled, stalled, waiting, warning
 from awx_operator.manifests import configuration, network
 from awx_operator.manifests.deployments import Deployments
+from awx_operator.manifests.instance import Instance
 from awx_operator.manifests.metrics import CronJobs
 from awx_operator.plan import preflight, restore_ledger
 from awx_operator.plan.cluster import (
@@ -30,7 +32,7 @@ from awx_operator.plan.postgres_upgrade import PostgresUpgrade
 from awx_operator.plan.restore_hold import RestoreHold
 from awx_operator.plan.situation import Situation
 from awx_operator.plan.state import DONE, State, pairs, pairs_text
-from awx_operator.plan.storage import Storage
+from awx_operator.plan.storage import Storage, keeping_claims
 from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
@@ -38,13 +40,36 @@ from awx_operator.spec.environment import Environment
 
 class Installer:
     def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
-        self._awx = Situation(resource, cluster, environment)
-        self._instance, self._cluster = self._awx.instance, cluster
+        self._resource, self._cluster, self._environment = resource, cluster, environment
         self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
-        self._storage = Storage(self._awx, self._diagnosis)
-        self._upgrade = PostgresUpgrade(self._awx, self._diagnosis)
-        self._work = DatabaseWork(self._awx, self._diagnosis, self._upgrade)
-        self._hold = RestoreHold(self._awx, self._diagnosis)
+
+    @cached_property
+    def _awx(self) -> Situation:
+        return Situation(self._resource, self._cluster, self._environment)
+
+    @property
+    def _instance(self) -> Instance:
+        return self._awx.instance
+
+    @cached_property
+    def _storage(self) -> Storage:
+        return Storage(self._awx, self._diagnosis)
+
+    @cached_property
+    def _upgrade(self) -> PostgresUpgrade:
+        return PostgresUpgrade(self._awx, self._diagnosis)
+
+    @cached_property
+    def _work(self) -> DatabaseWork:
+        return DatabaseWork(self._awx, self._diagnosis, self._upgrade)
+
+    @cached_property
+    def _hold(self) -> RestoreHold:
+        return RestoreHold(self._awx, self._diagnosis)
+
+    def keeping(self) -> list[Object]:
+        """Asks nothing of the spec, since people delete an AWX that is stalled."""
+        return keeping_claims(self._resource, self._cluster)
 
     def input_findings(self) -> list[Finding]:
         awx = self._awx
@@ -54,7 +79,7 @@ class Installer:
         if not awx.spec.idle_deployment:
             check_own(self._objects(), awx.resource, self._cluster, _has_labels_of)
             self._upgrade.check_image()
-        if user := self._other_user():
+        if not awx.spec.idle_deployment and (user := self._other_user()):
             raise Stalled(
                 "DatabaseInUse",
                 f"Secret {awx.inputs.database.name} leads to the database of AWX {user}; name another in "
@@ -100,6 +125,8 @@ class Installer:
             state = replace(state, upgrade=self._upgrade.phase)
         if awx.frozen:
             state = replace(state, place=self._place_of_frozen(state))
+        elif awx.spec.idle_deployment and not (awx.stored and awx.stored.place == state.place):
+            state = replace(state, place="")  # It keeps a database that it has, and claims no other.
         saved, stopping = pairs(state.paused), self._workloads_to_stop()
         stopped = {key: saved.get(key, str(live["spec"]["replicas"])) for key, live in stopping.items()}
         resumed = {key: count for key, count in saved.items() if key not in stopped}
@@ -108,7 +135,6 @@ class Installer:
         is_first_sight = not (awx.stored and awx.stored.place)
         return [
             *(self_labelling(awx.resource, instance.fixed_labels) if is_labelled else []),
-            *self._storage.keeping(),
             *([] if awx.frozen else awx.key.keeping()),
             *(restore_ledger.entering_all(self._cluster, instance.name) if is_first_sight else []),
             *self._scaling(resumed),
@@ -352,7 +378,7 @@ class Installer:
         return [
             amend(live, spec={"replicas": int(count)})
             for key, count in counts.items()
-            if (live := self._awx.live(*key.split("/"))) and not live["spec"]["replicas"]
+            if (live := self._awx.live(*key.split("/")))
         ]
 
     def _route(self) -> Object | None:

@@ -20,19 +20,19 @@ from awx_operator.plan.cluster import (
     amend,
     annotation,
     created_at,
-    delete,
     is_finished,
     is_terminating,
     label,
     labelled,
     name_of,
     read_one,
+    remove,
     secret_values,
     timestamp,
 )
 from awx_operator.plan.diagnosis import Diagnosis
 from awx_operator.plan.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
-from awx_operator.plan.ownership import self_labelling
+from awx_operator.plan.ownership import in_the_way, is_labelled_as, self_labelling
 from awx_operator.plan.queue import TurnTaker
 from awx_operator.plan.situation import Situation, situation_of
 from awx_operator.plan.volume_group import volume_group
@@ -224,8 +224,21 @@ class Operation(TurnTaker):
     def _tidying(self) -> list[Object]:
         return [
             *(retire(job) for job in self._jobs if not is_retired(job)),
-            delete("Secret", self._files_name),
+            *self._dropping_files(),
         ]
+
+    @cached_property
+    def _files_secret(self) -> Object | None:
+        return read_one(self._cluster, "Secret", self._files_name)
+
+    def _dropping_files(self) -> list[Object]:
+        """Also a Secret that came back without its owner, since it holds every credential."""
+        live = self._files_secret
+        return [remove(live)] if live and is_labelled_as(live, self._fixed_labels) else []
+
+    def _check_files_name(self) -> None:
+        if self._files_secret and not self._dropping_files():
+            raise in_the_way("Secret", self._files_name)
 
     def _progress(self) -> str | None:
         logs = (log for job in self._jobs if not is_retired(job) for log in self._diagnosis.running_logs(job))

@@ -52,6 +52,11 @@ def conflict(objects: str, name: str) -> Stalled:
     )
 
 
+def in_the_way(kind: str, name: str) -> Stalled:
+    """Of an object that holds the operator's own records, and so cannot be adopted."""
+    return Stalled("Conflict", f"{kind} {name} is not this operator's; delete or rename it")
+
+
 def disowning(live: Object | None, owner: Object) -> list[Object]:
     """So that it outlives its owner."""
     owners = (live and live["metadata"].get("ownerReferences")) or []

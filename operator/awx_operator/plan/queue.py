@@ -3,10 +3,11 @@
 from functools import cached_property
 from typing import ClassVar
 
-from awx_operator.findings import Finding, stalled, waiting
+from awx_operator.findings import Finding, waiting
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
 from awx_operator.plan.cluster import Cluster, condition, is_terminating, labelled, name_of, read_one
 from awx_operator.plan.others import pause_of, trouble_of
+from awx_operator.plan.ownership import in_the_way
 from awx_operator.plan.turn import Turn, turn_name
 from awx_operator.spec.base import Object
 
@@ -23,8 +24,7 @@ class TurnTaker:
         if self._own_turn:
             return []
         if self._config_map and not self._any_turn:
-            name = name_of(self._config_map)
-            return [stalled("Conflict", f"ConfigMap {name} is not this operator's; delete or rename it")]
+            return [in_the_way("ConfigMap", name_of(self._config_map)).finding]
         if self._turn and (obstacle := self._why_it_is_kept(self._turn)):
             return [obstacle]
         ahead = self._turn.holder if self._turn else self._earlier_in_queue or "another operation"

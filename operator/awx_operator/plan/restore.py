@@ -22,7 +22,7 @@ from awx_operator.plan.cluster import (
     replacing,
     timestamp,
 )
-from awx_operator.plan.database_place import other_user
+from awx_operator.plan.database_place import TENANT_ANNOTATION, other_user
 from awx_operator.plan.diagnosis import without_advice
 from awx_operator.plan.job_series import JobSeries
 from awx_operator.plan.others import pause_of, trouble_of
@@ -55,7 +55,7 @@ class Restore(RestoreSource):
         if self._result:
             record = [] if self._record.get("status") else [self._recording(status=self._result)]
             if has_usable_name({"metadata": {"name": self._awx_name}}):
-                record += restore_ledger.entering(self._cluster, self._awx_name, self._resource)
+                record += restore_ledger.entering_finished(self._cluster, self._awx_name, self._resource)
             return [*record, *([turn.enter(SWITCHED)] if turn else []), *self._tidying()]
         if self._failure or (turn and turn.source != self._source) or self._has_moved:
             return [*([turn.enter(UNDOING)] if turn else []), *self._tidying()]
@@ -96,7 +96,8 @@ class Restore(RestoreSource):
         if not self._spec.ignore_key_mismatch:
             restore_checks.check_key(awx.inputs.secret_key, self._dump)
         if not self._spec.postgres_skip_data:
-            restore_checks.check_database_is_own(awx.inputs.database, plan.other_instances, self._cluster)
+            if not annotation(self._awx_resource, TENANT_ANNOTATION):
+                restore_checks.check_database_is_own(awx.inputs.database, plan.other_instances, self._cluster)
             namespace = self._resource["metadata"]["namespace"]
             if user := other_user(self._cluster, awx.state.place, namespace, self._awx_name):
                 raise restore_checks.database_of(user, awx.inputs.database)
@@ -226,7 +227,14 @@ class Restore(RestoreSource):
     @cached_property
     def _outlook(self) -> Situation:
         """The AWX as it will be, put to the installer's own checks."""
-        metadata = {"name": self._awx_name, "namespace": self._resource["metadata"]["namespace"], "uid": ""}
+        metadata: Object = {
+            "name": self._awx_name,
+            "namespace": self._resource["metadata"]["namespace"],
+            "uid": "",
+        }
+        metadata["annotations"] = present(
+            **{TENANT_ANNOTATION: annotation(self._awx_resource, TENANT_ANNOTATION)}
+        )
         resource, cluster = {"metadata": metadata, "spec": self._plan.spec}, self._plan.outlook()
         try:
             awx = Situation(resource, cluster, self._environment)
@@ -243,9 +251,8 @@ class Restore(RestoreSource):
     def _target(self) -> list[Object]:
         awx = manifest("AWX", self._awx_name, annotations=self._awaiting, spec=self._plan.spec)
         # What an earlier restore of this name loaded is gone.
-        forgotten = (
-            [] if self._awx_resource else [restore_ledger.striking_out(self._awx_name, self._resource)]
-        )
+        striking_out = restore_ledger.striking_out(self._cluster, self._awx_name, self._resource)
+        forgotten = [] if self._awx_resource else striking_out
         return [*forgotten, *self._plan.additions(), create(awx, owned=False)]
 
     def _spec_patch(self) -> Object:

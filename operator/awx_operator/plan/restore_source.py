@@ -4,7 +4,7 @@ from functools import cached_property
 
 from awx_operator.findings import Finding, InvalidSpec, Stalled, waiting
 from awx_operator.manifests.names import Names
-from awx_operator.manifests.operation_jobs import OFFER_CONTAINER, OFFER_PATH, Place
+from awx_operator.manifests.operation_jobs import OFFER_CONTAINER, OFFER_PATH, OPERATION_LABEL, Place
 from awx_operator.manifests.parts import checksum, label_value, secret
 from awx_operator.plan import restore_ledger
 from awx_operator.plan.backup_record import result_of
@@ -12,7 +12,6 @@ from awx_operator.plan.cluster import (
     ClusterWithExec,
     annotation,
     create,
-    delete,
     label,
     name_of,
     read_one,
@@ -21,10 +20,10 @@ from awx_operator.plan.cluster import (
 from awx_operator.plan.job_series import JobSeries, retire
 from awx_operator.plan.operation import Operation
 from awx_operator.plan.others import trouble_of
-from awx_operator.plan.ownership import OPERATOR_VERSION, PART_OF
+from awx_operator.plan.ownership import OPERATOR_VERSION, PART_OF, in_the_way
 from awx_operator.plan.restore_checks import DumpFacts
 from awx_operator.plan.survey import has_usable_name
-from awx_operator.plan.turn import AWAITS_ANNOTATION
+from awx_operator.plan.turn import AWAITS_ANNOTATION, kept_name
 from awx_operator.spec.backup import BackupSpec, RestoreSpec, folder_path
 from awx_operator.spec.base import Object
 from awx_operator.spec.parse import parse_spec
@@ -46,6 +45,7 @@ class RestoreSource(Operation):
                 "deployment_name", "an AWX's name needs a letter first, no dots and at most 63 characters"
             )
         self._check_claim_namespace()
+        self._check_names()
         if self._has_data_to_lose:
             self._refuse_repeat()
         if not self._files and (unfinished := self._unfinished_backup()):
@@ -73,7 +73,14 @@ class RestoreSource(Operation):
             self._files_name, self._labels, files | {"place": self._place.model_dump_json().encode()}
         )
         kept["metadata"]["annotations"] = {_SOURCE_ANNOTATION: self._source}
-        return [delete("Secret", self._files_name), create(kept), *map(retire, self._jobs_for("check"))]
+        return [*self._dropping_files(), create(kept), *map(retire, self._jobs_for("check"))]
+
+    def _check_names(self) -> None:
+        self._check_files_name()
+        restore_ledger.check_name_is_free(self._cluster, self._awx_name)
+        kept = read_one(self._cluster, "Secret", kept_name(self._awx_name))
+        if kept and not label(kept, OPERATION_LABEL):
+            raise in_the_way("Secret", name_of(kept))
 
     @property
     def _has_data_to_lose(self) -> bool:
@@ -140,7 +147,7 @@ class RestoreSource(Operation):
     @cached_property
     def _files(self) -> dict[str, bytes]:
         """The backup's small files, once it has passed its check."""
-        live = read_one(self._cluster, "Secret", self._files_name)
+        live = self._files_secret
         return secret_values(live) if live and annotation(live, _SOURCE_ANNOTATION) == self._source else {}
 
     @cached_property

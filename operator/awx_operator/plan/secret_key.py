@@ -8,7 +8,7 @@ from awx_operator.manifests.parts import checksum, secret
 from awx_operator.plan.cluster import annotation, apply
 from awx_operator.plan.ownership import disowning
 from awx_operator.plan.secrets import Secrets
-from awx_operator.plan.state import State
+from awx_operator.plan.state import TRIED_BY_RESTORE, State
 from awx_operator.plan.survey import Survey
 from awx_operator.spec.base import Object
 
@@ -41,8 +41,16 @@ class SecretKey:
             return True
         if self._last_digest:
             return self._last_digest == self.digest
-        # A restore has tried the key itself, and an instance that is taken over runs on it.
-        return bool(self.state.restored or self.state.version or self.secrets.database_is_unused)
+        # An instance that is taken over runs on its key.
+        if self.state.key == TRIED_BY_RESTORE or self.state.version:
+            return True
+        secrets = self.secrets
+        return not secrets.inputs.old_database and (secrets.database_is_new or self.awaits_unused_database)
+
+    @property
+    def awaits_unused_database(self) -> bool:
+        """A first install under a generated key, whose migration refuses a database that has been used."""
+        return self.secrets.key_is_new and not (self.survey.status.image or self.state.has_data)
 
     @property
     def has_changed(self) -> bool:
@@ -51,8 +59,7 @@ class SecretKey:
     @property
     def advice(self) -> str:
         copy = self.survey.instance.names.key_in_use
-        is_kept = self._last_digest and self._last_digest == _digest(self.survey.secret(copy))
-        cure = f"Put back the key from Secret {copy}" if is_kept else "Put the database's own key in it"
+        cure = f"Put back the key from Secret {copy}" if self._is_kept else "Put the database's own key in it"
         acceptance = f"{_ACCEPT_ANNOTATION}={self.digest[:8]}"
         return f"{cure}; or, to give up what that encrypted, annotate the AWX with {acceptance}"
 
@@ -68,7 +75,13 @@ class SecretKey:
     def keeping(self) -> list[Object]:
         """While it may be the only one, the copy must not go with the AWX."""
         copy = self.survey.live("Secret", self.survey.instance.names.key_in_use)
-        return disowning(copy, self.survey.resource) if self.has_changed else []
+        return disowning(copy, self.survey.resource) if self._is_kept and not self.is_proven else []
+
+    @property
+    def _is_kept(self) -> bool:
+        """The copy holds another key, which may be the right one."""
+        kept = _digest(self.survey.secret(self.survey.instance.names.key_in_use))
+        return kept not in ("", self.digest) and self._last_digest in ("", kept)
 
     @cached_property
     def _last_digest(self) -> str:

@@ -76,10 +76,8 @@ class Secrets:
         return self.inputs.admin.name in self._absent and has_data and self._was_installed()
 
     @property
-    def database_is_unused(self) -> bool:
-        """Under a new key, the migration sees to that itself."""
-        is_new = self.inputs.managed_database and not self._database_may_have_data()
-        return (is_new or self.key_is_new) and not self.inputs.old_database
+    def database_is_new(self) -> bool:
+        return self.inputs.managed_database and not self._database_may_have_data()
 
     @property
     def all_present(self) -> bool:

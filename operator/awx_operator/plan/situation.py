@@ -98,7 +98,7 @@ class Situation(Survey):
         key = SecretKey(self, secrets, state)
         state = replace(
             state,
-            place=place_of(inputs.database, self.resource["metadata"]["namespace"]),
+            place=place_of(inputs.database, self.resource),
             fallbacks=pairs_text(secrets.fallbacks),
             key=key.record if key.is_proven and not self.is_held else state.key,
         )

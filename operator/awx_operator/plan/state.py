@@ -14,6 +14,8 @@ from awx_operator.spec.base import Object
 
 # The phases of a PostgreSQL upgrade.
 COPYING, COPIED, DONE = "copying", "copied", "done"
+# In State.key: a restore has just tried the key on this data, or was told not to.
+TRIED_BY_RESTORE = "restored"
 PLACE_LABEL = "awx.ansible.com/database"
 
 
@@ -47,6 +49,10 @@ class State:
         labels = instance.labels | present(**{PLACE_LABEL: self.place})
         return apply(manifest("ConfigMap", instance.names.state, labels, data=present(**asdict(self))))
 
+    @property
+    def has_data(self) -> bool:
+        return bool(self.version or self.copied or self.restored)
+
     def on(self, database: str, volume: str) -> "State":
         """Another database, or another volume under the same one, is migrated and initialised anew.
 
@@ -61,7 +67,8 @@ class State:
         if restore in ("", self.restored):
             return self
         upgrade = self.upgrade if self.upgrade == DONE else ""
-        return replace(self._of_unknown_data(), restored=restore, settled="", fallbacks="", upgrade=upgrade)
+        fresh = replace(self._of_unknown_data(), settled="", fallbacks="", upgrade=upgrade)
+        return replace(fresh, restored=restore, key=TRIED_BY_RESTORE)
 
     def _of_unknown_data(self) -> "State":
         return replace(

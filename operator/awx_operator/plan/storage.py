@@ -7,7 +7,9 @@ from functools import cached_property
 
 from awx_operator.findings import Finding, warning
 from awx_operator.manifests import claims, postgres
+from awx_operator.manifests.names import Names
 from awx_operator.plan.cluster import (
+    Cluster,
     amend,
     annotation,
     apply,
@@ -15,6 +17,7 @@ from awx_operator.plan.cluster import (
     condition,
     is_terminating,
     name_of,
+    named,
     owned_by,
     patch,
     remove,
@@ -61,6 +64,16 @@ def differs(wanted: Object, live: Object) -> bool:
 def _as_it_is(live: Object) -> Object:
     """The parts of a claim's spec that the operator sets, and that the API will not let it change."""
     return {key: live[key] for key in ("accessModes", "resources", "storageClassName") if key in live}
+
+
+def keeping_claims(awx: Object, cluster: Cluster) -> list[Object]:
+    """Upstream's claims go with the AWX, also those that the spec no longer asks for."""
+    given = awx.get("spec") or {}
+    metrics = (
+        given.get("metrics_utility_pvc_claim") or f"{given.get('deployment_type') or 'awx'}-metrics-utility"
+    )
+    found = cluster.read([named(_CLAIM, name) for name in (Names(name_of(awx)).projects_claim, metrics)])
+    return [change for claims in found for claim in claims for change in disowning(claim, awx)]
 
 
 @dataclass(frozen=True)
@@ -118,13 +131,6 @@ class Storage:
                 yield remove(live)
             else:
                 yield apply(wanted | {"spec": _as_it_is(live["spec"])}, owned=False)
-
-    def keeping(self) -> list[Object]:
-        """Upstream's claims go with the AWX, also those that the spec no longer asks for."""
-        names = self.awx.instance.names.projects_claim, claims.metrics_claim_name(self.awx.instance)
-        return [
-            change for name in names for change in disowning(self.awx.live(_CLAIM, name), self.awx.resource)
-        ]
 
     def growth(self) -> list[Object]:
         return [

@@ -1,6 +1,10 @@
 ---
 # Each query names steps of awx_operator.plan.installer.Installer. A wait never sleeps: with a finding
 # it ends the run, and a change in the cluster starts the next.
+- name: Let the claims outlive the AWX
+  ansible_operator.kube.apply:
+    objects: "{{ query('awx_operator.plan.installer', 'keeping') }}"
+
 - name: Check the spec and the Secrets that it names
   ansible_operator.kube.wait:
     findings: "{{ query('awx_operator.plan.installer', 'input_findings') }}"

@@ -1,11 +1,4 @@
 # Reasons not to load a dump into this database. It changes nothing.
-# restores_into SCHEMA: FINGERPRINT=UID of each restore that has overwritten the data. An external database
-# outlives the cluster, and a table's comment is the one place in it that AWX's role can write and AWX ignores.
-restores_into() {
-  sql "select string_agg(mark[1], ' ') from pg_class join pg_namespace on pg_namespace.oid = relnamespace,
-    regexp_matches(obj_description(pg_class.oid, 'pg_class'), '(\w+=[-0-9a-f]{36})', 'g') mark
-    where (nspname, relname) = (:'name', 'django_migrations')" --set name="$1"
-}
 earlier=$(restores_into "$SCHEMA")
 [[ " $earlier" != *" ${RESTORE_MARK%=*}="* || $earlier == *"$RESTORE_MARK"* ]] || refuse AlreadyRestored "A restore \
 of this name has loaded this backup into database $PGDATABASE before, so nothing is done; delete it, or to \

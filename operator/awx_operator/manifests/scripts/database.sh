@@ -81,6 +81,21 @@ owner_of_awx() {
   sql "select tableowner from pg_tables where schemaname = :'name' and tablename = 'django_migrations'" --set name="$1"
 }
 
+# restores_into SCHEMA: FINGERPRINT=UID of each restore that has overwritten the data. An external database
+# outlives the cluster, and a table's comment is the one place in it that AWX's role can write and AWX ignores.
+restores_into() {
+  sql "select string_agg(mark[1], ' ') from pg_class join pg_namespace on pg_namespace.oid = relnamespace,
+    regexp_matches(obj_description(pg_class.oid, 'pg_class'), '(\w+=[-0-9a-f]{36})', 'g') mark
+    where (nspname, relname) = (:'name', 'django_migrations')" --set name="$1"
+}
+
+# add_restores SCHEMA MARKS: lists that schema's, and these, on the tables in use.
+add_restores() {
+  local marks
+  marks=$({ restores_into "$1" && echo "$2"; } | tr ' ' '\n' | sort -u | xargs)
+  sql "comment on table django_migrations is :'text'" --set text="Restored by awx-operator: $marks"
+}
+
 # A failed query must not pass for "no", and `if` would let it.
 has_schema() {
   local count

@@ -7,6 +7,7 @@ has_column() {
 
 check_server() {
   local version
+  local time_outs="pg_settings where name in ('idle_session_timeout', 'idle_in_transaction_session_timeout')"
   version=$(sql "select current_setting('server_version_num')::int / 10000")
   # From 24.6.1 on, AWX's locks read two time-outs, and write them back without their unit.
   if [[ $SERVER == strict ]] ||
@@ -15,8 +16,9 @@ check_server() {
 every job pending; upgrade it to 14 or later, or restore a backup into a newer one"
   fi
   # As the role's own defaults they also hold behind a pooler, and against later settings of the server.
-  sql "select format('alter role session_user in database %I set %s = 0', current_database(), name)
-    from pg_settings where name in ('idle_session_timeout', 'idle_in_transaction_session_timeout') \gexec"
+  # Only the login itself may set them, not a role that it is set to.
+  sql "set role none; select format('alter role session_user in database %I set %s = 0', current_database(), name)
+    from $time_outs \gexec" || [[ $(sql "select count(*) from $time_outs and setting <> '0'") == 0 ]]
 }
 
 check_other_users() {
@@ -55,12 +57,27 @@ check_key() {
   report key opens
 }
 
+check_copied() {
+  local progress
+  progress=$(sql "select shobj_description(oid, 'pg_database') from pg_database where datname = current_database()")
+  if [[ $progress == "awx-operator: copy started" ]] || ! has_column django_migrations name; then
+    refuse SecretMissing "Secret $OLD_SECRET, which old_postgres_configuration_secret names, does not exist, and \
+the old database has not been copied; create it or change the field"
+  fi
+}
+
+# Those that an earlier operator finished.
+note_restores() {
+  local schema
+  schema=$(sql "select nspname from pg_namespace join pg_class on pg_namespace.oid = relnamespace
+    where pg_class.oid = to_regclass('django_migrations')")
+  [[ -z $schema ]] || add_restores "$schema" "$RESTORES"
+}
+
 [[ -z ${SERVER:-} ]] || check_server
 [[ -z ${OWN_PODS+set} ]] || check_other_users
-if [[ -n ${OLD_SECRET:-} ]] && ! has_column django_migrations name; then
-  refuse SecretMissing "Secret $OLD_SECRET, which old_postgres_configuration_secret names, does not exist, and \
-the database is empty; create it or change the field"
-fi
+[[ -z ${OLD_SECRET:-} ]] || check_copied
+[[ -z ${RESTORES:-} ]] || note_restores
 [[ -z ${KEY_SECRET:-} ]] || check_key
 admins=0
 ! has_column auth_user username ||

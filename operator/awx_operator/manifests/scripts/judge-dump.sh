@@ -14,10 +14,11 @@ key_flaw() {
 
 # schema_flaw DUMP SCHEMA. The operator saw a whole schema as it made the Job, which may be long ago.
 schema_flaw() {
-  local last
-  last=$(rows_of "$1" "$2" django_migrations | sed -n 's/.*\t\([0-9-]\{10\} [0-9:.]*[-+][0-9:]*\)$/\1/p' |
-    date -f - +%s | sort -n | tail -n 1)
-  ((${last:-0} <= STARTED)) ||
+  local times is_late
+  times=$(rows_of "$1" "$2" django_migrations | sed -n 's/.*\t\([0-9-]\{10\} [0-9:.]*[-+][0-9:]*\)$/\1/p')
+  is_late=$(sql "select to_timestamp($STARTED + 1) <= any (string_to_array(:'times', E'\n')::timestamptz[])" \
+    --set times="$times")
+  [[ $is_late != t ]] ||
     echo "SchemaIncomplete: a migration ran after it was begun, so its schema may be of no version. Take another"
 }
 

@@ -45,8 +45,7 @@ fi
 found=$(sql "select relnamespace = (select oid from pg_namespace where nspname = :'name') from pg_class
   where oid = to_regclass('django_migrations')" --set name="$SCHEMA")
 [[ $found == t ]] || refuse JobFailed "The dump has AWX in schema $SCHEMA, which is not in the search_path of role $PGUSER"
-earlier=$(restores_into "$ASIDE")
-sql "comment on table django_migrations is :'text'" --set text="Restored by awx-operator: $earlier $RESTORE_MARK"
+add_restores "$ASIDE" "$RESTORE_MARK"
 # Grants come apart, since a role that this server lacks must not fail the restore.
 if pg_restore --list "$dump" | grep -F " 0 0 ACL $SCHEMA " >/scratch/grants; then
   pg_restore "$server" --no-owner --use-list=/scratch/grants "$dump" || echo "Some grants are left out."
