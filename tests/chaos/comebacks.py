@@ -12,9 +12,10 @@ from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.parts import manifest
 from awx_operator.plan.cluster import condition, name_of, secret_values, timestamp
 from awx_operator.plan.schedule import SCHEDULE_LABEL
-from chaos.estate import AWX, SCHEDULED_AT, Estate
+from chaos.estate import AWX, BY_HAND, SCHEDULED_AT, Estate
 from chaos.faults import Injector
 from chaos.mover import Mover
+from chaos.patience import Patience
 from chaos.schedule import Fault
 from chaos.violation import CONVERGENCE, QUEUE, Violation, raise_first
 from support.s3 import BUCKET, KEYS
@@ -37,8 +38,8 @@ _FAULTS = (
     "compact-etcd",
     "answer-500",
 )
-_KEEP_COUNT = 3
-_SCHEDULE, _GOLDEN = "minutely", "golden"
+_KEEP_COUNT = 2
+_SCHEDULE, _GOLDEN = "timed", "golden"
 _SECONDS_AT_REST = 0.4
 
 
@@ -48,6 +49,10 @@ def scenes(seed, kinds=SCENES):
     while True:
         for kind in dice.sample(kinds, len(kinds)):
             yield kind, Fault(dice.choice(_FAULTS), dice.randrange(1000), 0.0, 0.0)
+
+
+def _next_minute():
+    return time.strftime("%M %H * * *", time.gmtime(time.time() + 60))
 
 
 class Comebacks:
@@ -73,7 +78,7 @@ class Comebacks:
         self._restore()
         for _ in range(_KEEP_COUNT):
             self._back_up()
-        spec = {"deployment_name": AWX, "schedule": "* * * * *", "keep_count": _KEEP_COUNT}
+        spec = {"deployment_name": AWX, "schedule": _next_minute(), "keep_count": _KEEP_COUNT}
         self._put(
             manifest("AWXBackupSchedule", _SCHEDULE, spec=spec | {"backup": {"s3": self._backup_spec["s3"]}})
         )
@@ -81,6 +86,7 @@ class Comebacks:
 
     def play(self, kind, fault):
         self._note(kind)
+        self._set_schedule()
         getattr(self, f"_{kind.replace('-', '_')}")()
         self.actions[kind] += 1
         victim = self._injector.inject(fault)
@@ -94,6 +100,18 @@ class Comebacks:
         """Backups still get their turn, and one that came back is pruned with its files."""
         self._back_up()
         self._rest()
+        if not self._home.scheduled:  # the scenes were over within a minute
+            self._set_schedule()
+            self._site.sleep(61 - time.gmtime().tm_sec)
+            self._rest()
+        if not self._home.scheduled:
+            raise Violation(CONVERGENCE, "the schedule has made no backup")
+        self.actions.update({"scheduled backup": self._home.scheduled, "pruned backup": self._home.pruned})
+
+    def _set_schedule(self):
+        """Once for each scene. With a backup in every minute, a busy machine would never come to rest."""
+        self._files[_SCHEDULE]["spec"]["schedule"] = times = _next_minute()
+        self._site.patch("AWXBackupSchedule", _SCHEDULE, {"spec": {"schedule": times}})
 
     def _replace_backups(self):
         self._replace("AWXBackup")
@@ -136,8 +154,8 @@ class Comebacks:
         site = self._site
         with site.sandbox.node.hold_waiting(site.namespace, f"*-{purpose}-*", "", reason="ContainerCreating"):
             begin()
-            if not site.wait_until(lambda: self._has_pod(purpose), self._patience, 0.2):
-                raise next(self._obstacles(), Violation(QUEUE, f"no {purpose} has begun"))
+            if not site.wait_until(lambda: self._has_pod(purpose), 2 * self._patience, 0.2):
+                raise_first([*self._obstacles(), Violation(QUEUE, f"no {purpose} has begun")])
             items = self._snapshot()
             self._mover.lose(site.home)
         site.create_namespace(site.namespace)
@@ -166,7 +184,7 @@ class Comebacks:
         self._site.wait_until(lambda: int(time.time()) > self._last_second and time.gmtime().tm_sec, 3)
         self._last_second = int(time.time())
         when = {SCHEDULED_AT: timestamp(datetime.fromtimestamp(self._last_second, UTC))}
-        name = f"extra{next(self._numbers):03}"
+        name = f"{BY_HAND}{next(self._numbers):03}"
         self._put(manifest("AWXBackup", name, {SCHEDULE_LABEL: _SCHEDULE}, when, spec=self._backup_spec))
 
     def _restore(self):
@@ -181,14 +199,13 @@ class Comebacks:
     def _rest(self):
         """Nothing here starts a run: the operator must get there by itself."""
         site, estates = self._site, [self._home, *self._copies]
-        deadline, resting = time.monotonic() + self._patience, False
+        patience, resting = Patience(self._patience), False
         while True:
             raise_first([loss for estate in estates for loss in estate.lost_folders()])
             obstacles = sorted(self._obstacles(), key=lambda obstacle: obstacle.kind != QUEUE)
             if resting and not obstacles:
                 break
-            if time.monotonic() > deadline:
-                raise_first(obstacles)
+            patience.bear(obstacles)
             resting = not obstacles
             site.sleep(_SECONDS_AT_REST)
         site.relay.heal()
@@ -198,10 +215,10 @@ class Comebacks:
         self._note("at rest")
 
     def _obstacles(self):
-        for estate in (self._home, *self._copies):
-            yield from estate.obstacles()
-        if not self._site.operator.is_idle():
-            yield Violation(CONVERGENCE, "runs do not cease")
+        found = [obstacle for estate in (self._home, *self._copies) for obstacle in estate.obstacles()]
+        if found or self._site.operator.is_idle():
+            return found
+        return [Violation(CONVERGENCE, "runs do not cease")]
 
     def _list_bucket(self):
         """The checksums of the files in each folder."""

@@ -14,6 +14,7 @@ from chaos.mover import RESOURCES
 from chaos.violation import BACKUP, CONVERGENCE, DATA, FINALIZER, QUEUE, REPLAY, SECRET, Violation
 
 AWX = "shop"
+BY_HAND = "extra"  # begins the name of a backup that only has the schedule's label
 DATABASE = Names(AWX).database
 SCHEDULED_AT = "awx.ansible.com/scheduled-at"
 
@@ -40,6 +41,7 @@ class Estate:
         self.excused = set(original.excused) if original else set()
         # Of the copies in the bucket, those that another namespace has made.
         self._inherited = set(self.backups)
+        self.scheduled, self.pruned = 0, 0
 
     def obstacles(self):
         """To being at rest."""
@@ -77,6 +79,7 @@ class Estate:
             if self._has_expired(good):
                 if name not in live:
                     del self.backups[name]
+                    self.pruned += 1
                     if self._checksums(good.folder) or (copy and is_own):
                         yield Violation(FINALIZER, f"{subject} is pruned, and its files are still there")
             elif not condition(live.get(name, {}), "Ready"):
@@ -113,6 +116,7 @@ class Estate:
                 good = Good(folder, copy, self._checksums(folder), scheduled)
                 if "tower.db" in good.checksums:
                     self.backups[name] = good
+                    self.scheduled += bool(scheduled and not name.startswith(BY_HAND))
                 elif not self._has_expired(good):
                     yield Violation(BACKUP, f"{self.tenant.namespace}/{name} is Ready, and has no dump")
 

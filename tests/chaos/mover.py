@@ -21,7 +21,8 @@ def stripped(item):
     bare = copy.deepcopy({key: value for key, value in item.items() if key != "status"})
     bare["metadata"] = {key: value for key, value in bare["metadata"].items() if key in _METADATA_KEPT}
     for field in _ASSIGNED:
-        bare.get("spec", {}).pop(field, None)
+        if bare.get("spec", {}).get(field) not in (None, "None", ["None"]):  # headless stays headless
+            del bare["spec"][field]
     return bare
 
 

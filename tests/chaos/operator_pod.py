@@ -19,7 +19,8 @@ _SECONDS_TO_NOTICE = 3
 
 
 class OperatorPod:
-    def __init__(self, source, folder, log, kubeconfig, namespace, lease_seconds, *, everywhere):
+    def __init__(self, source, folder, log, kubeconfig, namespace, lease_seconds, *, everywhere, hurried):
+        """Unless it is `hurried`, tasks, runs and requests have the shipped deadlines."""
         self.lease_seconds, self.scratch = lease_seconds, folder / "operator-tmp"
         self.scratch.mkdir()
         self.restarts, self.lost_leases, self.frozen = 0, 0, []
@@ -31,8 +32,9 @@ class OperatorPod:
         }
         self._command = [
             *("sh", "-c", 'exec "$@" >>"$0" 2>&1', log),
-            *(sys.executable, "-m", "awx_operator", "run", "--zap-log-level=debug", "--api-timeout=2s"),
-            f"--watches-file={_write_watches(source, folder)}",
+            *(sys.executable, "-m", "awx_operator", "run", "--zap-log-level=debug"),
+            *(["--api-timeout=2s"] if hurried else []),
+            f"--watches-file={_write_watches(source, folder, _DEADLINES if hurried else {})}",
             f"--ansible-roles-path={source / 'roles'}",
             "--graceful-shutdown-timeout=1s",
             *("--leader-elect", "--leader-election-id=awx-operator"),
@@ -119,11 +121,10 @@ class OperatorPod:
                 self.runs.discard(record["job"])
 
 
-def _write_watches(source, folder):
-    """The shipped ones, with short deadlines."""
+def _write_watches(source, folder, deadlines):
     watches = yaml.safe_load((source / "watches.yaml").read_text())
     for watch in watches:
-        watch |= _DEADLINES | {"maxRunnerArtifacts": _ARTIFACTS}
+        watch |= deadlines | {"maxRunnerArtifacts": _ARTIFACTS}
         for content in filter(None, [watch, watch.get("finalizer")]):
             content["playbook"] = str(source / content["playbook"])
         if watch["kind"] == "AWX":

@@ -1,6 +1,5 @@
 """Plays a round on a site, lets it heal, and checks the promises."""
 
-import time
 from collections import Counter
 from functools import partial
 
@@ -10,6 +9,7 @@ from awx_operator.plan.turn import LOADING, STOPPING, SWITCHED, SWITCHING, turn_
 from chaos import convergence, process_tree
 from chaos.backup_ledger import BackupLedger
 from chaos.faults import Injector
+from chaos.patience import Patience
 from chaos.schedule import Action, Cue
 from chaos.secret_ledger import SecretLedger
 from chaos.user import User, has_failed
@@ -79,15 +79,14 @@ class Referee:
         return (not restore or condition(restore, "Ready") or has_failed(restore)) and "over"
 
     def _await_rest(self):
-        deadline, resting = time.monotonic() + self._patience, False
+        patience, resting = Patience(self._patience), False
         while True:
             raise_first([*self._secrets.violations(), *self._backups.violations()])
             self._user.retry_failed_loads(self._injector.disturbed)
             obstacle = next(self._obstacles(), None)
             if resting and not obstacle:
                 return
-            if obstacle and time.monotonic() > deadline:
-                raise obstacle
+            patience.bear([obstacle] if obstacle else [])
             resting = not obstacle
             self._site.sleep(_SECONDS_AT_REST)
 

@@ -71,7 +71,9 @@ def play_comebacks(seed, count, kinds=comebacks.SCENES, *, source=ROOT, patience
     with (
         tempfile.TemporaryDirectory(prefix="chaos-bucket-") as folder,
         running_bucket(Path(folder)) as bucket,
-        Site(evidence.log, source=source, lease_seconds=_LONG_LEASE_SECONDS, home="home") as site,
+        Site(
+            evidence.log, source=source, lease_seconds=_LONG_LEASE_SECONDS, home="home", hurried=False
+        ) as site,
     ):
         story = comebacks.Comebacks(site, bucket, evidence.note, seed, patience)
         violation = _first_violation(play, site, evidence)

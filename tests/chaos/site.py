@@ -20,17 +20,17 @@ from support.postgres import BINARIES, running_server
 
 SIMULATED = """\
 Real: etcd, kube-apiserver, kube-controller-manager, the operator under its Role, PostgreSQL, an S3 server,
-and the scripts of the backup, removal and restore Jobs. Simulated: the node, every AWX and database pod, the
-installer's Jobs, AWX's schema, claims (folders), and the tools that bring objects back."""
+and the scripts that check, back up and restore. Simulated: the node, every AWX and database pod, migration
+and initialisation, AWX's schema, claims (folders), and the tools that bring objects back."""
 
 
 class Site:
     """With `home`, the operator watches every namespace, and the instances have that one to themselves."""
 
-    def __init__(self, log, *, source=ROOT, lease_seconds=5, home=None):
+    def __init__(self, log, *, source=ROOT, lease_seconds=5, home=None, hurried=True):
         self._home_name, self.tenants = home, {}
         self._log, self._source, self._lease_seconds = log, source, lease_seconds
-        self._heal_at = None
+        self._heal_at, self._hurried = None, hurried
 
     def __enter__(self):
         if BINARIES is None:
@@ -63,6 +63,7 @@ class Site:
                 trial.namespace,
                 self._lease_seconds,
                 everywhere=bool(self._home_name),
+                hurried=self._hurried,
             )
             stack.callback(self.operator.close)
             stack.callback(self.relay.heal)

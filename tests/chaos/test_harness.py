@@ -9,7 +9,9 @@ import pytest
 
 from chaos import flatness, schedule
 from chaos.convergence import differences
+from chaos.patience import Patience
 from chaos.planted import LEAK, PLANTS
+from chaos.violation import CONVERGENCE, Violation
 from support.paths import ROOT
 
 
@@ -52,6 +54,16 @@ def test_each_planted_bug_still_applies(plant):
     planted = plant.planted_in((ROOT / plant.file).read_text())
     if plant.file.endswith(".py"):
         compile(planted, plant.file, "exec")
+
+
+@pytest.mark.parametrize(("words", "seconds"), [(["stuck"], 11), (["up", "down"], 51)])
+def test_patience_ends_soon_with_what_stands_still_and_late_with_what_goes_round(words, seconds):
+    now = 0
+    patience = Patience(10, lambda: now)
+    with pytest.raises(Violation):
+        for now in range(100):
+            patience.bear([Violation(CONVERGENCE, words[now % len(words)])])
+    assert now == seconds
 
 
 def test_only_the_servers_defaults_pass_for_what_render_gives():
