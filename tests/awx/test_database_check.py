@@ -141,10 +141,10 @@ def test_a_server_on_which_jobs_would_stay_pending_is_refused(tmp_path, monkeypa
         monkeypatch.setenv(CACHE_VARIABLE, folder)
         Path(folder).chmod(0o755)
         old = stack.enter_context(running_server(tool("postgres").parent))
-        scene = on(old.new_database(), taken_over=False)
+        scene, older = on(old.new_database(), taken_over=False), {"image": "awx", "image_version": "24.6.0"}
         assert "[DatabaseTooOld] The database is PostgreSQL 13" in check(scene, tmp_path)
         assert scene.step("workloads") == []
-        assert "[" not in check(on(old.new_database(), image="awx", image_version="24.6.0"), tmp_path)
+        assert "[" not in check(on(old.new_database(), taken_over=False, **older), tmp_path)
 
 
 def test_a_newcomer_keeps_off_a_database_that_another_awx_is_running_on(server, database, tmp_path):
