@@ -32,7 +32,7 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
-      - name: Install promtool
+      - name: Install promtool and PgBouncer
         if: matrix.target == 'test'
-        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus pgbouncer
       - run: make ${{ matrix.target }}

@@ -12,9 +12,9 @@
       ansible.builtin.meta: end_play
       when: foreign_crds | length > 0
 
-    - name: Undeploy
+    - name: Remove the operator and its CRDs
       ansible.builtin.command:
-        argv: "{{ ['make', 'undeploy'] + make_variables }}"
+        argv: "{{ ['make', 'uninstall', 'DELETE_EVERY_AWX=yes'] + make_variables }}"
         chdir: "{{ project }}"
       register: undeployed
       changed_when: "'deleted' in undeployed.stdout"
