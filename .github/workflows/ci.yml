@@ -32,7 +32,7 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
-      - name: Install promtool and PgBouncer
+      - name: Install promtool, PgBouncer and BusyBox
         if: matrix.target == 'test'
-        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus pgbouncer
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus pgbouncer busybox
       - run: make ${{ matrix.target }}
