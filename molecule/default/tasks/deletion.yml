@@ -6,6 +6,8 @@
 
 - name: Wait until only the claims, and the Secrets that open the database, are left
   vars:
+    # Kept too, where a restore has run.
+    of_restores: before-restore|finished-restores
     kept:
       - persistentvolumeclaim/awx-demo-backup-claim
       - persistentvolumeclaim/postgres-15-awx-demo-postgres-15-0
@@ -20,6 +22,6 @@
     all,configmaps,secrets,persistentvolumeclaims,serviceaccounts,roles,rolebindings
   register: left
   changed_when: false
-  until: left.stdout_lines | select('search', 'awx-demo') | reject('search', 'before-restore') | sort == kept
+  until: left.stdout_lines | select('search', 'awx-demo') | reject('search', of_restores) | sort == kept
   retries: 60
   delay: 3
