@@ -92,8 +92,8 @@ PLANTS = {
     "replay": Plant(
         "a restore that is applied again from its file loads again",
         "operator/awx_operator/plan/restore_ledger.py",
-        '    return _entry(cluster, awx, restore) not in ("", _signature(restore))\n',
-        "    return False\n",
+        "checksum(name_of(restore), ",
+        "checksum(restore['metadata']['uid'], ",
         violation.REPLAY,
         comeback="apply-files-anew",
     ),
