@@ -68,7 +68,9 @@ def step(what):
 class Lab:
     def __init__(self, state):
         self.state = Path(state)
-        self.kubeconfig = self.state / "kubeconfig"
+        # The API server has another port in the node's own network, where `python -m node.lab` runs commands.
+        inner = self.state / "node/kubeconfig"
+        self.kubeconfig = inner if os.environ.get("KUBECONFIG") == str(inner) else self.state / "kubeconfig"
         self.audit_log = self.state / "node/log/audit.log"
 
     def in_network(self, *command):
