@@ -12,7 +12,10 @@ on_old() (
   done
   PGHOST=${PGHOST//[[:space:]]/} PGPORT=${PGPORT//[[:space:]]/}
   unset PGTARGETSESSIONATTRS
-  [[ $PGSSLMODE != verify-* ]] || export PGSSLROOTCERT="$(trusted "$TRUST_BUNDLE")"
+  if [[ $PGSSLMODE == verify-* ]]; then
+    PGSSLROOTCERT=$(trusted "$TRUST_BUNDLE")
+    export PGSSLROOTCERT
+  fi
   "$@"
 )
 mark() { sql "select format('comment on database %I is %L', current_database(), '$1') \gexec"; }

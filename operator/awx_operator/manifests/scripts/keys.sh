@@ -11,7 +11,8 @@ as_bytes() { printf %b "$(printf %s "$1" | sed 's/ /\\x/g')"; }
 digest() { "$1" | cut -d ' ' -f 1 | sed 's/../ &/g'; }
 # padded KEY PAD: an HMAC's key block.
 padded() {
-  local byte bytes=($1)
+  local byte bytes
+  read -ra bytes <<<"$1"
   for ((byte = 0; byte < 64; byte++)); do printf ' %02x' $((0x${bytes[byte]:-0} ^ $2)); done
 }
 
