@@ -69,13 +69,14 @@ class Comebacks:
         self._backup_spec = {"deployment_name": AWX, "s3": s3}
         self.landed, self.missed, self.actions = Counter(), Counter(), Counter()
 
-    def open(self):
-        """An AWX with a finished restore, newer rows, and as many backups as its schedule keeps."""
+    def open(self, kinds):
+        """An AWX, as many backups as its schedule keeps, and a finished restore if a scene is about one."""
         self._put(manifest("Secret", "bucket", stringData=KEYS))
         self._put(manifest("AWX", AWX, spec={}))
         self._put(manifest("AWXBackup", _GOLDEN, spec=self._backup_spec))
         self._rest()
-        self._restore()
+        if {"replace-restore", "apply-files-anew"} & set(kinds):
+            self._restore()
         for _ in range(_KEEP_COUNT):
             self._back_up()
         spec = {"deployment_name": AWX, "schedule": _next_minute(), "keep_count": _KEEP_COUNT}

@@ -62,7 +62,7 @@ def play_comebacks(seed, count, kinds=comebacks.SCENES, *, source=ROOT, patience
         print(f"seed {seed}, comebacks: {name}, at rest after {time.monotonic() - began:.0f} s", flush=True)
 
     def play():
-        timed("the opening", story.open)
+        timed("the opening", story.open, kinds)
         for kind, fault in itertools.islice(comebacks.scenes(seed, kinds), count):
             timed(kind, story.play, kind, fault)
         timed("a last backup", story.close)
