@@ -89,7 +89,7 @@ restores_into() {
     where (nspname, relname) = (:'name', 'django_migrations')" --set name="$1"
 }
 
-# add_restores SCHEMA MARKS: lists that schema's, and these, on the tables in use.
+# add_restores SCHEMA ENTRIES: lists that schema's, and these, on the tables in use.
 add_restores() {
   local marks
   marks=$({ restores_into "$1" && echo "$2"; } | tr ' ' '\n' | sort -u | xargs)
