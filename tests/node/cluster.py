@@ -51,7 +51,7 @@ class Node:
         env["KUBECACHEDIR"] = self.lab.state / "kubectl"
         script = "\n".join(["set -aeu -o pipefail", "{", *blocks, "} >&2", "env"])
         done = subprocess.run(
-            ["bash", "-c", script], env=env | variables, capture_output=True, text=True, timeout=500
+            ["bash", "-c", script], env=env | variables, capture_output=True, text=True, timeout=1200
         )
         assert done.returncode == 0, done.stderr
         return dict(line.split("=", 1) for line in done.stdout.splitlines())

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import pytest
 
 from awx_operator.manifests.parts import manifest
+from node.external_database import LOGIN, ExternalDatabase
 from node.instance import Instance
-from node.lab import STANDIN_NAMES
 from support.awx import Awx, Backup, MeshIngress, documented_example
 from support.deployment import NAMESPACE
 from support.waiting import eventually
@@ -215,51 +215,34 @@ def test_a_migration_that_fails_and_then_hangs_and_a_crash_loop(node, witness, d
 
 
 def test_an_external_database_before_and_after_ready(node, witness, demo):
-    explains, server = witness.explains, Instance(node, "server")
-    login = {"host": "server", "port": "5432", "database": "awx", "username": "awx", "password": "right-one"}
-    variables = {"USER": "awx", "DATABASE": "awx", "PASSWORD": login["password"]}
-    container = {
-        "name": "postgres",
-        "image": STANDIN_NAMES["postgres"],
-        "imagePullPolicy": "Never",
-        "env": [{"name": f"POSTGRESQL_{key}", "value": value} for key, value in variables.items()],
-        "volumeMounts": [{"name": "data", "mountPath": "/var/lib/pgsql/data"}],
-    }
-    pod = {"containers": [container], "volumes": [{"name": "data", "emptyDir": {}}]}
-    node.client.create(manifest("Pod", server.database_pod, {"app": "server"}, spec=pod), NAMESPACE)
-    service = {"selector": {"app": "server"}, "ports": [{"port": 5432}]}
-    node.client.create(manifest("Service", "server", spec=service), NAMESPACE)
-    eventually(lambda: server.sql("select 1"), timeout=90, interval=1)
+    explains, server = witness.explains, ExternalDatabase(node)
 
     for wrong, words in [
         ({"host": "nowhere.awx.svc.cluster.local"}, "Name or service not known"),
         ({"password": "wrong-one"}, "password authentication failed"),
         ({"database": "absent"}, "does not exist"),
     ]:
-        demo.put_secret("db", login | wrong)
+        demo.put_secret("db", LOGIN | wrong)
         if not demo.names("AWX"):
             demo.create(postgres_configuration_secret="db")
         explains(demo, "DatabaseUnreachable", words, once=witness.pod("awx-demo-migration", words))
-    demo.put_secret("db", login)
+    demo.put_secret("db", LOGIN)
     demo.wait_until_ready(420)
-
-    def administer(statement):
-        server.kubectl("exec", server.database_pod, "--", "psql", "-c", statement)
 
     def task_has_restarted():
         (task,) = node.pods("app.kubernetes.io/name=awx-demo-task")
         return any(status["restartCount"] for status in task["status"]["containerStatuses"])
 
-    administer("alter database awx allow_connections false")
-    administer("select pg_terminate_backend(pid) from pg_stat_activity where datname = 'awx'")
+    server.administer("alter database awx allow_connections false")
+    server.administer("select pg_terminate_backend(pid) from pg_stat_activity where datname = 'awx'")
     explains(demo, "DatabaseUnreachable", "not currently accepting connections", once=task_has_restarted)
-    administer("alter database awx allow_connections true")
+    server.administer("alter database awx allow_connections true")
     demo.wait_until_ready(420)
 
-    demo.put_secret("db", login | {"password": "rotated-too-early"})
+    demo.put_secret("db", LOGIN | {"password": "rotated-too-early"})
     known = witness.pod("awx-demo-task", "CrashLoopBackOff")
     explains(demo, "DatabaseUnreachable", "init-database", "password authentication failed", once=known)
-    demo.put_secret("db", login)
+    demo.put_secret("db", LOGIN)
     demo.wait_until_ready(420)
 
 

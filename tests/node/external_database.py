@@ -1,0 +1,39 @@
+"""A PostgreSQL that the operator does not manage."""
+
+from awx_operator.manifests.parts import manifest, mount, variables
+from node.instance import Instance
+from node.lab import STANDIN_NAMES
+from support.waiting import eventually
+
+LOGIN = {"host": "server", "port": "5432", "database": "awx", "username": "awx", "password": "right-one"}
+
+
+class ExternalDatabase(Instance):
+    def __init__(self, node):
+        super().__init__(node, LOGIN["host"])
+        container = {
+            "name": "postgres",
+            "image": STANDIN_NAMES["postgres"],
+            "imagePullPolicy": "Never",
+            "env": variables(
+                POSTGRESQL_USER=LOGIN["username"],
+                POSTGRESQL_DATABASE=LOGIN["database"],
+                POSTGRESQL_PASSWORD=LOGIN["password"],
+            ),
+            "volumeMounts": [mount("data", "/var/lib/pgsql/data")],
+        }
+        pod = {"containers": [container], "volumes": [{"name": "data", "emptyDir": {}}]}
+        node.client.create(manifest("Pod", self.database_pod, {"app": self.name}, spec=pod), self.namespace)
+        service = {"selector": {"app": self.name}, "ports": [{"port": 5432}]}
+        node.client.create(manifest("Service", self.name, spec=service), self.namespace)
+        eventually(lambda: self.in_pod("/usr/libexec/check-container") or True, timeout=90, interval=1)
+
+    def in_pod(self, *command):
+        return self.kubectl("exec", self.database_pod, "--", *command)
+
+    def administer(self, statement):
+        self.in_pod("psql", "-c", statement)
+
+    def load(self, dump):
+        self.kubectl("cp", dump, f"{self.database_pod}:/tmp/dump")
+        self.in_pod("pg_restore", "-U", LOGIN["username"], "-d", LOGIN["database"], "/tmp/dump")

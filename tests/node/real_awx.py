@@ -1,0 +1,151 @@
+"""A real AWX, used through its API as its admin would."""
+
+import base64
+import io
+import json
+import os
+import subprocess
+import tarfile
+
+import pytest
+
+from awx_operator.manifests.parts import manifest, shell, variables
+from node.instance import Instance
+from node.lab import STANDIN_NAMES
+from support.waiting import eventually
+
+AWX_IMAGE = os.environ.get("AWX_IMAGE", "")
+needs_real_awx = pytest.mark.skipif(not AWX_IMAGE, reason="AWX_IMAGE does not name a real AWX on the node")
+
+TEMPLATE = "digest"
+PLAYBOOK = """\
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - debug:
+        msg: The digest is {{ lookup('env', 'TOKEN') | hash('sha256') }}.
+"""
+SERVE_PLAYBOOK = """set -e
+git init --quiet /tmp/plays && cd /tmp/plays
+printenv PLAYBOOK >digest.yml
+git add . && git -c user.name=test -c user.email=test@example.org commit --quiet --message Play
+exec git daemon --export-all --base-path=/tmp"""
+
+
+def serve_playbook(node):
+    """The address of a git repository that outlives AWX's namespace."""
+    node.kubectl("create", "namespace", "git")
+    eventually(lambda: node.kubectl("get", "serviceaccount", "default", namespace="git"))
+    container = {
+        "name": "git",
+        "image": STANDIN_NAMES["ee"],
+        "args": shell(SERVE_PLAYBOOK),
+        "env": variables(PLAYBOOK=PLAYBOOK),
+    }
+    pod = {"containers": [container], "terminationGracePeriodSeconds": 0}
+    node.client.create(manifest("Pod", "git", {"app": "git"}, spec=pod), "git")
+    service = {"selector": {"app": "git"}, "ports": [{"port": 9418}]}
+    node.client.create(manifest("Service", "git", spec=service), "git")
+    return "git://git.git.svc/plays"
+
+
+class RealAwx(Instance):
+    def apply(self, **spec):
+        image, _, version = AWX_IMAGE.rpartition(":")
+        return super().apply(image=image, image_version=version, **spec)
+
+    def wait_until_ready(self, timeout=1500):
+        return super().wait_until_ready(timeout)
+
+    def request(self, method, path, body=None):
+        """The answer's bytes. The password goes to curl on its standard input."""
+        basic = base64.b64encode(f"admin:{self.secret('admin-password')['password']}".encode()).decode()
+        options = {"url": self.url(f"/api/v2/{path}"), "request": method, "max-time": 60}
+        lines = [*options.items(), ("header", f"Authorization: Basic {basic}")]
+        if body is not None:
+            lines.append(("json", json.dumps(body)))
+        done = subprocess.run(
+            self.node.lab.in_network("curl", "--silent", "--fail-with-body", "--config", "-"),
+            input="\n".join(f"{name} = {json.dumps(value)}" for name, value in lines).encode(),
+            capture_output=True,
+        )
+        assert done.returncode == 0, f"{method} {path}: curl exited {done.returncode}: {done.stdout[:2000]}"
+        return done.stdout
+
+    def read(self, path):
+        return eventually(lambda: json.loads(self.request("GET", path)), timeout=120, interval=2)
+
+    def create(self, path, **fields):
+        return json.loads(self.request("POST", f"{path}/", fields))["id"]
+
+    def id_of(self, path, **fields):
+        query = "&".join(f"{name}={value}" for name, value in fields.items())
+        (found,) = self.read(f"{path}/?{query}")["results"]
+        return found["id"]
+
+    def wait_for_capacity(self):
+        """Until then the API fails requests that queue work."""
+
+        def task_pods_are_ready():
+            ready = self.read("instances/?node_type=control&node_state=ready&capacity__gt=0")["results"]
+            pods = self.node.pods(f"app.kubernetes.io/name={self.name}-task", self.namespace)
+            assert {pod["metadata"]["name"] for pod in pods} == {one["hostname"] for one in ready}
+            return ready
+
+        eventually(task_pods_are_ready, timeout=400, interval=3)
+        return self
+
+    def add_template(self, repository, token):
+        """A job template whose playbook prints the digest of a credential's secret."""
+        named = {"name": TEMPLATE, "organization": self.id_of("organizations", name="Default")}
+        kind = self.create(
+            "credential_types",
+            name=TEMPLATE,
+            kind="cloud",
+            inputs={"fields": [{"id": "token", "label": "Token", "secret": True}]},
+            injectors={"env": {"TOKEN": "{{ token }}"}},
+        )
+        credential = self.create("credentials", credential_type=kind, inputs={"token": token}, **named)
+        project = self.create("projects", scm_type="git", scm_url=repository, **named)
+        self.wait_for_success(f"project_updates/{self.id_of('project_updates', project=project)}")
+        template = self.create(
+            "job_templates",
+            name=TEMPLATE,
+            project=project,
+            playbook="digest.yml",
+            inventory=self.create("inventories", **named),
+            # AWX's own choice is tagged `latest`, which the lab would have to pull.
+            execution_environment=self.id_of(
+                "execution_environments", image=STANDIN_NAMES["ee"], managed=False
+            ),
+        )
+        self.request("POST", f"job_templates/{template}/credentials/", {"id": credential})
+
+    def set_token(self, token):
+        credential = self.id_of("credentials", name=TEMPLATE)
+        self.request("PATCH", f"credentials/{credential}/", {"inputs": {"token": token}})
+
+    def launch(self):
+        """The job's path."""
+        template = self.id_of("job_templates", name=TEMPLATE)
+        return f"jobs/{self.create(f'job_templates/{template}/launch')}"
+
+    def wait_for_success(self, job, timeout=400):
+        """Its output."""
+
+        def ended():
+            found = self.read(f"{job}/")
+            assert found["finished"] and found["event_processing_finished"], found["status"]
+            return found
+
+        found = eventually(ended, timeout, interval=3)
+        output = self.request("GET", f"{job}/stdout/?format=txt").decode()
+        assert found["status"] == "successful", (found["job_explanation"], found["result_traceback"], output)
+        return output
+
+    def install_bundle(self, instance):
+        """Its files, by their paths below the top folder."""
+        with tarfile.open(
+            fileobj=io.BytesIO(self.request("GET", f"instances/{instance}/install_bundle/"))
+        ) as tar:
+            return {file.name.partition("/")[2]: tar.extractfile(file).read().decode() for file in tar}
