@@ -79,7 +79,7 @@ def test_jobs_run_on_a_server_with_idle_time_outs_and_after_a_change_of_key(node
     regenerate = "TOWER_SECRET_KEY=$(cat) awx-manage regenerate_secret_key --use-custom-key >/dev/null"
     awx.kubectl("exec", "-i", f"deployment/{awx.name}-task", "--", "sh", "-c", regenerate, stdin=key)
     awx.wait_until_ready(600)
-    assert resource.rolled_since(before) == set(before)
+    assert resource.rolled_since(before) == {f"{awx.name}-web", f"{awx.name}-task"}
     assert_a_job_gets(awx, token)
     awx.backup("new-key").wait_until_ready(300)
 
