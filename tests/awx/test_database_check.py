@@ -10,10 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from awx_operator.archive.restore_ledger import fingerprint
+from awx_operator.core.objects import manifest, secret_values
 from awx_operator.manifests.inputs import Secret
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan.cluster import secret_values
-from awx_operator.plan.restore_ledger import fingerprint
 from kube_sandbox.tools import CACHE_VARIABLE, tool
 from support.awx_containers import Pod
 from support.awx_scene import Scene

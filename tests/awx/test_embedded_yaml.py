@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kubernetes.client import models
 
-from awx_operator.findings import Stalled
+from awx_operator.core.findings import Stalled
 from awx_operator.spec import embedded_yaml
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.crd import KINDS, field_schemas

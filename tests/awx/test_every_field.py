@@ -8,10 +8,10 @@ import json
 
 import pytest
 
-from awx_operator.findings import Stalled
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan.installer import Installer
-from awx_operator.plan.mesh_ingress import MeshIngress
+from awx_operator.controllers.awx.installer import Installer
+from awx_operator.controllers.mesh_ingress.steps import MeshIngress
+from awx_operator.core.findings import Stalled
+from awx_operator.core.objects import manifest
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.base import Inert
 from awx_operator.spec.crd import field_schemas

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awx_operator.findings import Stalled
+from awx_operator.core.findings import Stalled
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import BackupSpec, RestoreSpec
 from awx_operator.spec.base import Inert

@@ -2,7 +2,7 @@
 
 import pytest
 
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from support.awx import EXTERNAL_DATABASE, PATIENCE, Awx, MeshIngress, writes
 from support.waiting import eventually
 

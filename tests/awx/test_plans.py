@@ -5,10 +5,10 @@ from contextlib import nullcontext
 
 import pytest
 
-from awx_operator.findings import Stalled
+from awx_operator.core.findings import Stalled
+from awx_operator.core.objects import manifest
 from awx_operator.manifests.deployments import Deployments
 from awx_operator.manifests.older_postgres import OlderPostgres
-from awx_operator.manifests.parts import manifest
 from support.awx_offline import MANAGED, inputs, instance
 from support.awx_scene import CLAIM, READY, Scene
 

@@ -7,7 +7,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awx_operator.findings import Stalled
+from awx_operator.core.findings import Stalled
 from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import BackupSpec

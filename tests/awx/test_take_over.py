@@ -2,7 +2,7 @@
 
 import pytest
 
-from awx_operator.plan.diagnosis import is_rolled_out
+from awx_operator.diagnosis.workloads import is_rolled_out
 from support.awx import OPERATOR, Awx, writes
 from support.awx_cases import UPSTREAM_MANAGER, replay
 from support.waiting import eventually

@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from awx_operator.findings import waiting
-from awx_operator.manifests.parts import claim_volume, manifest
-from awx_operator.plan.diagnosis import Diagnosis
-from awx_operator.plan.evidence import telling_line
+from awx_operator.core.findings import waiting
+from awx_operator.core.objects import manifest
+from awx_operator.diagnosis.evidence import telling_line
+from awx_operator.diagnosis.workloads import Diagnosis
+from awx_operator.manifests.parts import claim_volume
 from support.awx_offline import Observed
 
 LOST = 'django.db.utils.OperationalError: connection failed: server at "db" failed: Connection refused'

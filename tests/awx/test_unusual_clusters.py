@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from kube_sandbox import Sandbox, load_objects
 from kube_sandbox.process import OperatorProcess
 from support.awx import CRDS, OPERATOR, Awx, Backup

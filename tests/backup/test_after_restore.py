@@ -2,10 +2,10 @@
 
 import pytest
 
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan.backup import Backup
-from awx_operator.plan.state import State
-from awx_operator.plan.turn import RESTORED_ANNOTATION
+from awx_operator.controllers.backup.making import Backup
+from awx_operator.core.objects import manifest
+from awx_operator.instance.lock import RESTORED_ANNOTATION
+from awx_operator.instance.state import State
 from awx_operator.spec.environment import Environment
 from support.awx_offline import Observed, instance
 from support.awx_scene import Scene

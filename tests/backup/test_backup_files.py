@@ -10,9 +10,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from awx_operator.findings import Stalled
+from awx_operator.archive.snapshot import references
+from awx_operator.core.findings import Stalled
 from awx_operator.manifests.backup_files import Manifest, Saved, Snapshot
-from awx_operator.plan.snapshot import references
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import folder_path
 from support.awx_offline import parse

@@ -5,9 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ansible_operator.controller.triggers import PAUSE_ANNOTATION
+from awx_operator.core.objects import manifest, secret_values, timestamp
 from awx_operator.manifests.backup_files import Snapshot
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan.cluster import secret_values, timestamp
 from kube_sandbox.process import OperatorProcess
 from support.awx import CRDS, OPERATOR, Awx, Backup, Restore, Schedule, writes
 from support.awx_cases import UPSTREAM_MANAGER

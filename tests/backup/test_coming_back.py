@@ -8,11 +8,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan.backup import Backup
-from awx_operator.plan.backup_removal import BackupRemoval
-from awx_operator.plan.cluster import timestamp
-from awx_operator.plan.schedule import SCHEDULE_LABEL, Schedule
+from awx_operator.controllers.backup.making import Backup
+from awx_operator.controllers.backup.removal import BackupRemoval
+from awx_operator.controllers.schedule import SCHEDULE_LABEL, Schedule
+from awx_operator.core.objects import manifest, timestamp
 from awx_operator.spec.environment import Environment
 from support.awx_containers import Pod
 from support.awx_offline import Observed, secret

@@ -7,7 +7,7 @@ import time
 import pytest
 import yaml
 
-from awx_operator.findings import Stalled
+from awx_operator.core.findings import Stalled
 from awx_operator.spec.backup import BackupSpec
 from support.awx_offline import parse
 from support.backups import FIXTURE, FOLDER, Operation, refusal, succeeded

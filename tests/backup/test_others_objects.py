@@ -2,11 +2,11 @@
 
 import pytest
 
-from awx_operator.findings import Stalled
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan import restore_ledger
-from awx_operator.plan.backup import Backup
-from awx_operator.plan.restore import Restore
+from awx_operator.archive import restore_ledger
+from awx_operator.controllers.backup.making import Backup
+from awx_operator.controllers.restore.loading import Restore
+from awx_operator.core.findings import Stalled
+from awx_operator.core.objects import manifest
 from awx_operator.spec.environment import Environment
 from support.awx_offline import Observed
 from support.awx_scene import Scene

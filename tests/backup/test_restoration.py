@@ -4,15 +4,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from awx_operator.findings import Stalled
+from awx_operator.archive.restoration import Restoration
+from awx_operator.archive.restore_checks import check_database_is_own, check_room
+from awx_operator.core.findings import Stalled
+from awx_operator.core.objects import manifest, secret_values
+from awx_operator.instance.lock import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Turn
 from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
-from awx_operator.manifests.parts import manifest, secret
-from awx_operator.plan.cluster import secret_values
-from awx_operator.plan.restoration import Restoration
-from awx_operator.plan.restore_checks import check_database_is_own, check_room
-from awx_operator.plan.turn import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Turn
+from awx_operator.manifests.parts import secret
 from support.awx import EXTERNAL_DATABASE
 from support.awx_offline import Observed, instance
 from support.awx_scene import Scene

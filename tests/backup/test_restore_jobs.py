@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from awx_operator.findings import Stalled
+from awx_operator.archive.restore_checks import check_key
+from awx_operator.core.findings import Stalled
 from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.operation_jobs import Loading
-from awx_operator.plan.restore_checks import check_key
 from support.awx_containers import Pod, write_program
 from support.awx_offline import secret
 from support.backups import CATALOG, DATA, FIXTURE, FOLDER, Operation, refusal, succeeded

@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awx_operator.findings import Stalled
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan.cluster import timestamp
-from awx_operator.plan.schedule import SCHEDULE_LABEL, Schedule
+from awx_operator.controllers.schedule import SCHEDULE_LABEL, Schedule
+from awx_operator.core.findings import Stalled
+from awx_operator.core.objects import manifest, timestamp
 from awx_operator.spec.schedule import ScheduleSpec
 from support.awx_offline import Observed, parse
 

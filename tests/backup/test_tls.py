@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from awx_operator.diagnosis.evidence import DATABASE_ERROR, telling_line
 from awx_operator.manifests.operation_jobs import Loading
-from awx_operator.plan.evidence import DATABASE_ERROR, telling_line
 from support.awx_containers import Pod
 from support.awx_offline import inputs, instance
 from support.backups import DATA, Operation

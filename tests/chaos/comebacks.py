@@ -8,10 +8,9 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from pathlib import PurePath
 
+from awx_operator.controllers.schedule import SCHEDULE_LABEL
+from awx_operator.core.objects import condition, manifest, name_of, secret_values, timestamp
 from awx_operator.manifests.inputs import Secret
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan.cluster import condition, name_of, secret_values, timestamp
-from awx_operator.plan.schedule import SCHEDULE_LABEL
 from chaos.estate import AWX, BY_HAND, SCHEDULED_AT, Estate
 from chaos.faults import Injector
 from chaos.mover import Mover

@@ -4,8 +4,8 @@ from awx_operator.cli.preview import offline
 from awx_operator.cli.preview.rehearsal import rehearse
 from awx_operator.cli.preview.selection import playable
 from awx_operator.cli.preview.stage import Stage, key_of
-from awx_operator.plan.cluster import condition, is_finished, is_terminating, name_of, owned_by
-from awx_operator.plan.diagnosis import is_rolled_out
+from awx_operator.core.objects import condition, is_finished, is_terminating, name_of, owned_by
+from awx_operator.diagnosis.workloads import is_rolled_out
 from awx_operator.spec.environment import Environment
 from chaos.violation import CONVERGENCE, FINALIZER, Violation
 

@@ -4,10 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from awx_operator.archive.record import is_good
+from awx_operator.controllers.schedule import SCHEDULE_LABEL
+from awx_operator.core.objects import annotation, condition, is_terminating, label, name_of
 from awx_operator.manifests.names import Names
-from awx_operator.plan.backup_record import is_good
-from awx_operator.plan.cluster import annotation, condition, is_terminating, label, name_of
-from awx_operator.plan.schedule import SCHEDULE_LABEL
 from chaos.convergence import why
 from chaos.databases import rows_in_dump
 from chaos.mover import RESOURCES

@@ -12,7 +12,7 @@ from awx_operator.manifests.database_check import CHECK
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.jobs import PURPOSE_LABEL, SETTLING
 from awx_operator.manifests.operation_jobs import OFFER_CONTAINER
-from awx_operator.plan.operation import secret_values
+from awx_operator.workflow.operation import secret_values
 from kube_sandbox.errors import ApiError
 from kube_sandbox.pod_status import Exited, Running, Waiting
 from kube_sandbox.tools import tool

@@ -3,7 +3,7 @@
 import copy
 from contextlib import contextmanager
 
-from awx_operator.plan.cluster import is_terminating, name_of
+from awx_operator.core.objects import is_terminating, name_of
 from chaos.violation import FINALIZER, Violation
 from kube_sandbox.errors import ApiError
 

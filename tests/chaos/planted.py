@@ -34,7 +34,7 @@ class Plant:
 PLANTS = {
     "secret": Plant(
         "an instance that has lost its state gets a new websocket secret",
-        "operator/awx_operator/plan/secrets.py",
+        "operator/awx_operator/instance/secrets.py",
         "        for name, generate in self._absent.items():\n",
         "        if not self._stored and not self._absent:\n"
         "            fresh = {'secret': base64.b64encode(keys.password()).decode()}\n"
@@ -55,7 +55,7 @@ PLANTS = {
     ),
     "finalizer": Plant(
         "a deleted backup waits for ever",
-        "operator/awx_operator/plan/backup_removal.py",
+        "operator/awx_operator/controllers/backup/removal.py",
         "            return self._files_kept()\n",
         "            return [waiting('Removing', 'The files are being deleted')]\n",
         violation.FINALIZER,
@@ -73,7 +73,7 @@ PLANTS = {
     ),
     "drift": Plant(
         "the Service is made only before the first migration",
-        "operator/awx_operator/plan/installer.py",
+        "operator/awx_operator/controllers/awx/installer.py",
         "            apply(network.service(instance)),\n",
         "            *([] if self._awx.state.migrated else [apply(network.service(instance))]),\n",
         violation.CONVERGENCE,
@@ -91,7 +91,7 @@ PLANTS = {
     ),
     "replay": Plant(
         "a restore that is applied again from its file loads again",
-        "operator/awx_operator/plan/restore_ledger.py",
+        "operator/awx_operator/archive/restore_ledger.py",
         "checksum(name_of(restore), ",
         "checksum(restore['metadata']['uid'], ",
         violation.REPLAY,
@@ -99,7 +99,7 @@ PLANTS = {
     ),
     "queue": Plant(
         "a turn that came back without its holder is kept",
-        "operator/awx_operator/plan/turn.py",
+        "operator/awx_operator/instance/lock.py",
         "        return [] if self.phase or self.live_holder(cluster) else [self.end()]\n",
         "        return []\n",
         violation.QUEUE,
@@ -107,7 +107,7 @@ PLANTS = {
     ),
     "bucket": Plant(
         "a copied namespace prunes the original's copies in the bucket",
-        "operator/awx_operator/plan/backup_removal.py",
+        "operator/awx_operator/controllers/backup/removal.py",
         "        return self._provenance.is_at_home or bool(self._provenance.successor_since)\n",
         "        return True\n",
         violation.BACKUP,
@@ -115,7 +115,7 @@ PLANTS = {
     ),
     "folder": Plant(
         "a backup that came back is pruned without its folder",
-        "operator/awx_operator/plan/backup_removal.py",
+        "operator/awx_operator/controllers/backup/removal.py",
         "uid=record.uid or self._uid,",
         "uid=self._uid,",
         violation.FINALIZER,

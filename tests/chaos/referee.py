@@ -3,9 +3,9 @@
 from collections import Counter
 from functools import partial
 
+from awx_operator.core.objects import condition
+from awx_operator.instance.lock import LOADING, STOPPING, SWITCHED, SWITCHING, turn_name
 from awx_operator.manifests.names import Names
-from awx_operator.plan.cluster import condition
-from awx_operator.plan.turn import LOADING, STOPPING, SWITCHED, SWITCHING, turn_name
 from chaos import convergence, process_tree
 from chaos.backup_ledger import BackupLedger
 from chaos.faults import Injector

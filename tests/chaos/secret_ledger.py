@@ -4,8 +4,8 @@ import threading
 
 import urllib3
 
+from awx_operator.core.objects import name_of
 from awx_operator.manifests.names import Names
-from awx_operator.plan.cluster import name_of
 from chaos.violation import SECRET, Violation
 from kube_sandbox.errors import ApiError
 

@@ -1,6 +1,6 @@
 """A namespace, with the simulated volumes of its claims and databases."""
 
-from awx_operator.manifests.parts import API_VERSIONS
+from awx_operator.core.objects import API_VERSIONS
 from chaos.databases import Databases
 
 

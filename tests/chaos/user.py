@@ -4,9 +4,8 @@ import json
 import shutil
 from dataclasses import dataclass
 
+from awx_operator.core.objects import annotation, manifest, name_of
 from awx_operator.manifests.names import Names
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan.cluster import annotation, name_of
 
 
 @dataclass

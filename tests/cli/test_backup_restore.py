@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from awx_operator.cli.operations.progress import percentage
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from support.waiting import eventually
 
 VERSION = "awx.ansible.com/v1beta1"

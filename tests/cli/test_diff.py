@@ -4,7 +4,7 @@ import pytest
 
 from awx_operator.cli.live.api import USER_AGENT
 from awx_operator.cli.preview.take_over import after_take_over
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from support.awx_cases import replay
 
 

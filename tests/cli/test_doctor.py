@@ -6,7 +6,7 @@ import tarfile
 import pytest
 import yaml
 
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from kube_sandbox.node import NAME as NODE
 from support.awx_cases import replay
 from support.paths import ROOT

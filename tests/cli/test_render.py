@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from awx_operator.cli.masking import Masker
 from awx_operator.cli.preview.role import PLANS, tasks
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from support.awx import EXTERNAL_DATABASE
 
 

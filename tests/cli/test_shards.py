@@ -5,7 +5,7 @@ import tarfile
 import pytest
 import yaml
 
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from support.paths import ROOT
 from support.waiting import eventually
 

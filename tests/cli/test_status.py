@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from awx_operator.cli.health.run_log import NoRun, last_run
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from support.awx_cases import replay
 from support.waiting import eventually
 

@@ -6,7 +6,7 @@ import yaml
 from awx_operator.cli.masking import Masker
 from awx_operator.cli.preview.differences import difference
 from awx_operator.cli.preview.stage import Effect
-from awx_operator.plan.diagnosis import is_rolled_out
+from awx_operator.diagnosis.workloads import is_rolled_out
 from support.awx import OPERATOR, Awx
 from support.awx_cases import replay
 from support.waiting import eventually

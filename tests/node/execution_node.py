@@ -5,9 +5,10 @@ The lab has no ingress controller. A Service on port 443, which passes TLS throu
 
 import yaml
 
+from awx_operator.core.objects import manifest
 from awx_operator.manifests import receptor
 from awx_operator.manifests.names import Names
-from awx_operator.manifests.parts import manifest, mount, secret_volume, shell, variables
+from awx_operator.manifests.parts import mount, secret_volume, shell, variables
 from node.lab import STANDIN_NAMES
 
 NAME = "outpost"

@@ -1,6 +1,7 @@
 """A PostgreSQL that the operator does not manage."""
 
-from awx_operator.manifests.parts import manifest, mount, variables
+from awx_operator.core.objects import manifest
+from awx_operator.manifests.parts import mount, variables
 from node.instance import Instance
 from node.lab import STANDIN_NAMES
 from support.waiting import eventually

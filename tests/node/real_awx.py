@@ -9,7 +9,8 @@ import tarfile
 
 import pytest
 
-from awx_operator.manifests.parts import manifest, shell, variables
+from awx_operator.core.objects import manifest
+from awx_operator.manifests.parts import shell, variables
 from node.instance import Instance
 from node.lab import STANDIN_NAMES
 from support.waiting import eventually

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from node.external_database import LOGIN, ExternalDatabase
 from node.instance import Instance
 from support.awx import Awx, Backup, MeshIngress, documented_example

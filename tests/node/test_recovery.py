@@ -2,7 +2,8 @@
 
 import pytest
 
-from awx_operator.manifests.parts import manifest, variables
+from awx_operator.core.objects import manifest
+from awx_operator.manifests.parts import variables
 from node.instance import Instance
 from support.awx import Awx, Backup, Schedule, documented_example
 from support.s3 import BUCKET, KEYS, Bucket, identities, server_arguments

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from node.instance import Instance
 from node.lab import LAB
 from node.volumes import make_claim, shell_on

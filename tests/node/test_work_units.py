@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from awx_operator.manifests.parts import manifest
+from awx_operator.core.objects import manifest
 from node import execution_node
 from node.lab import STANDIN_NAMES
 from support.awx import MeshIngress

@@ -3,7 +3,8 @@
 import subprocess
 from contextlib import contextmanager
 
-from awx_operator.manifests.parts import claim_volume, manifest, mount
+from awx_operator.core.objects import manifest
+from awx_operator.manifests.parts import claim_volume, mount
 from kube_sandbox.tools import tool
 from node.lab import STANDIN_NAMES
 from support.deployment import NAMESPACE

@@ -7,7 +7,7 @@ import time
 
 import yaml
 
-from awx_operator.manifests.parts import API_VERSIONS
+from awx_operator.core.objects import API_VERSIONS
 from support.paths import ROOT
 from support.waiting import eventually
 

@@ -1,10 +1,11 @@
 """An installer's plan over objects that a test lays out, with no cluster."""
 
+from awx_operator.controllers.awx.installer import Installer
+from awx_operator.core.objects import manifest
 from awx_operator.manifests import postgres
 from awx_operator.manifests.claims import database_claim_spec
 from awx_operator.manifests.deployments import Deployments
-from awx_operator.manifests.parts import manifest, secret
-from awx_operator.plan.installer import Installer
+from awx_operator.manifests.parts import secret
 from awx_operator.spec.environment import Environment
 from support.awx_offline import MANAGED, Observed, inputs, instance
 

@@ -5,10 +5,10 @@ import uuid
 
 import yaml
 
+from awx_operator.archive.restore_checks import DumpFacts
 from awx_operator.manifests.backup_files import CORE_ENTRIES, Manifest, Saved, Snapshot
 from awx_operator.manifests.operation_jobs import Loading, OperationJobs, Place
 from awx_operator.manifests.parts import secret as secret_manifest
-from awx_operator.plan.restore_checks import DumpFacts
 from awx_operator.spec.backup import S3, BackupSpec
 from support.awx_containers import Pod
 from support.awx_offline import MANAGED, inputs, instance, parse, secret

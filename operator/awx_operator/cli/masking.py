@@ -12,9 +12,9 @@ from functools import cache
 from typing import Any
 
 from ansible_operator.telemetry.redaction import MASK, Redactor
+from awx_operator.core.objects import Object
 from awx_operator.manifests.settings import settings_file
 from awx_operator.spec.awx import AWXSpec
-from awx_operator.spec.base import Object
 from awx_operator.spec.embedded_yaml import object_list
 
 _CONFIDENTIAL = re.compile(r"PASS|PWD|SECRET|KEY|TOKEN|CRED|CONNINFO|DSN|PIN\b", re.IGNORECASE)

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Self, TypeVar
 import yaml
 from pydantic import AfterValidator, ValidationError
 
-from awx_operator.findings import Stalled
-from awx_operator.manifests.parts import present
-from awx_operator.spec.base import Model, Object
+from awx_operator.core.findings import Stalled
+from awx_operator.core.objects import Object, present
+from awx_operator.spec.base import Model
 from awx_operator.spec.embedded_yaml import check_expanded_size
 from awx_operator.spec.values import ObjectName
 

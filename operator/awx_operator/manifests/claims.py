@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 
+from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.instance import Instance
-from awx_operator.manifests.parts import manifest, present
 from awx_operator.spec.backup import BackupOptions
-from awx_operator.spec.base import Object
 
 
 def _claim_spec(access_mode: str, size: str, storage_class: str | None, limit: str = "") -> Object:

@@ -4,13 +4,13 @@ from importlib.resources import files
 
 import jinja2
 
+from awx_operator.core.objects import Object, manifest
 from awx_operator.manifests import receptor
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import Instance
-from awx_operator.manifests.parts import SCRIPTS, manifest, secret
+from awx_operator.manifests.parts import SCRIPTS, secret
 from awx_operator.manifests.settings import HTTP_PORT, HTTPS_PORT, credential_files, settings_file
 from awx_operator.spec.awx import AWXSpec
-from awx_operator.spec.base import Object
 
 _JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
 # Compiled at import, so that runs forked from the warm parent do not pay for it.

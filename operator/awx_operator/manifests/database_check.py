@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from awx_operator.core.objects import Object
 from awx_operator.manifests.jobs import SCRATCH, Jobs, script_command
 from awx_operator.manifests.parts import empty_volume, mount, secret_volume, variables
-from awx_operator.spec.base import Object
 
 CHECK = "check-database"
 

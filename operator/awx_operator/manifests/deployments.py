@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests import receptor
 from awx_operator.manifests.configuration import DRAIN_SCRIPTS, config_files
 from awx_operator.manifests.inputs import Secret
@@ -15,9 +16,7 @@ from awx_operator.manifests.parts import (
     config_volume,
     empty_volume,
     file_mount,
-    manifest,
     mount,
-    present,
     secret_volume,
     shell,
     variables,
@@ -31,7 +30,6 @@ from awx_operator.manifests.settings import (
     PROJECTS_PATH,
     credential_files,
 )
-from awx_operator.spec.base import Object
 
 _DRAIN_FOLDER = "/var/lib/pre-stop"
 _WAIT_FOR_DRAIN = f"{_DRAIN_FOLDER}/scripts/termination-waiter"

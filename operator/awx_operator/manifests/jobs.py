@@ -6,15 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import image_tag
 from awx_operator.manifests.parts import (
     SCRIPTS,
     checksum,
     empty_volume,
-    manifest,
     mount,
-    present,
     shell,
     shortened,
     unexpanded,
@@ -23,7 +22,6 @@ from awx_operator.manifests.parts import (
 )
 from awx_operator.manifests.pods import CREDENTIAL_FILES, PodParts
 from awx_operator.manifests.settings import connection_options, credential_files, settings_file
-from awx_operator.spec.base import Object
 from awx_operator.spec.values import Resources, amount
 
 PURPOSE_LABEL = "awx.ansible.com/job"

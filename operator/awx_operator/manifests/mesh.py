@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests import receptor
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.jobs import Jobs
@@ -11,15 +12,12 @@ from awx_operator.manifests.parts import (
     checksum,
     config_volume,
     empty_volume,
-    manifest,
     mount,
-    present,
     pull_secrets,
     shell,
     variables,
 )
 from awx_operator.manifests.receptor import MESH_PORT
-from awx_operator.spec.base import Object
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
 
 

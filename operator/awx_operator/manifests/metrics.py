@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from awx_operator.core.objects import Object, manifest
 from awx_operator.manifests.claims import metrics_claim_name
 from awx_operator.manifests.instance import LABEL
-from awx_operator.manifests.parts import claim_volume, manifest, mount, shell, variables
+from awx_operator.manifests.parts import claim_volume, mount, shell, variables
 from awx_operator.manifests.pods import CREDENTIAL_FILES, PodParts
-from awx_operator.spec.base import Object
 from awx_operator.spec.values import requests
 
 _GATHER = "metrics-utility gather_automation_controller_billing_data --ship --until=10m"

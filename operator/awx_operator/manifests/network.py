@@ -1,10 +1,9 @@
 """The Service, and the Ingress or Route in front of it."""
 
+from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import Instance
-from awx_operator.manifests.parts import manifest, present
 from awx_operator.manifests.settings import HTTP_PORT, HTTPS_PORT
-from awx_operator.spec.base import Object
 
 
 def service(instance: Instance) -> Object:

@@ -2,18 +2,9 @@
 
 from dataclasses import dataclass
 
+from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.instance import LABEL, Instance
-from awx_operator.manifests.parts import (
-    SCRIPTS,
-    claim_volume,
-    manifest,
-    mount,
-    present,
-    pull_secrets,
-    shell,
-    variables,
-)
-from awx_operator.spec.base import Object
+from awx_operator.manifests.parts import SCRIPTS, claim_volume, mount, pull_secrets, shell, variables
 
 _VERSIONS = {"postgres-13": "13", "postgres": "12"}
 _DATA_PATH = "/var/lib/postgresql/data"

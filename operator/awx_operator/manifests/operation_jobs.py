@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from awx_operator.core.objects import Object, present
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.jobs import PURPOSE_LABEL, SCRATCH, Jobs, job_manifest, script_command
@@ -13,7 +14,6 @@ from awx_operator.manifests.parts import (
     claim_volume,
     empty_volume,
     mount,
-    present,
     pull_secrets,
     secret_volume,
     shortened,
@@ -22,7 +22,7 @@ from awx_operator.manifests.parts import (
     variables_from_secret,
 )
 from awx_operator.spec.backup import BACKUPS_PATH, S3, BackupOptions, OperationOptions
-from awx_operator.spec.base import Model, Object
+from awx_operator.spec.base import Model
 
 OPERATION_LABEL = "awx.ansible.com/operation"
 STARTED_ANNOTATION = "awx.ansible.com/started"

@@ -1,8 +1,7 @@
 """As whom the pods of backups and restores run, and which group their volume gets."""
 
+from awx_operator.core.objects import Object, present
 from awx_operator.manifests.instance import POSTGRES_USER_ID, Instance
-from awx_operator.manifests.parts import present
-from awx_operator.spec.base import Object
 
 _RESTRICTED = {
     "runAsNonRoot": True,

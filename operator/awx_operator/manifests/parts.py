@@ -8,41 +8,11 @@ from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from typing import Any
 
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, manifest, present
 
-API_VERSIONS = {
-    **dict.fromkeys(
-        ["ConfigMap", "PersistentVolumeClaim", "Pod", "Secret", "Service", "ServiceAccount"], "v1"
-    ),
-    **dict.fromkeys(["Deployment", "StatefulSet"], "apps/v1"),
-    **dict.fromkeys(["CronJob", "Job"], "batch/v1"),
-    **dict.fromkeys(["Role", "RoleBinding"], "rbac.authorization.k8s.io/v1"),
-    **dict.fromkeys(["AWX", "AWXBackup", "AWXBackupSchedule", "AWXRestore"], "awx.ansible.com/v1beta1"),
-    "AWXMeshIngress": "awx.ansible.com/v1alpha1",
-    "Ingress": "networking.k8s.io/v1",
-    "Route": "route.openshift.io/v1",
-}
 SCRIPTS = {
     path.name: path.read_text() for path in files(__package__).joinpath("scripts").iterdir() if path.is_file()
 }
-
-
-def present(**fields: Any) -> Object:
-    """The fields that say something. Zero and false do."""
-    return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
-
-
-def manifest(
-    kind: str,
-    name: str,
-    labels: Mapping[str, str] | None = None,
-    annotations: Mapping[str, str] | None = None,
-    *,
-    api_version: str = "",
-    **body: Any,
-) -> Object:
-    metadata = present(name=name, labels=labels, annotations=annotations)
-    return {"apiVersion": api_version or API_VERSIONS[kind], "kind": kind, "metadata": metadata, **body}
 
 
 def secret(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from awx_operator.core.objects import Object, present
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import Instance
 from awx_operator.manifests.parts import (
@@ -15,13 +16,11 @@ from awx_operator.manifests.parts import (
     last_of_each,
     mount,
     name_part,
-    present,
     pull_secrets,
     secret_volume,
     shell,
     shortened,
 )
-from awx_operator.spec.base import Object
 from awx_operator.spec.values import Resources
 
 Component = Literal["web", "task"]

@@ -3,21 +3,19 @@
 import copy
 import re
 
+from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import LABEL, POSTGRES_USER_ID, Instance
 from awx_operator.manifests.names import POSTGRES
 from awx_operator.manifests.parts import (
     checksum,
     config_volume,
-    manifest,
     mount,
-    present,
     pull_secrets,
     shell,
     variables,
     variables_from_secret,
 )
-from awx_operator.spec.base import Object
 
 OLDEST_MAJOR = 14
 DATA_PATH = "/var/lib/pgsql/data"

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import yaml
 
+from awx_operator.core.objects import Object
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.parts import SCRIPTS, file_mount, secret_volume
-from awx_operator.spec.base import Object
 
 TLS_FOLDER = "/etc/receptor/tls/"
 MESH_PORT = 27199

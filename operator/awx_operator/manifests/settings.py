@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from awx_operator.core.objects import Object
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import Instance
 from awx_operator.spec.awx import AWXSpec
-from awx_operator.spec.base import Object
 from awx_operator.spec.values import amount
 
 HTTP_PORT = 8052

@@ -10,17 +10,17 @@ from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
 from ansible_operator.plugins import client
-from awx_operator.findings import Stalled
-from awx_operator.plan.backup import Backup
-from awx_operator.plan.backup_removal import BackupRemoval
-from awx_operator.plan.cluster import named
-from awx_operator.plan.installer import Installer
-from awx_operator.plan.mesh_ingress import MeshIngress, MeshRemoval
-from awx_operator.plan.restore import Restore
-from awx_operator.plan.schedule import Schedule
+from awx_operator.controllers.awx.installer import Installer
+from awx_operator.controllers.backup.making import Backup
+from awx_operator.controllers.backup.removal import BackupRemoval
+from awx_operator.controllers.mesh_ingress.steps import MeshIngress, MeshRemoval
+from awx_operator.controllers.restore.loading import Restore
+from awx_operator.controllers.schedule import Schedule
+from awx_operator.core.cluster import named
+from awx_operator.core.findings import Stalled
+from awx_operator.core.objects import Object
 from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.backup import BackupSpec, RestoreSpec
-from awx_operator.spec.base import Object
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
 from awx_operator.spec.schedule import ScheduleSpec

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from awx_operator.findings import Finding, warning
+from awx_operator.core.findings import Finding, warning
 from awx_operator.spec.awx import AWXSpec
 
 

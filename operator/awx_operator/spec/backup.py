@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from awx_operator.spec.base import Count, Inert, Model, Object, Stored
+from awx_operator.core.objects import Object
+from awx_operator.spec.base import Count, Inert, Model, Stored
 from awx_operator.spec.database import ShellWords
 from awx_operator.spec.dump_options import restorable
 from awx_operator.spec.embedded_yaml import YamlMap

@@ -6,7 +6,8 @@ from typing import Annotated, Any, ClassVar, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandler, model_validator
 from pydantic_core import CoreSchema, core_schema
 
-Object = dict[str, Any]
+from awx_operator.core.objects import Object
+
 T = TypeVar("T")
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from awx_operator.core.objects import Object
 from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.backup import BackupSpec, BackupStatus, RestoreSpec, RestoreStatus
-from awx_operator.spec.base import Inert, Model, Object, StoredDefault
+from awx_operator.spec.base import Inert, Model, StoredDefault
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
 from awx_operator.spec.schedule import ScheduleSpec, ScheduleStatus
 

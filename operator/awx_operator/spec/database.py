@@ -5,7 +5,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator
 
-from awx_operator.spec.base import Inert, Model, Object
+from awx_operator.core.objects import Object
+from awx_operator.spec.base import Inert, Model
 from awx_operator.spec.embedded_yaml import YamlList, YamlMap, YamlMounts, YamlNamedList
 from awx_operator.spec.values import Quantity, Resources, matching, requests
 

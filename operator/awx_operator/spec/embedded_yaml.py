@@ -10,7 +10,7 @@ import yaml
 from pydantic import BeforeValidator, WithJsonSchema
 from yaml.constructor import SafeConstructor
 
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 
 MAX_CHARACTERS = 256 * 1024
 MAX_VALUES = 10_000

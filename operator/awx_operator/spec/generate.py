@@ -8,8 +8,9 @@ from pathlib import Path
 import yaml
 from pydantic_core import to_jsonable_python
 
+from awx_operator.core.objects import Object
 from awx_operator.spec.awx import AWXSpec, AWXStatus
-from awx_operator.spec.base import Model, Object
+from awx_operator.spec.base import Model
 from awx_operator.spec.crd import GROUP, KINDS, definition, field_schemas
 
 _NOTICE = "Generated from operator/awx_operator/spec by `make generate`. Do not edit."

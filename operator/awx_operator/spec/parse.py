@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from awx_operator.findings import Finding, Stalled, warning
-from awx_operator.spec.base import Inert, Model, Object
+from awx_operator.core.findings import Finding, Stalled, warning
+from awx_operator.core.objects import Object
+from awx_operator.spec.base import Inert, Model
 from awx_operator.spec.images import pair_problems
 
 M = TypeVar("M", bound=Model)

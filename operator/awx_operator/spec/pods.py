@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal
 
-from awx_operator.spec.base import Count, Inert, Model, Object, Stored
+from awx_operator.core.objects import Object
+from awx_operator.spec.base import Count, Inert, Model, Stored
 from awx_operator.spec.embedded_yaml import YamlList, YamlMap, YamlMounts, YamlNamedList
 from awx_operator.spec.values import ObjectName, Quantity, Resources, requests
 

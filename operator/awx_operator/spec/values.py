@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
-from awx_operator.spec.base import AnyCase, Model, Object
+from awx_operator.core.objects import Object
+from awx_operator.spec.base import AnyCase, Model
 
 _QUANTITY = re.compile(
     r"(\+?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?)([KMGTPE]i|[numkMGTPE]|)"

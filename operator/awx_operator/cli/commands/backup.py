@@ -8,7 +8,7 @@ from awx_operator.cli.live.api import connect
 from awx_operator.cli.live.instances import find_awx
 from awx_operator.cli.operations.follow import carry_out, preview
 from awx_operator.cli.operations.request import in_its_shard, request
-from awx_operator.plan.cluster import name_of
+from awx_operator.core.objects import name_of
 
 
 def run(flags: argparse.Namespace) -> Exit:

@@ -17,8 +17,8 @@ from awx_operator.cli.preview.dry_run import DryRun
 from awx_operator.cli.preview.rehearsal import rehearse
 from awx_operator.cli.preview.selection import playable
 from awx_operator.cli.preview.stage import Effect, Stage, key_of
-from awx_operator.findings import Finding, warning
-from awx_operator.spec.base import Object
+from awx_operator.core.findings import Finding, warning
+from awx_operator.core.objects import Object
 from awx_operator.spec.environment import Environment
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -22,7 +22,7 @@ from awx_operator.cli.live.api import Refused, connect
 from awx_operator.cli.live.instances import learn_secrets
 from awx_operator.cli.masking import Masker
 from awx_operator.cli.preview.selection import playable
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 
 _CHECKS: dict[str, Callable[[Subject], Iterator[Result]]] = {
     "Namespace": check_namespace,

@@ -8,9 +8,8 @@ from awx_operator.cli.exits import CommandError, Exit
 from awx_operator.cli.live.api import Api, connect
 from awx_operator.cli.operations.follow import carry_out, preview
 from awx_operator.cli.operations.request import in_its_shard, request
+from awx_operator.core.objects import Object, name_of
 from awx_operator.manifests.names import Names
-from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
 
 
 def run(flags: argparse.Namespace) -> Exit:

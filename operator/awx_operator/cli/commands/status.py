@@ -16,8 +16,7 @@ from awx_operator.cli.health.verdict import EXITS
 from awx_operator.cli.live.api import connect
 from awx_operator.cli.live.instances import find_awx
 from awx_operator.cli.live.polling import poll
-from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, name_of
 
 _SECONDS_BETWEEN_LOOKS = 2
 

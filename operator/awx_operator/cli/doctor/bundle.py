@@ -13,10 +13,9 @@ from awx_operator.cli.live.api import Refused
 from awx_operator.cli.live.instances import learn_secrets
 from awx_operator.cli.masking import Masker
 from awx_operator.cli.output import as_yaml
+from awx_operator.core.objects import Object, name_of
+from awx_operator.diagnosis.evidence import container_statuses
 from awx_operator.manifests.instance import LABEL
-from awx_operator.plan.cluster import name_of
-from awx_operator.plan.evidence import container_statuses
-from awx_operator.spec.base import Object
 from awx_operator.spec.crd import KINDS
 
 _ROOT = "awx-support"

@@ -6,8 +6,7 @@ from decimal import Decimal
 
 from awx_operator.cli import output
 from awx_operator.cli.doctor.check import Result, Subject
-from awx_operator.plan.cluster import condition, name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, condition, name_of
 from awx_operator.spec.values import amount
 
 _RESOURCES = ("cpu", "memory")

@@ -10,9 +10,7 @@ from awx_operator.cli.live.operators import Operators, find_operators
 from awx_operator.cli.preview import offline
 from awx_operator.cli.preview.rehearsal import rehearse
 from awx_operator.cli.preview.stage import Stage
-from awx_operator.manifests.parts import manifest
-from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, manifest, name_of
 from awx_operator.spec.crd import KINDS
 from awx_operator.spec.environment import Environment
 

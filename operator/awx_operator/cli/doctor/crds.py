@@ -6,8 +6,7 @@ import yaml
 
 from awx_operator.cli import content_folder, output
 from awx_operator.cli.doctor.check import Result, Subject
-from awx_operator.plan.cluster import condition
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, condition
 from awx_operator.spec.crd import GROUP, KINDS, Kind, definition
 
 _CURE = "apply config/crd with `kubectl apply --server-side --force-conflicts -k`"

@@ -6,9 +6,8 @@ from awx_operator.cli.doctor.check import Result, Subject
 from awx_operator.cli.health.verdict import verdict
 from awx_operator.cli.live.manager import Manager
 from awx_operator.cli.preview.stage import key_of
-from awx_operator.plan.cluster import is_terminating, name_of
-from awx_operator.plan.diagnosis import is_rolled_out
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, is_terminating, name_of
+from awx_operator.diagnosis.workloads import is_rolled_out
 
 _POD_SECURITY = "pod-security.kubernetes.io/enforce"
 

@@ -8,7 +8,7 @@ from awx_operator.cli import output
 from awx_operator.cli.doctor.check import Result, Subject
 from awx_operator.cli.live.api import PARALLEL_REQUESTS, Api
 from awx_operator.cli.live.manager import Manager
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 from awx_operator.spec.crd import GROUP, KINDS
 
 _KEEP = "get list watch create patch"

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from awx_operator.cli.doctor.check import Result, Subject
-from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, name_of
 from awx_operator.spec.values import amount
 
 _DEFAULT_MARKS = (

@@ -7,11 +7,12 @@ from functools import cache
 from awx_operator.cli.files.documents import Document
 from awx_operator.cli.files.problems import Problem
 from awx_operator.cli.files.shape import TEXT, TEXT_MAP, mismatches, suggestion
-from awx_operator.findings import Finding, Stalled
-from awx_operator.plan.survey import check_name
+from awx_operator.core.findings import Finding, Stalled
+from awx_operator.core.objects import Object
+from awx_operator.instance.survey import check_name
 from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.awx import AWXSpec
-from awx_operator.spec.base import Model, Object
+from awx_operator.spec.base import Model
 from awx_operator.spec.crd import GROUP, KINDS, field_schemas
 from awx_operator.spec.parse import Mistakes, Place, parse_spec
 from awx_operator.spec.values import DNS_NAME

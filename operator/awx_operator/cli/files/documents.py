@@ -9,7 +9,7 @@ from typing import Literal
 from awx_operator.cli.exits import CommandError
 from awx_operator.cli.files.parsing import Parsed, parse
 from awx_operator.cli.files.problems import Problem, Unreadable
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 from awx_operator.spec.parse import Place, dotted
 
 _SUFFIXES = (".yaml", ".yml", ".json")

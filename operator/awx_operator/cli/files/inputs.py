@@ -11,7 +11,7 @@ from awx_operator.cli.files.documents import Document, load
 from awx_operator.cli.files.problems import Problem
 from awx_operator.cli.files.shape import TEXT_MAP, mismatches
 from awx_operator.cli.masking import Masker
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 from awx_operator.spec.crd import GROUP
 
 

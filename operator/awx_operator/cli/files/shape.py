@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 from awx_operator.spec.parse import Place
 
 TEXT: Object = {"type": "string"}

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from awx_operator.cli.health.verdict import State, verdict
 from awx_operator.cli.live.api import Api
 from awx_operator.cli.live.instances import belonging_to
-from awx_operator.findings import Finding, waiting
+from awx_operator.core.findings import Finding, waiting
+from awx_operator.core.objects import Object, condition, has_succeeded, name_of, owned_by
+from awx_operator.diagnosis.evidence import container_statuses
+from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.manifests.instance import LABEL
-from awx_operator.plan.cluster import condition, has_succeeded, name_of, owned_by
-from awx_operator.plan.diagnosis import Diagnosis
-from awx_operator.plan.evidence import container_statuses
-from awx_operator.spec.base import Object
 
 _QUOTES_A_CONTAINER = ("CrashLooping", "JobFailed", "DatabaseUnreachable", "PodNotReady")
 

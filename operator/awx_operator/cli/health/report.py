@@ -10,8 +10,7 @@ from awx_operator.cli.live.api import Api, Refused
 from awx_operator.cli.live.instances import belonging_to, learn_secrets
 from awx_operator.cli.live.operators import Operators, find_operators
 from awx_operator.cli.masking import Masker
-from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, name_of
 
 _FACTS = {
     "AWXBackup": (

@@ -8,7 +8,7 @@ from typing import Any
 
 from awx_operator.cli.live.manager import CONTAINER
 from awx_operator.cli.live.operators import Operators
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 
 _LINES = 5000
 _TASK_START, _TASK_END = "[playbook task start]", "[playbook task end]"

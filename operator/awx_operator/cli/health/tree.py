@@ -8,7 +8,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from awx_operator.cli import output
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 
 _MARKS = {"Ready": ("✓", "green"), "Reconciling": ("…", "yellow"), "Stalled": ("✗", "red")}
 

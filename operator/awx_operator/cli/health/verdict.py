@@ -5,8 +5,7 @@ from typing import Literal
 
 from awx_operator.cli.exits import Exit
 from awx_operator.cli.live.api import Api, Refused
-from awx_operator.plan.cluster import condition, is_terminating
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, condition, is_terminating
 
 State = Literal["Ready", "Reconciling", "Stalled"]
 EXITS: dict[str, Exit] = {"Ready": Exit.OK, "Stalled": Exit.PROBLEM, "Reconciling": Exit.PENDING}

@@ -18,8 +18,7 @@ from ansible_operator.kube.nesting import decode
 from ansible_operator.kube.objects import Kind, api_root
 from awx_operator.cli.exits import CommandError
 from awx_operator.cli.live import kubeconfig
-from awx_operator.manifests.parts import API_VERSIONS
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import API_VERSIONS, Object
 from awx_operator.spec.crd import GROUP, KINDS
 
 USER_AGENT = f"awx-operator-cli/{VERSION}"

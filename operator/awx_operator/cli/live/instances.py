@@ -5,8 +5,7 @@ from contextlib import suppress
 from awx_operator.cli.exits import CommandError
 from awx_operator.cli.live.api import Api, Refused
 from awx_operator.cli.masking import Masker
-from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, name_of
 
 
 def find_awx(api: Api, name: str | None) -> Object:

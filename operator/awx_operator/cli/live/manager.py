@@ -8,10 +8,9 @@ from functools import cached_property
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.settings import FALSE_WORDS
 from awx_operator.cli.live.api import Api
-from awx_operator.findings import Finding
-from awx_operator.plan.cluster import is_terminating, name_of
-from awx_operator.plan.diagnosis import Diagnosis
-from awx_operator.spec.base import Object
+from awx_operator.core.findings import Finding
+from awx_operator.core.objects import Object, is_terminating, name_of
+from awx_operator.diagnosis.workloads import Diagnosis
 
 CONTAINER = "awx-manager"
 _REVISION = "pod-template-hash"

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from awx_operator.cli import output
 from awx_operator.cli.live.api import Api, Refused
 from awx_operator.cli.live.manager import Manager
-from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, name_of
 
 _LABELS = {"control-plane": "controller-manager"}
 

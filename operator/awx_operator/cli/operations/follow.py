@@ -11,8 +11,7 @@ from awx_operator.cli.health.verdict import EXITS, UNSEEN, Verdict, verdict
 from awx_operator.cli.live.api import Api
 from awx_operator.cli.live.polling import poll
 from awx_operator.cli.operations.progress import progress
-from awx_operator.plan.cluster import condition, name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, condition, name_of
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_TO_BE_SEEN = 15

@@ -13,8 +13,8 @@ from awx_operator.cli.files.problems import Unreadable
 from awx_operator.cli.live.api import Api, Refused
 from awx_operator.cli.live.operators import find_operators
 from awx_operator.cli.preview.stage import merge_patched
-from awx_operator.manifests.parts import manifest, present, shortened
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object, manifest, present
+from awx_operator.manifests.parts import shortened
 from awx_operator.spec.crd import GROUP
 
 

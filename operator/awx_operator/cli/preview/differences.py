@@ -7,7 +7,7 @@ from typing import Literal
 from awx_operator.cli.masking import Masker
 from awx_operator.cli.output import as_yaml
 from awx_operator.cli.preview.stage import Effect, key_of
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 
 _TOLD_METADATA = ("name", "labels", "annotations", "finalizers", "ownerReferences")
 _BOOKKEEPING = ("/applied", "/last-applied-configuration", "deployment.kubernetes.io/revision")

@@ -11,9 +11,8 @@ from awx_operator.cli.live.api import Api, Refused
 from awx_operator.cli.masking import Masker
 from awx_operator.cli.preview.stage import key_of
 from awx_operator.cli.preview.take_over import after_take_over
-from awx_operator.findings import Finding, Stalled, warning
-from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.findings import Finding, Stalled, warning
+from awx_operator.core.objects import Object, name_of
 
 _APPLY = "application/apply-patch+yaml"
 _DRY = {"dryRun": "All", "fieldManager": FIELD_MANAGER}

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from awx_operator.cli.preview.stage import key_of
-from awx_operator.findings import Finding
+from awx_operator.core.findings import Finding
+from awx_operator.core.objects import Object, manifest, name_of
 from awx_operator.manifests.names import Names
-from awx_operator.manifests.parts import manifest, secret
-from awx_operator.plan.cluster import name_of
+from awx_operator.manifests.parts import secret
 from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.awx import AWXSpec
-from awx_operator.spec.base import Object
 from awx_operator.spec.parse import parse_spec
 
 _STAND_IN = b"stand-in-for-a-secret-value"

@@ -5,9 +5,8 @@ from typing import Any
 
 from awx_operator.cli.preview.role import PLANS, Task, tasks
 from awx_operator.cli.preview.stage import Stage, merge_patched
-from awx_operator.findings import Finding, Stalled, warning
-from awx_operator.plan.cluster import name_of
-from awx_operator.spec.base import Object
+from awx_operator.core.findings import Finding, Stalled, warning
+from awx_operator.core.objects import Object, name_of
 from awx_operator.spec.environment import Environment
 
 # An install takes three. Only a wait for something outside the role lasts longer.

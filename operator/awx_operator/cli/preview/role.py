@@ -8,8 +8,8 @@ from typing import Literal, cast
 import yaml
 
 from awx_operator.cli import content_folder
-from awx_operator.plan.installer import Installer
-from awx_operator.plan.mesh_ingress import MeshIngress
+from awx_operator.controllers.awx.installer import Installer
+from awx_operator.controllers.mesh_ingress.steps import MeshIngress
 
 Action = Literal["apply", "wait", "status"]
 # In the order in which they depend on each other.

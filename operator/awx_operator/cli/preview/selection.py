@@ -3,7 +3,7 @@
 from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError
 from awx_operator.cli.preview.role import PLANS
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 
 
 def playable(resources: list[Object], namespace: str) -> list[Object]:

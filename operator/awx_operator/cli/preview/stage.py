@@ -7,9 +7,8 @@ from typing import Any, Protocol
 
 from ansible_operator.kube.objects import Kind
 from ansible_operator.proxy.manifests import tidied
-from awx_operator.findings import Stalled
-from awx_operator.plan.cluster import name_of, owned_by
-from awx_operator.spec.base import Object
+from awx_operator.core.findings import Stalled
+from awx_operator.core.objects import Object, name_of, owned_by
 
 Key = tuple[str, str]  # kind, name
 _NOW = "2000-01-01T00:00:00Z"

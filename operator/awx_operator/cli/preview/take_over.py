@@ -11,7 +11,7 @@ from functools import reduce
 from typing import Any
 
 from ansible_operator.proxy.field_ownership import FIELD_MANAGER
-from awx_operator.spec.base import Object
+from awx_operator.core.objects import Object
 
 
 def after_take_over(

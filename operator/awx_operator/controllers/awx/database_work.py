@@ -1,0 +1,219 @@
+"""The work done inside the database, in its order: upgrade or copy an old one, check, migrate, initialise."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from awx_operator.controllers.awx.database_check import DatabaseCheck
+from awx_operator.controllers.awx.postgres_upgrade import PostgresUpgrade
+from awx_operator.core.findings import Finding, warning
+from awx_operator.core.objects import Object
+from awx_operator.diagnosis.workloads import Diagnosis, is_rolled_out
+from awx_operator.instance.situation import Situation
+from awx_operator.instance.state import COPIED, COPYING, DONE, State
+from awx_operator.manifests.instance import image_tag, release
+from awx_operator.manifests.jobs import Jobs
+from awx_operator.manifests.parts import checksum
+from awx_operator.workflow.job_series import JobSeries, purpose_of
+
+# These share a series, so that they never overlap.
+_SCHEMA_WORK = ("upgrade", "copy", "migration")
+
+
+@dataclass(frozen=True)
+class DatabaseWork:
+    """A Job's success is recorded in the state, and the record is cleared before a Job starts."""
+
+    awx: Situation
+    diagnosis: Diagnosis
+    upgrade: PostgresUpgrade
+
+    @property
+    def is_migrated(self) -> bool:
+        return self.awx.state.migrated == self.awx.instance.images.awx
+
+    @property
+    def is_fit_for_pods(self) -> bool:
+        return self.is_migrated and not self._check.is_due
+
+    @property
+    def is_initialised(self) -> bool:
+        return self.awx.state.initialised == self.awx.initialisation_checksum(self.awx.inputs)
+
+    def server_findings(self) -> list[Finding]:
+        if not self.awx.inputs.managed_database:
+            return []
+        return self.diagnosis.workload(
+            "StatefulSet", self.awx.instance.names.database, self.awx.database, "StartingDatabase"
+        )
+
+    def warnings(self) -> Iterator[Finding]:
+        old, state = self.awx.inputs.old_database, self.awx.state
+        if (state.copied or self._wants_copy(state)) and self.awx.secrets.key_is_new:
+            name = self.awx.inputs.secret_key.name
+            problem = f"Secret {name} is generated, so credentials in the old database cannot be decrypted"
+            yield warning("SecretMissing", f"{problem}; put the old key in it")
+        if old and not state.copied and not self._wants_copy(state):
+            message = (
+                f"The database of Secret {old.name} is not copied, since this instance has data of its own"
+            )
+            yield warning("CopySkipped", message)
+
+    def migration_changes(self) -> list[Object]:
+        instance, state = self.awx.instance, self._state_for_build()
+        image = instance.images.awx
+        if self.upgrade.is_under_way and not self.awx.is_held:
+            return self._upgrade_changes()
+        if not self._is_reachable:
+            return self._saving(state)
+        if state.migrated != image and self._wants_copy(state):
+            old = self.awx.inputs.old_database
+            assert old
+            if not (copy := self._copy()).complete:
+                return copy.changes()
+            state = replace(state, copied=old.name)
+        checked, checks = self._check.advance(state)
+        if not checked or checked.migrated == image:
+            return [*self._saving(checked or state), *checks]
+        migration = self._migration(checked)
+        if migration.complete:
+            done = replace(checked, migrated=image, version=self._version(migration))
+            return [done.save(instance), *checks, migration.close()]
+        return [replace(checked, migrated="").save(instance), *checks, *migration.changes()]
+
+    def migration_findings(self) -> list[Finding]:
+        return [*self._check.key_findings(), *self._schema_findings()]
+
+    def _schema_findings(self) -> list[Finding]:
+        if self.upgrade.is_under_way:
+            obstacles = [*self.server_findings(), *self.upgrade.findings()]
+            return obstacles or self._upgrade().findings(
+                "UpgradingDatabase", "copying the data to PostgreSQL 15"
+            )
+        if self.is_fit_for_pods:
+            return []
+        if starting := self.server_findings():
+            return starting
+        if not self.is_migrated and self._wants_copy(self.awx.state):
+            return self._copy().findings("CopyingDatabase", "copying the old database")
+        if checking := self._check.findings():
+            return checking
+        migration = self._migration(self.awx.state)
+        findings = migration.findings("Migrating", "migrating the database")
+        if migration.current and findings[0].severity == "waiting":
+            return self.diagnosis.stuck(migration.current, findings[0]) or findings
+        return findings
+
+    def initialisation(self) -> tuple[State, list[Object]]:
+        """The state to record first, and the changes to Jobs."""
+        state = self.awx.state
+        if self.is_initialised or not self.is_fit_for_pods or not self._is_reachable:
+            return state, []
+        series = self._initialisation()
+        if series.complete:
+            done = self.awx.initialisation_checksum(self.awx.inputs)
+            return replace(state, initialised=done, admin=self.awx.spec.admin_user), [series.close()]
+        return replace(state, initialised=""), series.changes()
+
+    def initialisation_findings(self) -> list[Finding]:
+        if self.is_initialised:
+            return []
+        return self._initialisation().findings(
+            "Initialising", "setting up the admin and the execution environments"
+        )
+
+    @property
+    def server_runs(self) -> bool:
+        return not self.awx.inputs.managed_database or is_rolled_out(self.awx.database)
+
+    @property
+    def _is_reachable(self) -> bool:
+        return self.server_runs and not self.awx.is_held and not self.upgrade.is_under_way
+
+    @cached_property
+    def _check(self) -> DatabaseCheck:
+        return DatabaseCheck(self.awx, self.diagnosis)
+
+    def _saving(self, state: State) -> list[Object]:
+        return [state.save(self.awx.instance)] if state != self.awx.state else []
+
+    def _upgrade_changes(self) -> list[Object]:
+        instance, state, upgrade, changes = self.awx.instance, self.awx.state, self.upgrade, []
+        if upgrade.phase == COPYING:
+            if not self.server_runs or not upgrade.can_copy:
+                return []
+            if not (copy := self._upgrade()).complete:
+                return copy.changes()
+            changes = [replace(state, upgrade=COPIED).save(instance), copy.close()]
+        if upgrade.can_finish:
+            changes += [*upgrade.finish(), replace(state, upgrade=DONE).save(instance)]
+        return changes
+
+    def _upgrade(self) -> JobSeries:
+        assert self.upgrade.older
+        job = self._jobs.upgrade(self.upgrade.older.name)
+        return self._series(job, "upgrade")
+
+    def _wants_copy(self, state: State) -> bool:
+        has_data = state.copied or state.version or state.admin or state.restored or state.upgrade
+        return bool(self.awx.inputs.old_database and not has_data)
+
+    @cached_property
+    def _jobs(self) -> Jobs:
+        return Jobs(self.awx.instance, self.awx.inputs)
+
+    def _series(self, wanted: Object, *goal: str) -> JobSeries:
+        awx, purpose = self.awx, purpose_of(wanted)
+        if purpose in _SCHEMA_WORK:
+            existing = [
+                job for job in awx.jobs if purpose_of(job) in _SCHEMA_WORK or job in awx.migration_jobs
+            ]
+        else:
+            existing = [job for job in awx.jobs if purpose_of(job) == purpose]
+        place = (awx.resource["metadata"]["uid"], awx.state.database, awx.state.volume, awx.state.restored)
+        return JobSeries(wanted, checksum(place, goal), existing, self.diagnosis)
+
+    def _copy(self) -> JobSeries:
+        assert self.awx.inputs.old_database
+        return self._series(self._jobs.copy(self.awx.inputs.old_database))
+
+    def _migration(self, state: State) -> JobSeries:
+        job = self._jobs.migration(
+            needs_unused_database=self.awx.key.awaits_unused_database and not state.has_data
+        )
+        return self._series(job, self.awx.instance.images.awx, state.build)
+
+    def _initialisation(self) -> JobSeries:
+        job = self._jobs.initialisation(create_admin=self.awx.state.admin != self.awx.spec.admin_user)
+        return self._series(job, self.awx.initialisation_checksum(self.awx.inputs))
+
+    def _version(self, migration: JobSeries) -> str:
+        """What the Job's pod said as it ended, where the node passes that on; else the tag."""
+        for pod in self.diagnosis.pods(migration.current) if migration.current else []:
+            for status in pod.get("status", {}).get("containerStatuses", []):
+                said = status.get("state", {}).get("terminated", {}).get("message", "").strip()
+                if re.fullmatch(r"\d+\.\d[\w.+-]{0,60}", said):
+                    return str(said)
+        return image_tag(self.awx.instance.images.awx)
+
+    def _state_for_build(self) -> State:
+        """A tag such as `latest` can bring new code under an old name, which then waits for its schema."""
+        state, image = self.awx.state, self.awx.instance.images.awx
+        task = self.awx.live("Deployment", self.awx.instance.names.task)
+        if state.migrated not in ("", image):
+            return replace(state, build="")
+        if "@" in image or release(image_tag(image)) or task is None or (state.build and is_rolled_out(task)):
+            return state
+        builds = [
+            status
+            for pod in self.diagnosis.pods(task)
+            if any(container["image"] == image for container in pod["spec"]["containers"])
+            for status in pod.get("status", {}).get("initContainerStatuses", [])
+            if status["name"] == "init-database" and status.get("imageID")
+        ]
+        if builds and not state.build:
+            return replace(state, build=builds[-1]["imageID"])
+        if builds and "running" in builds[0].get("state", {}) and builds[0]["imageID"] != state.build:
+            return replace(state, migrated="", build=builds[0]["imageID"])
+        return state

@@ -1,0 +1,124 @@
+"""The installer's part in a restore: it keeps AWX stopped, and settles what the restore leaves."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from awx_operator.archive.restoration import secret_overwrite
+from awx_operator.core.cluster import labelled, read_one
+from awx_operator.core.findings import Finding, stalled, waiting
+from awx_operator.core.objects import Object, has_ended, is_finished, is_terminating, name_of, secret_values
+from awx_operator.diagnosis.resources import pause_of
+from awx_operator.diagnosis.workloads import Diagnosis
+from awx_operator.instance.lock import AWAITS_ANNOTATION, SWITCHED, UNDOING, Turn, kept_name
+from awx_operator.instance.situation import Situation
+from awx_operator.manifests.backup_files import Snapshot
+from awx_operator.manifests.inputs import Secret
+from awx_operator.manifests.jobs import SETTLING, Jobs
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL
+from awx_operator.workflow.job_series import JobSeries, is_retired, purpose_of, retire
+
+
+@dataclass(frozen=True)
+class RestoreHold:
+    awx: Situation
+    diagnosis: Diagnosis
+
+    def changes(self, *, database_runs: bool) -> list[Object]:
+        turn = self.awx.restore
+        if turn is None:
+            return self.awx.turn.release_if_abandoned(self.diagnosis.cluster) if self.awx.turn else []
+        if self._phase not in (SWITCHED, UNDOING):
+            # One that cannot start now could start in the middle of the load.
+            waiting_jobs = (job for job in self.awx.jobs if not is_finished(job))
+            return [retire(job) for job in waiting_jobs if not self.diagnosis.is_working(job)]
+        mark = [turn.enter(self._phase), *(retire(job) for job in self._stray_jobs if not is_retired(job))]
+        if self._leftover or self._stray_jobs or (turn.schema and not database_runs):
+            return mark
+        if turn.schema and not self._settling(turn).complete:
+            return [*mark, *self._settling(turn).changes()]
+        jobs = [retire(job) for job in self._own_jobs]
+        return [*(self._secrets_as_they_were(turn) if self._phase == UNDOING else []), *jobs, turn.end()]
+
+    def findings(self) -> list[Finding]:
+        """Why AWX is kept stopped."""
+        turn, awaited = self.awx.restore, self.awx.awaited_restore
+        if not self.awx.is_held:
+            return []
+        if turn and self._phase == UNDOING:
+            return self._settling_findings(
+                turn, "Undoing", f"putting back the data from before {turn.holder}"
+            )
+        name = turn.name if turn else awaited
+        holder = read_one(self.diagnosis.cluster, "AWXRestore", name) if name else None
+        if turn or holder or not awaited:
+            return [
+                pause_of(holder)
+                or waiting("Restoring", f"AWX is stopped until AWXRestore {name} has finished")
+            ]
+        message = (
+            f"AWXRestore {awaited} made this AWX and is gone unfinished; create another, or remove the "
+            f"annotation {AWAITS_ANNOTATION} to start on the database as it is"
+        )
+        return [stalled("RestoreMissing", message)]
+
+    def cleanup_findings(self) -> list[Finding]:
+        turn = self.awx.restore
+        if not turn or self._phase != SWITCHED:
+            return []
+        return self._settling_findings(turn, "Restoring", f"dropping the data from before {turn.holder}")
+
+    @cached_property
+    def _phase(self) -> str:
+        turn = self.awx.restore
+        assert turn
+        if self.awx.has_switched:
+            return SWITCHED
+        holder = turn.live_holder(self.diagnosis.cluster)
+        return turn.phase if holder and not is_terminating(holder) else UNDOING
+
+    @cached_property
+    def _stray_jobs(self) -> list[Object]:
+        """The restore's that have not ended. One that came back without its owner would load again."""
+        assert self.awx.restore
+        jobs = self.diagnosis.cluster.read([labelled("Job", {OPERATION_LABEL: self.awx.restore.uid})])[0]
+        return [job for job in jobs if not is_finished(job) and not job["metadata"].get("ownerReferences")]
+
+    @cached_property
+    def _leftover(self) -> str:
+        """A pod of the restore's that is, or may yet be, at work on the database."""
+        assert self.awx.restore
+        pods = self.diagnosis.cluster.read([labelled("Pod", {OPERATION_LABEL: self.awx.restore.uid})])[0]
+        return next((name_of(pod) for pod in pods if not has_ended(pod)), "")
+
+    @property
+    def _own_jobs(self) -> list[Object]:
+        return [job for job in self.awx.jobs if purpose_of(job) in SETTLING]
+
+    def _settling(self, turn: Turn) -> JobSeries:
+        """On the database, and with the client, that the load had."""
+        instance, inputs = self.awx.instance, self.awx.inputs
+        if live := turn.database and read_one(self.diagnosis.cluster, "Secret", turn.database):
+            inputs = replace(inputs, database=Secret(turn.database, secret_values(live)))
+        if turn.image:
+            client = {"image_pull_secret": "", "image_pull_secrets": turn.pull_secrets.split()}
+            instance = replace(instance, spec=instance.spec.model_copy(update=client))
+        job = Jobs(instance, inputs).settling(
+            turn.uid, turn.schema, undo=self._phase == UNDOING, image=turn.image
+        )
+        return JobSeries(job, f"{self._phase} {turn.uid}", self._own_jobs, self.diagnosis)
+
+    def _settling_findings(self, turn: Turn, reason: str, activity: str) -> list[Finding]:
+        if self._leftover:
+            return [waiting(reason, f"Waiting for pod {self._leftover} to end")]
+        return self._settling(turn).findings(reason, activity)
+
+    def _secrets_as_they_were(self, turn: Turn) -> list[Object]:
+        cluster = self.diagnosis.cluster
+        kept = read_one(cluster, "Secret", kept_name(turn.awx))
+        if not kept or kept["metadata"].get("labels", {}).get(OPERATION_LABEL) != turn.uid:
+            return []
+        return [
+            secret_overwrite(saved, live)
+            for saved in Snapshot.read(secret_values(kept)).secrets.values()
+            if (live := read_one(cluster, "Secret", saved.name))
+        ]

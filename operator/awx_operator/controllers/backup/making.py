@@ -1,0 +1,244 @@
+"""The steps of the backup role. A step may raise Stalled."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from awx_operator.archive.origin import origin_of
+from awx_operator.archive.record import FOLDER_FORMAT, has_lost_result
+from awx_operator.archive.snapshot import take_snapshot
+from awx_operator.controllers.backup.base import BackupSteps
+from awx_operator.core.changes import amend, apply, create, remove
+from awx_operator.core.cluster import labelled
+from awx_operator.core.findings import Finding, InvalidSpec, stalled
+from awx_operator.core.objects import Object, annotation, condition, is_finished, name_of, present, timestamp
+from awx_operator.diagnosis.evidence import age_of
+from awx_operator.diagnosis.resources import trouble_of, waiting_for
+from awx_operator.instance.lock import AWAITS_ANNOTATION
+from awx_operator.instance.state import COPYING
+from awx_operator.instance.storage import differs, is_blank
+from awx_operator.manifests.backup_files import Manifest
+from awx_operator.manifests.claims import backup_claim
+from awx_operator.manifests.instance import LABEL
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL, STARTED_ANNOTATION, Place
+from awx_operator.manifests.parts import secret
+from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
+from awx_operator.workflow.operation import MADE_FOR_ANNOTATION
+
+_PLACE_ANNOTATION = "awx.ansible.com/place"
+_FLAW_ANNOTATION = "awx.ansible.com/flaw"
+_UNMIGRATED = (
+    "SchemaIncomplete: the last migration of its database had not succeeded, so its schema may be of no "
+    "version. Take another once the AWX is ready"
+)
+_PROMPT_QUESTIONS = 3
+
+
+class Backup(BackupSteps):
+    def marking(self) -> list[Object]:
+        """Before anything else, so that a resource which comes back is known for what it is."""
+        return [] if self._result else self._provenance.marking()
+
+    def conclusion(self) -> list[Object]:
+        """Asks nothing of the spec or the AWX, so that work which is done is always recorded."""
+        changes = self._provenance.marking() if self.is_finished() else self._recording_of_job()
+        has_tried = self._jobs or condition(self._resource, "Stalled")
+        if self._own_turn and has_tried and all(map(is_finished, self._jobs)):
+            changes.append(self._own_turn.end())
+        elif self._own_turn and self._gives_way():
+            changes += map(retire, self._jobs)
+        return changes
+
+    def tidying(self) -> list[Object]:
+        if not self.is_finished():
+            return []
+        return [*self._tidying(), *self._leftovers(), *([self._own_turn.end()] if self._own_turn else [])]
+
+    def is_finished(self) -> bool:
+        return bool(self._result) or has_lost_result(self._provenance.backup)
+
+    def status(self) -> Object:
+        if not self._result:
+            return {"progress": self._progress()}
+        return self._result | {"progress": None}
+
+    def result_findings(self) -> list[Finding]:
+        if has_lost_result(self._provenance.backup):
+            message = (
+                "This backup was begun before, and its resource has come back without the result. A dump of "
+                "today must not pass for it, so delete it and make a new one. If it had finished, a restore "
+                "can name its folder in backup_dir; to keep that, first set clean_backup_on_delete to false"
+            )
+            return [stalled("ResultLost", message)]
+        if flaw := re.fullmatch(r"([A-Z][A-Za-z]{1,40}): (.+)", self._provenance.record.flaw):
+            return [stalled(flaw[1], f"The backup is kept, but is not good: {flaw[2]}")]
+        if self._result.get("verified") is not False:
+            return []
+        cause = self._provenance.record.verification.removeprefix("failed").strip(": .")
+        message = f"The backup is kept, but did not restore into a scratch server: {cause}. Take another"
+        return [stalled("VerificationFailed", message)]
+
+    def input_findings(self) -> list[Finding]:
+        spec, warnings = self._parsed
+        self._check_claim_namespace()
+        self._check_files_name()
+        awx = self._awx
+        if spec.postgres_skip_data and awx.inputs.managed_database:
+            raise InvalidSpec("postgres_skip_data", "only an external database can be left out")
+        if spec.backup_pvc and not spec.create_backup_pvc and not self._claim(spec.backup_pvc):
+            raise self._missing_claim(spec.backup_pvc)
+        self._check_s3_secret(spec.s3)
+        # Until it is installed, the Secrets that it lacks are still to come.
+        return [*warnings, *(self._readiness() or take_snapshot(awx, self._cluster)[1])]
+
+    def turn(self) -> list[Object]:
+        stands_back = self._backup.has_failed or self._lost_reports() or self._gives_way()
+        # The turn may have become free since the inputs were checked.
+        return [] if stands_back or self._readiness() else self._taking_turn()
+
+    def turn_findings(self) -> list[Finding]:
+        if self._backup.has_failed:
+            return []
+        trouble = self._lost_reports() or self._gives_way()
+        return [trouble] if trouble else self._readiness() or super().turn_findings()
+
+    def work(self) -> list[Object]:
+        series = self._backup
+        if not self._own_turn:
+            return series.changes() if series.has_failed else []
+        # A Job keeps the files that it began with, but none of its pods can start without them.
+        has_files = series.current and self._lasting("Secret", self._files_name)
+        files = [] if has_files else [apply(secret(self._files_name, self._labels, self._files()))]
+        return [*self._claim_changes(), *files, *series.changes()]
+
+    def work_findings(self) -> list[Finding]:
+        return self._backup.findings("BackingUp", f"backing up AWX {self._awx_name}")
+
+    @cached_property
+    def _backup(self) -> JobSeries:
+        awx, place = self._awx, Place(claim=self._claim_name, s3=self._spec.s3)
+        job = self._awx_jobs(place.s3).backup(
+            place, awx.resource["metadata"]["uid"], self._files_name, awx.state.migrated, int(time.time())
+        )
+        notes = {_PLACE_ANNOTATION: place.model_dump_json(), _FLAW_ANNOTATION: self._known_flaw}
+        job["metadata"]["annotations"] |= present(**notes)
+        return self._series(job)
+
+    @property
+    def _known_flaw(self) -> str:
+        return "" if self._awx.state.migrated or self._spec.postgres_skip_data else _UNMIGRATED
+
+    def _leftovers(self) -> list[Object]:
+        """Jobs that came back with the resource have no owner."""
+        maker = self._provenance.record.uid
+        if maker in ("", self._uid):
+            return []
+        jobs = self._cluster.read([labelled("Job", {OPERATION_LABEL: maker})])[0]
+        return [retire(job) for job in jobs if not is_retired(job)]
+
+    def _gives_way(self) -> Finding | None:
+        """Its trouble, if it is stalled while others wait. It stays so until one of them has the turn."""
+        found = condition(self._resource, "Stalled")
+        if not found or any(map(self._diagnosis.is_working, self._jobs)) or not self._queue:
+            return None
+        if self._turn and not self._own_turn:
+            return None
+        # Two that cannot start would pass the turn back and forth, so each try keeps it for longer.
+        for job in (job for job in self._jobs if not is_retired(job)):
+            if age_of(job) < min((age_of(self._resource) - age_of(job)) / 2, timedelta(minutes=10)):
+                return None
+        return stalled(found["reason"], found.get("message") or "See the earlier Events")
+
+    def _files(self) -> dict[str, bytes]:
+        awx = self._awx
+        manifest = Manifest(
+            backup_uid=self._uid,
+            origin=origin_of(self._resource, self._cluster),
+            awx_version=awx.state.version,
+            awx_image=awx.state.migrated,
+            operator_version=self._environment.operator_version,
+            flaw=self._known_flaw,
+        )
+        return take_snapshot(awx, self._cluster)[0].for_job(manifest)
+
+    def _readiness(self) -> list[Finding]:
+        awx, subject = self._awx, f"AWX {self._awx_name}"
+        if self._own_turn or self._turn:
+            return []
+        if annotation(awx.resource, AWAITS_ANNOTATION) or not (awx.state.version or awx.status.image):
+            return waiting_for(awx.resource, f"Waiting for {subject} to be installed")
+        is_migrating = any(not is_finished(job) for job in awx.migration_jobs)
+        # After a restore, or on another database, the installer has yet to make the Job.
+        will_migrate = self._known_flaw and not (trouble_of(awx.resource) or awx.spec.idle_deployment)
+        if is_migrating or will_migrate or awx.state.upgrade == COPYING:
+            return waiting_for(awx.resource, f"Waiting for the migration of {subject} to end")
+        if awx.lacks_server:
+            return waiting_for(awx.resource, f"Waiting for the database of {subject} to run")
+        return []
+
+    def _claim_changes(self) -> list[Object]:
+        """While it has no volume, a corrected class or size replaces a claim that a backup made."""
+        spec = self._spec
+        if spec.backup_pvc and not spec.create_backup_pvc:
+            return []
+        wanted = backup_claim(self._claim_name, self._labels, spec)
+        wanted["metadata"]["annotations"] = {MADE_FOR_ANNOTATION: "backups"}
+        live = self._claim(self._claim_name)
+        is_ours = live and live["metadata"].get("labels", {}).get(f"{LABEL}managed-by") == "awx-operator"
+        if live and is_ours and is_blank(live) and differs(wanted["spec"], live["spec"]):
+            return [remove(live), create(wanted, owned=False)]
+        return [create(wanted, owned=False)]
+
+    @cached_property
+    def _done_job(self) -> Object | None:
+        return next(filter(self._diagnosis.has_done_its_work, self._jobs_for("backup")), None)
+
+    @property
+    def _times_asked_again(self) -> int:
+        return self._provenance.record.askedAgain
+
+    def _asking_again(self, job: Object) -> list[Object]:
+        """Only its pod knew the folder, which may be an earlier Job's. Another finds it by its manifest."""
+        if self._times_asked_again < _PROMPT_QUESTIONS:
+            backup, record = self._provenance.backup, self._provenance.record
+            return [record.saving(backup, askedAgain=self._times_asked_again + 1), retire(job)]
+        return [amend(job, spec={"ttlSecondsAfterFinished": RETRY_SECONDS})]
+
+    def _lost_reports(self) -> Finding | None:
+        job = self._done_job
+        if not job or self._times_asked_again < _PROMPT_QUESTIONS or self._diagnosis.report(job) is not None:
+            return None
+        return stalled(
+            "JobFailed",
+            f"The backup is made, but the pods of Job {name_of(job)} keep being deleted before they have "
+            "told its folder; let finished pods stay for a minute",
+        )
+
+    def _recording_of_job(self) -> list[Object]:
+        job = self._done_job
+        if job is None:
+            return []
+        report = self._diagnosis.report(job)
+        if report is None:
+            return self._asking_again(job)
+        place = Place.model_validate_json(annotation(job, _PLACE_ANNOTATION))
+        started = datetime.fromtimestamp(int(annotation(job["spec"]["template"], STARTED_ANNOTATION)), UTC)
+        folder, verification = (
+            report.get("folder") or started.strftime(FOLDER_FORMAT),
+            report.get("verification"),
+        )
+        verified = verification == "passed" if verification else None
+        # The folder may be an earlier Job's, and then its manifest is right.
+        flaw = report.get("flaw", "") if "folder" in report else annotation(job, _FLAW_ANNOTATION)
+        ended = job["status"].get("completionTime") or timestamp(datetime.now(UTC))
+        status = present(
+            backupClaim=place.claim,
+            backupDirectory=folder,
+            s3URL=place.s3 and f"s3://{place.s3.location(folder)}-{self._uid.partition('-')[0]}",
+            sizeBytes=int(report["bytes"]) if "bytes" in report else None,
+            backupPostgres=False if report.get("bytes") == "0" else None,
+            verified=verified,
+            completionTime=None if verified is False or flaw else ended,
+        )
+        return [self._provenance.recording(status, **present(verification=verification, flaw=flaw))]

@@ -1,0 +1,221 @@
+"""The steps of the mesh_ingress role. A step may raise Stalled."""
+
+from functools import cached_property
+
+from awx_operator.controllers.mesh_ingress.ownership import looks_like_a_hops
+from awx_operator.core.changes import amend, apply, apply_or_delete, delete
+from awx_operator.core.cluster import Cluster, labelled, read_one
+from awx_operator.core.findings import Finding, InstanceMissing, InvalidSpec, Stalled, waiting, warning
+from awx_operator.core.objects import Object, is_terminating, manifest, name_of, owned_by
+from awx_operator.diagnosis.resources import waiting_for
+from awx_operator.diagnosis.workloads import Diagnosis
+from awx_operator.instance.ownership import check_own
+from awx_operator.instance.situation import Situation, situation_of
+from awx_operator.instance.survey import check_name, has_usable_name
+from awx_operator.manifests import mesh
+from awx_operator.manifests.jobs import PURPOSE_LABEL, Jobs
+from awx_operator.manifests.network import route_host
+from awx_operator.manifests.parts import checksum
+from awx_operator.spec.environment import Environment
+from awx_operator.spec.mesh_ingress import MeshIngressSpec
+from awx_operator.spec.parse import parse_spec
+from awx_operator.workflow.job_series import JobSeries
+
+_TRAEFIK_VERSIONS = ("traefik.io/v1alpha1", "traefik.containo.us/v1alpha1")
+
+
+class _MeshSteps:
+    def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
+        self._resource, self._cluster, self._environment = resource, cluster, environment
+        self._name = name_of(resource)
+        self._awx_name = str(resource.get("spec", {}).get("deployment_name", ""))
+        self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
+
+    @cached_property
+    def _awx_resource(self) -> Object | None:
+        found = read_one(self._cluster, "AWX", self._awx_name)
+        return None if found is None or is_terminating(found) else found
+
+    @cached_property
+    def _awx(self) -> Situation:
+        if self._awx_resource is None:
+            raise InstanceMissing(self._awx_name)
+        return situation_of(self._awx_resource, self._cluster, self._environment)
+
+    @property
+    def _parts(self) -> Jobs:
+        return Jobs(self._awx.instance, self._awx.inputs)
+
+    def _series(self, wanted: Object, *goal: str) -> JobSeries:
+        """Registering and removing share a series, so that they never overlap."""
+        existing = self._cluster.read([labelled("Job", mesh.job_labels(self._name))])[0]
+        state, purpose = self._awx.state, wanted["metadata"]["labels"][PURPOSE_LABEL]
+        place = (self._resource["metadata"]["uid"], state.database, state.volume, state.restored)
+        return JobSeries(wanted, checksum(place, purpose, goal), existing, self._diagnosis)
+
+
+class MeshIngress(_MeshSteps):
+    def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
+        check_name(resource)
+        self._spec, self._warnings = parse_spec(MeshIngressSpec, resource)
+        super().__init__(resource, cluster, environment)
+        self._awx_name = self._spec.deployment_name
+        self._hop = mesh.Hop(self._name, self._spec)
+        self._groups = cluster.api_groups()
+        self._entry_type = self._spec.ingress_type or (
+            "Route" if "route.openshift.io" in self._groups else "none"
+        )
+
+    def input_findings(self) -> list[Finding]:
+        self._entry()
+        self._check_name_is_free()
+        check_own(
+            self.trial(),
+            self._resource,
+            self._cluster,
+            lambda live, _: looks_like_a_hops(self._cluster, live),
+        )
+        findings = list(self._warnings)
+        if self._entry_type == "none" and not self._spec.external_hostname:
+            findings.append(
+                warning(
+                    "FieldIgnored",
+                    "Without external_hostname, only nodes inside the cluster can reach this one",
+                )
+            )
+        if not self._awx_is_up:
+            findings += waiting_for(self._awx.resource, f"Waiting for AWX {self._awx_name} to be installed")
+        return findings
+
+    def trial(self) -> list[Object]:
+        return [change for change in (*self._entry(), *self._node()) if change["mode"] == "apply"]
+
+    def entry(self) -> list[Object]:
+        awx, ownership = self._awx.resource, []
+        if self._spec.set_self_owneref and not owned_by(self._resource, awx):
+            owner = {key: awx[key] for key in ("apiVersion", "kind")} | {
+                key: awx["metadata"][key] for key in ("name", "uid")
+            }
+            owners = [*self._resource["metadata"].get("ownerReferences", []), owner]
+            ownership = [amend(self._resource, metadata={"ownerReferences": owners})]
+        return [*ownership, *self._entry()]
+
+    def entry_findings(self) -> list[Finding]:
+        return (
+            []
+            if self._has_host
+            else [waiting("WaitingForRoute", f"Waiting for the router to give Route {self._name} a host")]
+        )
+
+    def node(self) -> list[Object]:
+        return self._node() if self._has_host else []
+
+    def registration(self) -> list[Object]:
+        return self._registration().changes() if self._has_host and self._awx_is_up else []
+
+    def health_findings(self) -> list[Finding]:
+        series = self._registration()
+        registering = (
+            [] if series.complete else series.findings("Registering", "registering the node with AWX")
+        )
+        live = read_one(self._cluster, "Deployment", self._name)
+        return [*self._diagnosis.workload("Deployment", self._name, live, "RollingOut"), *registering]
+
+    @property
+    def _awx_is_up(self) -> bool:
+        awx = self._awx
+        return bool(awx.status.image and awx.state.migrated and awx.secrets.all_present and not awx.is_held)
+
+    @cached_property
+    def _host(self) -> str:
+        if self._entry_type != "Route" or self._spec.external_hostname:
+            return self._spec.external_hostname
+        return route_host(read_one(self._cluster, "Route", self._name))
+
+    @property
+    def _has_host(self) -> bool:
+        return bool(self._host) or self._entry_type == "none"
+
+    def _check_name_is_free(self) -> None:
+        awx, names = self._awx, self._awx.instance.names
+        shares_route = self._name == self._awx_name and self._entry_type == awx.spec.ingress_type == "Route"
+        if shares_route or self._name in (names.web, names.task, names.service, names.database):
+            raise Stalled(
+                "Conflict",
+                f"AWX {self._awx_name} has an object named {self._name}; give this resource another name",
+            )
+        if self._entry_type == "Ingress" == awx.spec.ingress_type and self._name == names.ingress:
+            raise Stalled(
+                "Conflict",
+                f"Ingress {self._name} is that of AWX {self._awx_name}; give this resource another name",
+            )
+
+    def _entry(self) -> list[Object]:
+        kind, name, hop = self._entry_type, self._name, self._hop
+        if kind in ("Ingress", "IngressRouteTCP") and not self._spec.external_hostname:
+            raise InvalidSpec("external_hostname", f"an {kind} needs the name that outside nodes dial")
+        if kind == "Route" and "route.openshift.io" not in self._groups:
+            raise InvalidSpec("ingress_type", "this cluster does not serve Routes")
+        traefik = self._traefik_version() if kind == "IngressRouteTCP" else ""
+        return [
+            apply_or_delete("Ingress", name, hop.ingress() if kind == "Ingress" else None),
+            apply_or_delete("Route", name, hop.route() if kind == "Route" else None),
+            *(
+                delete("IngressRouteTCP", name, api_version=other)
+                for other in _TRAEFIK_VERSIONS
+                if other != traefik
+            ),
+            *([apply(hop.traefik_route(traefik))] if traefik else []),
+        ]
+
+    def _traefik_version(self) -> str:
+        given = self._spec.ingress_api_version
+        for version in [given] if given.startswith("traefik.") else _TRAEFIK_VERSIONS:
+            if version.partition("/")[0] in self._groups:
+                return version
+        raise InvalidSpec(
+            "ingress_type", "this cluster does not serve Traefik's IngressRouteTCP in that API version"
+        )
+
+    def _node(self) -> list[Object]:
+        # Under the AWX's own name, the account is the AWX's.
+        account = [] if self._name == self._awx_name else [manifest("ServiceAccount", self._name)]
+        wanted = [
+            *account,
+            self._hop.config_map(),
+            self._hop.service(),
+            self._hop.deployment(self._parts, self._host),
+        ]
+        return [apply(item) for item in wanted]
+
+    def _registration(self) -> JobSeries:
+        return self._series(
+            mesh.registration_job(self._parts, self._awx.state.migrated, self._name, self._host), self._host
+        )
+
+
+class MeshRemoval(_MeshSteps):
+    """Reads only deployment_name, so that a mistake elsewhere in the spec cannot block a deletion."""
+
+    def removal(self) -> list[Object]:
+        series = self._removal()
+        return series.changes() if series else []
+
+    def removal_findings(self) -> list[Finding]:
+        series = self._removal()
+        return (
+            series.findings("Deregistering", "removing the node from AWX")
+            if series and not series.complete
+            else []
+        )
+
+    def _removal(self) -> JobSeries | None:
+        """None when the node was never registered, or its AWX is gone."""
+        if not has_usable_name(self._resource) or not self._awx_name or self._awx_resource is None:
+            return None
+        image = self._awx_resource.get("status", {}).get("image")
+        return (
+            self._series(mesh.removal_job(self._parts, self._awx.state.migrated or image, self._name))
+            if image
+            else None
+        )

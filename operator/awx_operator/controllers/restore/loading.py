@@ -1,0 +1,334 @@
+"""The steps of the restore role. A step may raise Stalled.
+
+A restore checks, stops AWX, loads, and switches. What it leaves, the installer settles: see instance/lock.py.
+"""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from functools import cached_property
+
+from awx_operator.archive import restore_checks, restore_ledger
+from awx_operator.archive.restoration import Restoration
+from awx_operator.controllers.restore.source import RestoreSource
+from awx_operator.core.changes import amend, create, patch, remove, replacing
+from awx_operator.core.cluster import read_one
+from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled, waiting
+from awx_operator.core.objects import Object, annotation, manifest, present, timestamp
+from awx_operator.diagnosis.resources import pause_of, trouble_of
+from awx_operator.diagnosis.workloads import without_advice
+from awx_operator.instance import preflight
+from awx_operator.instance.database_place import TENANT_ANNOTATION, other_user
+from awx_operator.instance.lock import (
+    AWAITS_ANNOTATION,
+    LOADING,
+    RESTORED_ANNOTATION,
+    STOPPING,
+    SWITCHED,
+    SWITCHING,
+    UNDOING,
+    Turn,
+    kept_name,
+)
+from awx_operator.instance.situation import Situation
+from awx_operator.instance.survey import has_usable_name
+from awx_operator.manifests.backup_files import Manifest, Saved, Snapshot
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL, Loading
+from awx_operator.manifests.parts import checksum, secret
+from awx_operator.spec.backup import RestoreStatus
+from awx_operator.workflow.job_series import JobSeries
+
+# On an AWX that awaits its restore: a checksum of the spec that it was given, so that a user's edit stays.
+_GIVEN_ANNOTATION = "awx.ansible.com/restored-spec"
+
+
+class Restore(RestoreSource):
+    def conclusion(self) -> list[Object]:
+        """Asks nothing of the spec, so that the instance is handed back whatever is wrong with that."""
+        turn = self._own_turn
+        if self._result:
+            record = [] if self._record.get("status") else [self._recording(status=self._result)]
+            if has_usable_name({"metadata": {"name": self._awx_name}}):
+                record += restore_ledger.entering_finished(self._cluster, self._awx_name, self._resource)
+            return [*record, *([turn.enter(SWITCHED)] if turn else []), *self._tidying()]
+        if self._failure or (turn and turn.source != self._source) or self._has_moved:
+            return [*([turn.enter(UNDOING)] if turn else []), *self._tidying()]
+        return []
+
+    def is_finished(self) -> bool:
+        return bool(self._result)
+
+    def status(self) -> Object:
+        return self._result | {"progress": None if self._result else self._progress()}
+
+    def result_findings(self) -> list[Finding]:
+        undoing = self._own_turn and self._own_turn.phase == UNDOING
+        if self._own_turn and undoing and not self._lasting("AWX", self._own_turn.awx):
+            message = f"AWX {self._own_turn.awx} was deleted before this was undone; recreate this resource"
+            return [stalled("InstanceMissing", message)]
+        if not self._failure:
+            return (
+                [waiting("Undoing", "Waiting for what an earlier try began to be undone")] if undoing else []
+            )
+        state = "is being put back as it was" if undoing else "is as it was"
+        advice = "to try again, change or recreate this resource"
+        message = f"{self._failure['message']}. The database {state}; {advice}"
+        return [stalled(self._failure["reason"], message)]
+
+    def check_findings(self) -> list[Finding]:
+        if not self._files and self._check.complete:
+            problem = "The Job that checks the backup ended without handing over its files"
+            return [stalled("JobFailed", f"{problem}; recreate this resource on a node that runs containers")]
+        if not self._files:
+            return self._check.findings("CheckingBackup", "checking the backup")
+        plan, awx = self._plan, self._outlook
+        if self._spec.postgres_skip_data and awx.inputs.managed_database:
+            raise InvalidSpec("postgres_skip_data", "only an external database can be left alone")
+        if not awx.inputs.managed_database:
+            self._refuse_repeat()
+        restore_checks.check_version(awx, Manifest.read(self._files), self._dump)
+        if not self._spec.ignore_key_mismatch:
+            restore_checks.check_key(awx.inputs.secret_key, self._dump)
+        if not self._spec.postgres_skip_data:
+            if not annotation(self._awx_resource, TENANT_ANNOTATION):
+                restore_checks.check_database_is_own(awx.inputs.database, plan.other_instances, self._cluster)
+            namespace = self._resource["metadata"]["namespace"]
+            if user := other_user(self._cluster, awx.state.place, namespace, self._awx_name):
+                raise restore_checks.database_of(user, awx.inputs.database)
+        return [*awx.spec_warnings, *plan.warnings(), *self._dump.warnings()]
+
+    def trial(self) -> list[Object]:
+        """What the switch will write, for a dry run."""
+        if self._own_turn:
+            return []
+        return [*self._target(), *self._plan.switch(), patch("AWX", self._awx_name, spec=self._spec_patch())]
+
+    def target(self) -> list[Object]:
+        """An AWX that has never run takes a corrected spec at once, unless another restore has it."""
+        turn, maker = self._own_turn, annotation(self._awx_resource, AWAITS_ANNOTATION)
+        is_free = maker == self._name or not self._lasting(self.kind, maker)
+        may_change = turn.phase == STOPPING if turn else is_free and not self._turn
+        if self._plan.in_place or not may_change or not (changes := self._spec_patch()):
+            return self._target()
+        assert self._awx_resource
+        awx = amend(self._awx_resource, metadata={"annotations": self._awaiting}, spec=changes)
+        return [*self._target(), awx]
+
+    def probe(self) -> list[Object]:
+        """AWX is stopped only once a Job has shown that it could load, and undo."""
+        if self._own_turn or self._turn or self._missing_part():
+            return []
+        if self._spec.postgres_skip_data or self._probe.complete:
+            self._check_room()
+            return self._taking_turn(phase=STOPPING, source=self._source)
+        return self._probe.changes()
+
+    def stop_findings(self) -> list[Finding]:
+        turn = self._own_turn
+        if turn and turn.phase != STOPPING:
+            return []
+        if not turn and self._turn:
+            return self.turn_findings()
+        if obstacle := self._missing_part() or (turn and self._obstacle(turn)):
+            trouble = self._awx_resource and trouble_of(self._awx_resource)
+            progress = waiting("StoppingAWX" if turn else "WaitingForAWX", f"Waiting for {obstacle}")
+            return [*([trouble] if trouble else []), progress]
+        if turn:
+            return []
+        if not self._spec.postgres_skip_data and not self._probe.complete:
+            return self._probe.findings("CheckingDatabase", "checking the database")
+        self._check_room()
+        return self.turn_findings()
+
+    def load(self) -> list[Object]:
+        turn = self._own_turn
+        if not turn or turn.phase not in (STOPPING, LOADING) or self.stop_findings() or self._has_moved:
+            return []
+        if self._spec.postgres_skip_data or self._load.complete:
+            return [*self._keeping(), turn.enter(SWITCHING)]
+        failure = self._load_findings()[0] if self._load.has_failed else None
+        # While the database is out of reach there is no way back either, so the load waits for it.
+        if failure and failure.reason != "DatabaseUnreachable":
+            record = asdict(failure) | {"message": without_advice(failure), "generation": self._generation}
+            return [self._recording(failure=record), turn.enter(UNDOING), *self._tidying()]
+        jobs = self._awx_jobs(None)
+        way_back = {
+            "schema": self._dump.schema,
+            "database": jobs.inputs.database.name,
+            "image": jobs.postgres_image,
+            "pull_secrets": " ".join(jobs.pull_secret_names),
+        }
+        return [turn.enter(LOADING, **way_back), *self._load.changes()]
+
+    def load_findings(self) -> list[Finding]:
+        if self._own_turn and self._own_turn.phase == SWITCHING:
+            return []
+        return self.result_findings() or self.stop_findings() or self._load_findings()
+
+    def switch(self) -> list[Object]:
+        if not self._own_turn or self._own_turn.phase != SWITCHING or not self._awx_resource:
+            return []
+        marks = {RESTORED_ANNOTATION: self._uid, AWAITS_ANNOTATION: None, _GIVEN_ANNOTATION: None}
+        awx = amend(self._awx_resource, metadata={"annotations": marks}, spec=self._spec_patch())
+        entry = restore_ledger.entering(self._cluster, self._awx_name, self._resource)
+        return [*self._plan.switch(), *entry, awx]
+
+    @property
+    def _generation(self) -> str:
+        return f"{self._uid} {self._resource['metadata']['generation']}"
+
+    @property
+    def _is_recorded(self) -> bool:
+        return bool(self._resource.get("status", {}).get("restoreComplete") or self._record.get("status"))
+
+    @cached_property
+    def _result(self) -> Object:
+        status = self._resource.get("status") or {}
+        if status.get("restoreComplete"):
+            return {key: status[key] for key in RestoreStatus.model_fields if key in status}
+        if self._is_recorded:
+            return dict(self._record["status"])
+        name = self._own_turn.awx if self._own_turn else self._awx_name
+        if not name or annotation(read_one(self._cluster, "AWX", name), RESTORED_ANNOTATION) != self._uid:
+            return {}
+        return present(
+            restoreComplete=True,
+            restorePostgres=False if self._given.get("postgres_skip_data") else None,
+            completionTime=timestamp(datetime.now(UTC)),
+        )
+
+    @property
+    def _failure(self) -> Object:
+        """Of a load. It is not tried again until the spec changes, since each try stops AWX."""
+        failure = self._record.get("failure") or {}
+        return failure if failure.get("generation") == self._generation else {}
+
+    @cached_property
+    def _plan(self) -> Restoration:
+        if not self._files:
+            raise Stalled("BackupMissing", f"Secret {self._files_name} is gone; the backup is checked again")
+        snapshot, overrides = Snapshot.read(self._files), self._spec.spec_overrides
+        return Restoration(
+            snapshot,
+            self._awx_name,
+            overrides,
+            self._labels,
+            self._awx_resource,
+            self._cluster,
+            self._database_in_use,
+        )
+
+    @cached_property
+    def _outlook(self) -> Situation:
+        """The AWX as it will be, put to the installer's own checks."""
+        metadata: Object = {
+            "name": self._awx_name,
+            "namespace": self._resource["metadata"]["namespace"],
+            "uid": "",
+        }
+        metadata["annotations"] = present(
+            **{TENANT_ANNOTATION: annotation(self._awx_resource, TENANT_ANNOTATION)}
+        )
+        resource, cluster = {"metadata": metadata, "spec": self._plan.spec}, self._plan.outlook()
+        try:
+            awx = Situation(resource, cluster, self._environment)
+            preflight.check(awx)
+        except Stalled as problem:
+            message = f"The restored AWX would not start: {problem}. spec_overrides can change the saved spec"
+            raise Stalled(problem.finding.reason, message) from None
+        return awx
+
+    @property
+    def _awaiting(self) -> dict[str, str]:
+        return {AWAITS_ANNOTATION: self._name, _GIVEN_ANNOTATION: checksum(self._plan.spec)}
+
+    def _target(self) -> list[Object]:
+        awx = manifest("AWX", self._awx_name, annotations=self._awaiting, spec=self._plan.spec)
+        # What an earlier restore of this name loaded is gone.
+        striking_out = restore_ledger.striking_out(self._cluster, self._awx_name, self._resource)
+        forgotten = [] if self._awx_resource else striking_out
+        return [*forgotten, *self._plan.additions(), create(awx, owned=False)]
+
+    def _spec_patch(self) -> Object:
+        live = self._awx_resource
+        if live is None or annotation(live, _GIVEN_ANNOTATION) == checksum(self._plan.spec):
+            return {}
+        return replacing(live.get("spec") or {}, self._plan.spec)
+
+    @cached_property
+    def _database_in_use(self) -> str:
+        """The name of its Secret, where that can be known."""
+        try:
+            return self._awx.inputs.database.name
+        except Stalled:
+            return ""
+
+    @property
+    def _has_moved(self) -> bool:
+        """The AWX was pointed at another database than the one that is being loaded."""
+        turn = self._own_turn
+        return bool(turn and turn.database and self._database_in_use not in ("", turn.database))
+
+    def _missing_part(self) -> str:
+        subject = f"AWX {self._awx_name}"
+        if self._awx_resource is None or not read_one(self._cluster, "ServiceAccount", self._awx_name):
+            return f"{subject} to be set up"
+        if pause_of(self._awx_resource):
+            return f"{subject} to be resumed"
+        awx = self._awx
+        if awx.lacks_server:
+            advice = "; set its idle_deployment to false" if awx.spec.idle_deployment else ""
+            return f"the database of {subject} to run{advice}"
+        return ""
+
+    def _obstacle(self, turn: Turn) -> str:
+        """Only the installer scales AWX, so its word that it has seen this turn comes first."""
+        awx = self._awx
+        if not awx.stored or awx.stored.held != turn.ticket:
+            return f"AWX {self._awx_name} to stop"
+        user = self._diagnosis.database_user(awx.instance, awx.jobs)
+        return user and f"{user} to end"
+
+    def _check_room(self) -> None:
+        awx = self._awx
+        if awx.inputs.managed_database and awx.live_server is awx.database and not self._spec.force_drop_db:
+            size = max(Manifest.read(self._files).database_bytes, self._dump.size)
+            restore_checks.check_room(awx.instance, size, self._cluster)
+
+    @property
+    def _loading(self) -> Loading:
+        return Loading(
+            self._dump.schema,
+            self._dump.migration,
+            restore_ledger.fingerprint(self._resource),
+            may_end_sessions=self._plan.in_place
+            or self._awx.inputs.managed_database
+            or self._spec.force_drop_db,
+        )
+
+    @cached_property
+    def _probe(self) -> JobSeries:
+        job = self._awx_jobs(None).probe(self._loading)
+        return self._series(job, checksum(self._source, self._awx.state.database))
+
+    @cached_property
+    def _load(self) -> JobSeries:
+        assert self._own_turn
+        image = self._outlook.instance.images.awx
+        job = self._awx_jobs(self._place.s3).load(self._place, image, self._loading)
+        state = self._awx.state
+        return self._series(job, checksum(self._own_turn.ticket, state.database, state.volume))
+
+    def _load_findings(self) -> list[Finding]:
+        return self._load.findings("Restoring", f"restoring the database of AWX {self._awx_name}")
+
+    def _keeping(self) -> list[Object]:
+        """What the switch replaces: the way back if it is cut short, and a last resort afterwards."""
+        assert self._awx_resource
+        replaced = {name: Saved.of(live) for name, live in self._plan.replaced.items()}
+        if not replaced and not self._plan.in_place:
+            return []
+        before = Snapshot(self._awx_name, self._awx_resource.get("spec") or {}, replaced, [])
+        name = kept_name(self._awx_name)
+        kept = secret(name, self._labels | {OPERATION_LABEL: self._uid}, before.files())
+        earlier = read_one(self._cluster, "Secret", name)
+        return [*([remove(earlier)] if earlier else []), create(kept, owned=False)]

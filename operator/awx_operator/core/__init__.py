@@ -1,0 +1,1 @@
+"""What every layer speaks of: objects, findings, changes, and the steps that give them."""

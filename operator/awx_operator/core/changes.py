@@ -1,0 +1,58 @@
+"""The changes that a step can ask for."""
+
+from typing import Any
+
+from awx_operator.core.objects import Object, manifest, name_of
+
+# The field manager under which upstream's Python client writes.
+_UPSTREAM_MANAGER = "OpenAPI-Generator"
+
+
+def written_by_upstream(item: Object | None) -> bool:
+    managers = item["metadata"].get("managedFields", []) if item else []
+    return any(entry["manager"] == _UPSTREAM_MANAGER for entry in managers)
+
+
+def apply(wanted: Object, **options: Any) -> Object:
+    return {"object": wanted, "mode": "apply", "take_over": [_UPSTREAM_MANAGER], **options}
+
+
+def create(wanted: Object, *, owned: bool = True) -> Object:
+    return {"object": wanted, "mode": "create", "owned": owned}
+
+
+def patch(kind: str, name: str, *, metadata: Object | None = None, **body: Any) -> Object:
+    partial = manifest(kind, name, **body)
+    partial["metadata"] |= metadata or {}
+    return {"object": partial, "mode": "patch", "owned": False}
+
+
+def amend(live: Object, *, metadata: Object | None = None, **body: Any) -> Object:
+    """A patch of this very object. If another has its name by now, the run ends and starts again."""
+    return patch(
+        live["kind"], name_of(live), metadata={"uid": live["metadata"]["uid"], **(metadata or {})}, **body
+    )
+
+
+def remove(live: Object) -> Object:
+    """The deletion of this very object, whoever owns it."""
+    return amend(live) | {"mode": "delete"}
+
+
+def replacing(old: Object, new: Object) -> Object:
+    """The merge patch that turns one value into the other."""
+    changed = {
+        key: replacing(old[key], value)
+        if isinstance(old.get(key), dict) and isinstance(value, dict)
+        else value
+        for key, value in new.items()
+    }
+    return dict.fromkeys(old) | changed
+
+
+def delete(kind: str, name: str, *, owned: bool = True, api_version: str = "") -> Object:
+    return {"object": manifest(kind, name, api_version=api_version), "mode": "delete", "owned": owned}
+
+
+def apply_or_delete(kind: str, name: str, wanted: Object | None) -> Object:
+    return apply(wanted) if wanted else delete(kind, name)

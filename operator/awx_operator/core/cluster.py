@@ -1,0 +1,36 @@
+"""How a step reads the cluster."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from awx_operator.core.objects import API_VERSIONS, Object
+
+
+class Cluster(Protocol):
+    """Read-only. A change to anything that was `read` starts another run."""
+
+    def read(self, references: Sequence[Mapping[str, Any]]) -> list[list[Object]]: ...
+
+    def api_groups(self) -> set[str]: ...
+
+    def text(self, path: str) -> str:
+        """The body of a GET, or nothing: logs and Events are evidence that a cluster may lack."""
+
+    def conceal(self, secrets: Sequence[str]) -> None:
+        """Keeps the values of these Secrets out of what is reported."""
+
+
+class ClusterWithExec(Cluster, Protocol):
+    def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes: ...
+
+
+def named(kind: str, name: str) -> Object:
+    return {"apiVersion": API_VERSIONS[kind], "kind": kind, "name": name}
+
+
+def labelled(kind: str, labels: Mapping[str, str]) -> Object:
+    return {"apiVersion": API_VERSIONS[kind], "kind": kind, "labels": labels}
+
+
+def read_one(cluster: Cluster, kind: str, name: str) -> Object | None:
+    return next(iter(cluster.read([named(kind, name)])[0]), None)

@@ -1,0 +1,1 @@
+"""Why a workload, a pod, a claim or another resource is not ready."""

@@ -1,0 +1,1 @@
+"""What is observed of one AWX: its state, lock, Secrets and storage."""

@@ -1,0 +1,48 @@
+"""Reasons to change nothing, beyond the spec's own shape and the Secrets."""
+
+from awx_operator.core.findings import InvalidSpec, Stalled
+from awx_operator.instance.ownership import conflict
+from awx_operator.instance.situation import Situation
+from awx_operator.manifests.instance import image_tag, release
+
+
+def check(awx: Situation) -> None:
+    """Raises Stalled."""
+    _check_names(awx)
+    if awx.spec.ingress_type == "Route" and not awx.instance.openshift:
+        raise InvalidSpec("ingress_type", "this cluster does not serve Routes; use Ingress or none")
+    _check_selectors(awx)
+    if not awx.is_held:  # Restoring an older backup is how to go back.
+        _check_downgrade(awx)
+
+
+def _check_names(awx: Situation) -> None:
+    """Of the objects that every decision rests on. The installer checks the others as it plans them."""
+    names = awx.instance.names
+    keys = [("Deployment", names.web), ("Deployment", names.task), ("ConfigMap", names.state)]
+    if others := [" ".join(key) for key in keys if awx.live(*key) and not awx.own(*key)]:
+        raise conflict(", ".join(others), awx.instance.name)
+
+
+def _check_selectors(awx: Situation) -> None:
+    instance = awx.instance
+    for name in (instance.names.web, instance.names.task):
+        live = awx.live("Deployment", name)
+        if live and live["spec"]["selector"].get("matchLabels") != instance.selector(name):
+            raise Stalled(
+                "Conflict",
+                f"Deployment {name} has another selector, which cannot change; if deployment_type was "
+                "changed, change it back, and otherwise delete that Deployment",
+            )
+
+
+def _check_downgrade(awx: Situation) -> None:
+    """The migration Job checks the schema itself; this refuses earlier, where the tag tells."""
+    image = awx.instance.images.awx
+    wanted, recorded = release(image_tag(image)), release(awx.state.version)
+    if image != awx.state.migrated and wanted and recorded and wanted < recorded:
+        raise InvalidSpec(
+            "image_version",
+            f"{image} is older than AWX {awx.state.version}, which migrated the database, and a "
+            f"downgrade is refused; use {awx.state.version} or later, or restore an older backup",
+        )

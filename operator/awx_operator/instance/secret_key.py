@@ -1,0 +1,89 @@
+"""Whether the secret key is known to be the one that encrypted the database."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from awx_operator.core.changes import apply
+from awx_operator.core.objects import Object, annotation
+from awx_operator.instance.ownership import disowning
+from awx_operator.instance.secrets import Secrets
+from awx_operator.instance.state import TRIED_BY_RESTORE, State
+from awx_operator.instance.survey import Survey
+from awx_operator.manifests.inputs import Secret
+from awx_operator.manifests.parts import checksum, secret
+
+_ACCEPT_ANNOTATION = "awx.ansible.com/accept-key"
+
+
+def _digest(key: Secret | None) -> str:
+    return checksum(key.data["secret_key"].strip()) if key and "secret_key" in key.data else ""
+
+
+@dataclass(frozen=True)
+class SecretKey:
+    survey: Survey
+    secrets: Secrets
+    state: State
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.secrets.inputs.secret_key)
+
+    @property
+    def record(self) -> str:
+        """For State.key, once it is proven."""
+        return f"{self.secrets.inputs.secret_key.name}={self.digest}" if self.digest else ""
+
+    @cached_property
+    def is_proven(self) -> bool:
+        accepted = annotation(self.survey.resource, _ACCEPT_ANNOTATION).strip()
+        if not self.digest or accepted == self.digest[:8]:
+            return True
+        if self._last_digest:
+            return self._last_digest == self.digest
+        # An instance that is taken over runs on its key.
+        if self.state.key == TRIED_BY_RESTORE or self.state.version:
+            return True
+        secrets = self.secrets
+        return not secrets.inputs.old_database and (secrets.database_is_new or self.awaits_unused_database)
+
+    @property
+    def awaits_unused_database(self) -> bool:
+        """A first install under a generated key, whose migration refuses a database that has been used."""
+        return self.secrets.key_is_new and not (self.survey.status.image or self.state.has_data)
+
+    @property
+    def has_changed(self) -> bool:
+        return bool(self._last_digest) and not self.is_proven
+
+    @property
+    def advice(self) -> str:
+        copy = self.survey.instance.names.key_in_use
+        cure = f"Put back the key from Secret {copy}" if self._is_kept else "Put the database's own key in it"
+        acceptance = f"{_ACCEPT_ANNOTATION}={self.digest[:8]}"
+        return f"{cure}; or, to give up what that encrypted, annotate the AWX with {acceptance}"
+
+    def copy(self) -> Object:
+        """An edit in place would otherwise leave the only key to the data in the running pods."""
+        instance, key = self.survey.instance, self.secrets.inputs.secret_key
+        return apply(
+            secret(
+                instance.names.key_in_use, instance.labels, {"secret_key": key.data.get("secret_key", b"")}
+            )
+        )
+
+    def keeping(self) -> list[Object]:
+        """While it may be the only one, the copy must not go with the AWX."""
+        copy = self.survey.live("Secret", self.survey.instance.names.key_in_use)
+        return disowning(copy, self.survey.resource) if self._is_kept and not self.is_proven else []
+
+    @property
+    def _is_kept(self) -> bool:
+        """The copy holds another key, which may be the right one."""
+        kept = _digest(self.survey.secret(self.survey.instance.names.key_in_use))
+        return kept not in ("", self.digest) and self._last_digest in ("", kept)
+
+    @cached_property
+    def _last_digest(self) -> str:
+        copy = self.survey.secret(self.survey.instance.names.key_in_use) if self.state.version else None
+        return self.state.key.partition("=")[2] or _digest(copy)

@@ -1,0 +1,134 @@
+"""One AWX and the objects that decisions about it depend on, read in one call."""
+
+import re
+from collections.abc import Iterator
+
+from awx_operator.core.cluster import Cluster, labelled, named
+from awx_operator.core.findings import InvalidSpec
+from awx_operator.core.objects import Object, label, name_of, secret_values
+from awx_operator.instance.lock import turn_name
+from awx_operator.instance.ownership import MANAGED_BY, is_labelled_as, is_own
+from awx_operator.manifests.claims import metrics_claim_name
+from awx_operator.manifests.inputs import Secret
+from awx_operator.manifests.instance import LABEL, Instance
+from awx_operator.manifests.older_postgres import OlderPostgres
+from awx_operator.manifests.volume_group import volume_group
+from awx_operator.spec.awx import AWXSpec, AWXStatus
+from awx_operator.spec.environment import Environment
+from awx_operator.spec.general import Secrets
+from awx_operator.spec.parse import parse_spec
+
+DEFAULT_SECRET_SUFFIXES = {
+    "secret_key_secret": "secret-key",
+    "postgres_configuration_secret": "postgres-configuration",
+    "admin_password_secret": "admin-password",
+    "broadcast_websocket_secret": "broadcast-websocket",
+    "old_postgres_configuration_secret": "old-postgres-configuration",
+}
+
+
+def has_usable_name(resource: Object) -> bool:
+    return bool(re.fullmatch(r"[a-z][-a-z0-9]{0,62}", name_of(resource)))
+
+
+def check_name(resource: Object) -> None:
+    if not has_usable_name(resource):
+        problem = "a Service is named after it, so it needs a letter first, no dots and at most 63 characters"
+        raise InvalidSpec("metadata.name", problem)
+
+
+class Survey:
+    def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
+        check_name(resource)
+        self.resource = resource
+        self.spec, self.spec_warnings = parse_spec(AWXSpec, resource)
+        self.status = AWXStatus.model_validate(resource.get("status") or {})
+        self.instance = Instance(
+            name_of(resource),
+            self.spec,
+            environment,
+            own_labels=resource["metadata"].get("labels") or {},
+            openshift="route.openshift.io" in cluster.api_groups(),
+            volume_group=volume_group(resource),
+        )
+        wanted = list(dict.fromkeys(self._wanted()))
+        jobs = labelled("Job", self.instance.member_labels)
+        self.jobs, *found = cluster.read([jobs, *(named(kind, name) for kind, name in wanted)])
+        self._found = {key: next(iter(objects), None) for key, objects in zip(wanted, found, strict=True)}
+
+    def live(self, kind: str, name: str) -> Object | None:
+        return self._found[kind, name]
+
+    def own(self, kind: str, name: str) -> Object | None:
+        """None also for another application's, or another instance's, of that name."""
+        live, instance = self.live(kind, name), self.instance
+        looks_so = bool(live and is_labelled_as(live, instance.member_labels))
+        return live if live and is_own(live, "AWX", instance.name, looks_so=looks_so) else None
+
+    def secret(self, name: str) -> Secret | None:
+        found = self.live("Secret", name)
+        return None if found is None else Secret(name, secret_values(found))
+
+    def default_secret_name(self, field: str) -> str:
+        return f"{self.instance.name}-{DEFAULT_SECRET_SUFFIXES[field]}"
+
+    @property
+    def database(self) -> Object | None:
+        return self.live("StatefulSet", self.instance.names.database)
+
+    @property
+    def database_claim(self) -> Object | None:
+        return self.live("PersistentVolumeClaim", self.instance.names.database_claim)
+
+    @property
+    def unsplit_deployment(self) -> Object | None:
+        """The layout from before web and task were split."""
+        return self.own("Deployment", self.instance.name)
+
+    def older_server(self, older: OlderPostgres) -> Object | None:
+        """Old releases did not label it with the instance."""
+        live = self.live("StatefulSet", older.name)
+        return live if live and self._is_operators(live) else None
+
+    def older_claim(self, older: OlderPostgres) -> Object | None:
+        """`postgres-NAME-postgres-0` is a name that other applications' claims have too."""
+        claim, server = self.live("PersistentVolumeClaim", older.claim), self.live("StatefulSet", older.name)
+        if server:
+            return claim if self.older_server(older) else None
+        is_anothers = claim and any(label(claim, key) for key in (MANAGED_BY, f"{LABEL}name", "app"))
+        return claim if claim and (self._is_operators(claim) or not is_anothers) else None
+
+    @property
+    def has_older_claim(self) -> bool:
+        return any(map(self.older_claim, OlderPostgres.all(self.instance)))
+
+    def _is_operators(self, live: Object) -> bool:
+        return label(live, MANAGED_BY) == self.instance.member_labels[MANAGED_BY]
+
+    def _wanted(self) -> Iterator[tuple[str, str]]:
+        instance, spec, names = self.instance, self.spec, self.instance.names
+        secrets = [
+            *map(self.default_secret_name, DEFAULT_SECRET_SUFFIXES),
+            *(getattr(spec, field) for field in Secrets.model_fields if field.endswith("_secret")),
+            *(file.name for file in spec.extra_settings_files.secrets),
+            *(
+                names.receptor_ca,
+                names.work_signing,
+                names.credentials,
+                names.key_in_use,
+                spec.route_tls_secret,
+            ),
+        ]
+        yield from (("Secret", name) for name in secrets if name)
+        yield from (("ConfigMap", file.name) for file in spec.extra_settings_files.configmaps)
+        yield from (("ConfigMap", name) for name in (names.state, turn_name(instance.name)))
+        yield from (("Deployment", name) for name in (names.web, names.task, instance.name))
+        yield "StatefulSet", names.database
+        yield "PersistentVolumeClaim", names.database_claim
+        for older in OlderPostgres.all(instance):
+            yield from (("StatefulSet", older.name), ("PersistentVolumeClaim", older.claim))
+        for claim in (names.projects_claim, metrics_claim_name(instance)):
+            yield "PersistentVolumeClaim", claim
+        yield "AWX", instance.name  # so that a change of its labels or annotations starts a run
+        if spec.ingress_type == "Route":
+            yield "Route", instance.name

@@ -1,0 +1,1 @@
+"""What long operations share: series of Jobs, the queue for the lock, and results."""
