@@ -8,7 +8,7 @@
   specVariables: false
   taskTimeout: 60s
   runTimeout: 10m
-  preload: [awx_operator.plugins.lookups, awx_operator.plan]
+  preload: [awx_operator.plan]
 
 - <<: *common
   version: v1alpha1

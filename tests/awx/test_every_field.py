@@ -105,7 +105,7 @@ def planned(plan, steps, resource, objects):
     """Less the state record, which follows any change of the spec."""
     groups = {"route.openshift.io"} if resource["spec"].get("ingress_type") == "Route" else set()
     steps_of = plan(resource, Observed(objects, groups), Environment({}))
-    changes = [change for step in steps for change in getattr(steps_of, step)()]
+    changes = [change for step in steps for change in steps_of.take(step).changes]
     return json.dumps(
         [change for change in changes if "operator-state" not in change["object"]["metadata"]["name"]]
     )

@@ -22,21 +22,23 @@ def next_backup(state, condition="Reconciling", reason="Restoring"):
     return Backup(backup, Observed([scene.resource, *scene.objects.values()]), Environment({}))
 
 
-@pytest.mark.parametrize("step", ["input_findings", "turn_findings"])
+def takes_the_lock(plan):
+    return any(change["object"]["metadata"]["name"] == "demo-operation" for change in plan.locking().changes)
+
+
+@pytest.mark.parametrize("step", ["input_findings", "lock_findings"])
 def test_it_waits_for_the_migration_that_is_about_to_begin(step):
     """The turn may end between any two steps of a run."""
     plan = next_backup(State(restored="the-restore"))
-    (finding,) = getattr(plan, step)()
+    (finding,) = plan.take(step).findings
     assert (finding.severity, finding.reason) == ("waiting", "WaitingForAWX")
-    assert "migration" in finding.message and plan.turn() == []
+    assert "migration" in finding.message and not takes_the_lock(plan)
 
 
 def test_it_begins_once_the_data_is_migrated():
     migrated = State(restored="the-restore", migrated=instance().images.awx, version="24.6.1")
-    assert [change["object"]["metadata"]["name"] for change in next_backup(migrated).turn()] == [
-        "demo-operation"
-    ]
+    assert takes_the_lock(next_backup(migrated))
 
 
 def test_it_saves_what_there_is_if_no_migration_will_come():
-    assert next_backup(State(restored="the-restore"), "Stalled", "JobFailed").turn()
+    assert takes_the_lock(next_backup(State(restored="the-restore"), "Stalled", "JobFailed"))

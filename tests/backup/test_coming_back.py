@@ -70,7 +70,7 @@ class Site:
         spec = {"deployment_name": "demo", "clean_backup_on_delete": True, "s3": s3}
         item = manifest("AWXBackup", name, {SCHEDULE_LABEL: "s"}, notes, spec=spec, status=status)
         item = self.add(item, made, uid)
-        return merge(item, self.plan(Backup, item).conclusion()) if seen else item
+        return merge(item, self.plan(Backup, item).conclusion().changes) if seen else item
 
     def schedule(self, now=NOW, **spec):
         resource = manifest("AWXBackupSchedule", "s", spec={"deployment_name": "demo", "schedule": "@daily"})
@@ -79,14 +79,14 @@ class Site:
         return Schedule(resource, Observed(self.objects), None, now)
 
     def pruned(self, now=NOW, **spec):
-        changes = self.schedule(now, **spec).pruning()
+        changes = self.schedule(now, **spec).pruning().changes
         for item in self.objects:
             if item["kind"] == "AWXBackup":
                 merge(item, changes)
         return [change["object"]["metadata"]["name"] for change in changes if change["mode"] == "delete"]
 
     def removal(self, item):
-        changes = self.plan(BackupRemoval, item).removal()
+        changes = self.plan(BackupRemoval, item).removal().changes
         return next((change["object"] for change in changes if change["mode"] == "create"), None)
 
     def removes(self, item):
@@ -101,7 +101,7 @@ def test_retention_counts_backups_whose_status_is_not_back_by_when_they_were_mad
         after.receive(before.finished(days, upstreams=upstreams))
     assert after.pruned(keep_count=14) == []
     assert after.pruned(keep_count=5) == after.pruned(keep_for="6d") == ["b7", "b6"]
-    assert after.schedule().status()["lastBackup"] == "b1"
+    assert after.schedule().status().status["lastBackup"] == "b1"
 
 
 def test_a_failed_verification_is_remembered_where_the_crd_prunes_the_status():
@@ -109,7 +109,7 @@ def test_a_failed_verification_is_remembered_where_the_crd_prunes_the_status():
     site.finished(2)
     bad = site.finished(1, verified=False)
     del bad["status"]["verified"]
-    bad["status"] |= site.plan(Backup, bad).status()
+    bad["status"] |= site.plan(Backup, bad).status().status
     assert "completionTime" not in bad["status"] and site.pruned(keep_count=1) == []
 
 
@@ -122,7 +122,7 @@ def test_flawed_backups_never_push_out_a_good_one():
         del record["status"]["completionTime"]
         notes[RESULT] = json.dumps(record)
     assert site.pruned(keep_count=2, keep_for="5d") == ["b3"]
-    assert site.plan(Backup, site.objects[-1]).result_findings()[0].reason == "WrongKey"
+    assert site.plan(Backup, site.objects[-1]).verdict().findings[0].reason == "WrongKey"
 
 
 def test_a_backup_with_options_that_are_refused_today_can_be_removed():
@@ -145,7 +145,7 @@ def test_a_schedule_marks_the_first_releases_backups_as_its_namespaces():
     backup = before.finished(s3=S3, seen=False)
     assert before.removes(backup) == ["remove-copy", "remove"]
     assert after.removes(after.receive(backup)) == ["remove"]
-    merge(backup, before.schedule().marking())
+    merge(backup, before.schedule().marking().changes)
     again = Site()
     assert again.removes(again.receive(backup)) == ["remove-copy", "remove"]
 
@@ -164,9 +164,9 @@ def test_a_schedule_marks_the_first_releases_backups_as_its_namespaces():
 def test_a_backup_that_came_back_deletes_only_what_no_original_can_need(first, second, steps):
     site = Site(**second)
     backup = site.receive(Site(**first).finished(s3=S3))
-    merge(backup, site.plan(Backup, backup).conclusion())
+    merge(backup, site.plan(Backup, backup).conclusion().changes)
     assert site.removes(backup) == steps
-    reasons = [finding.reason for finding in site.plan(BackupRemoval, backup).removal_findings()]
+    reasons = [finding.reason for finding in site.plan(BackupRemoval, backup).removal_findings().findings]
     assert ("FilesKept" in reasons) == (len(steps) < 2)
 
 
@@ -175,7 +175,7 @@ def test_a_copy_under_another_name_deletes_nothing_even_with_the_status(made):
     site = Site()
     original = site.finished(**made)
     copy = site.add(original | {"metadata": original["metadata"] | {"name": "copy"}}, NOW)
-    assert site.removes(merge(copy, site.plan(Backup, copy).conclusion())) == []
+    assert site.removes(merge(copy, site.plan(Backup, copy).conclusion().changes)) == []
 
 
 @pytest.mark.parametrize("seen", [True, False])
@@ -227,16 +227,18 @@ def test_a_backup_that_came_back_without_a_result_is_neither_run_again_nor_swept
     before, after = Site(), Site()
     begun = before.add(manifest("AWXBackup", "begun", {SCHEDULE_LABEL: "s"}, spec={}), NOW)
     begun["spec"] = {"deployment_name": "demo"}
-    merge(begun, before.plan(Backup, begun).marking())
+    merge(begun, before.plan(Backup, begun).marking().changes)
     upstreams = before.finished(upstreams=True, seen=False)
     upstreams["metadata"]["labels"] |= {
         "app.kubernetes.io/part-of": "b8",
         "app.kubernetes.io/operator-version": "2.19.1",
     }
-    assert not before.plan(Backup, begun).is_finished()
+    assert not before.plan(Backup, begun).verdict().ends_role
     for item in (begun, upstreams):
         plan = after.plan(Backup, after.receive(item))
-        assert plan.is_finished() and [finding.reason for finding in plan.result_findings()] == ["ResultLost"]
+        assert plan.verdict().ends_role and [finding.reason for finding in plan.verdict().findings] == [
+            "ResultLost"
+        ]
     after.finished(-1)
     assert after.pruned(keep_count=14) == []
 
@@ -250,7 +252,7 @@ def test_a_backup_that_upstream_has_only_begun_is_still_made(labelled, runs):
     fields = {"f:metadata": {"f:labels": {f"f:{key}": {} for key in labels}}}
     moment = timestamp(NOW + timedelta(days=labelled))
     item["metadata"]["managedFields"] = [{"manager": "OpenAPI-Generator", "time": moment, "fieldsV1": fields}]
-    assert site.plan(Backup, item).is_finished() != runs
+    assert site.plan(Backup, item).verdict().ends_role != runs
 
 
 _VALUES = st.none() | st.integers() | st.text(max_size=4) | st.just("b1") | st.just([])
@@ -269,4 +271,4 @@ def test_a_mangled_record_never_costs_a_good_backup(record):
     mangled = site.receive(Site().finished(1))
     mangled["metadata"]["annotations"][RESULT] = json.dumps({"of": "b1", **record})
     assert "b2" not in site.pruned(keep_count=1)
-    site.schedule().status()
+    assert site.schedule().status().status["lastBackup"]

@@ -41,7 +41,7 @@ def test_another_applications_object_is_a_conflict(operation, kind, name):
 @pytest.mark.parametrize(("labels", "goes"), [(OURS, True), ({}, False)])
 def test_files_that_came_back_without_their_owner_go_and_anothers_stay(labels, goes):
     finished = plan(Restore, manifest("Secret", "it-restore-files", labels), status={"restoreComplete": True})
-    deletions = [change for change in finished.conclusion() if change["mode"] == "delete"]
+    deletions = [change for change in finished.conclusion().changes if change["mode"] == "delete"]
     assert [change["owned"] for change in deletions] == [False] * goes
 
 

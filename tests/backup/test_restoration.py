@@ -8,7 +8,8 @@ from awx_operator.archive.restoration import Restoration
 from awx_operator.archive.restore_checks import check_database_is_own, check_room
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import manifest, secret_values
-from awx_operator.instance.lock import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Turn
+from awx_operator.instance.lock import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Lock
+from awx_operator.instance.phases import Restoring
 from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
@@ -92,7 +93,7 @@ def test_an_instance_on_a_fallback_secret_stays_on_the_database_that_was_loaded(
 def in_a_restore(phase, *, holder, **spec):
     scene = Scene(**spec)
     scene.keep("record")
-    scene.add(Turn("demo", "AWXRestore", "back", "back", phase).take()["object"])
+    scene.add(Lock("demo", "AWXRestore", "back", "back", Restoring(phase)).take()["object"])
     if holder:
         scene.add(manifest("AWXRestore", "back"))
     return scene
@@ -118,6 +119,7 @@ def test_a_switch_that_is_cut_short_is_undone_and_one_that_is_made_is_kept():
 
     scene.resource["metadata"]["annotations"] = {RESTORED_ANNOTATION: "back"}
     assert [change["mode"] for change in scene.step("restore")] == ["delete"]
+    del scene.objects["ConfigMap", "demo-operation"]
     assert scene.warnings() == "" and scene.step("migration_findings")[0].reason == "Migrating"
 
 

@@ -44,21 +44,21 @@ def named(changes, mode):
 
 
 @pytest.mark.parametrize(
-    ("backups", "spec", "made", "deleted"),
+    ("backups", "spec", "made"),
     [
-        ({30: "good"}, {}, ["s-20240710-0000"], []),
-        ({30: "good"}, {"time_zone": "Asia/Kolkata"}, ["s-20240709-1830"], []),
-        ({0: "good"}, {}, [], []),
-        ({}, {"status": {"lastScheduleTime": "2024-07-10T00:00:00Z"}}, [], []),
-        ({}, {"suspend": True}, [], []),
-        ({}, {"deployment_name": "absent"}, [], []),
-        ({2: "running"}, {}, [], []),
-        ({2: "stalled"}, {}, ["s-20240710-0000"], []),
+        ({30: "good"}, {}, ["s-20240710-0000"]),
+        ({30: "good"}, {"time_zone": "Asia/Kolkata"}, ["s-20240709-1830"]),
+        ({0: "good"}, {}, []),
+        ({}, {"status": {"lastScheduleTime": "2024-07-10T00:00:00Z"}}, []),
+        ({}, {"suspend": True}, []),
+        ({}, {"deployment_name": "absent"}, []),
+        ({2: "running"}, {}, []),
+        ({2: "stalled"}, {}, ["s-20240710-0000"]),
     ],
 )
-def test_at_most_one_backup_is_started_however_many_times_were_missed(backups, spec, made, deleted):
-    changes = plan(backups, **spec).backup()
-    assert (named(changes, "create"), named(changes, "delete")) == (made, deleted)
+def test_at_most_one_backup_is_started_however_many_times_were_missed(backups, spec, made):
+    changes = plan(backups, **spec).backup().changes
+    assert named(changes, "create") == made
 
 
 @given(
@@ -68,7 +68,9 @@ def test_at_most_one_backup_is_started_however_many_times_were_missed(backups, s
 )
 def test_retention_keeps_what_it_is_asked_to_and_always_the_last_good_backup(backups, count, days):
     left = dict(backups)
-    while gone := named(plan(left, keep_count=count, keep_for=days and f"{days}d").pruning(), "delete"):
+    while gone := named(
+        plan(left, keep_count=count, keep_for=days and f"{days}d").pruning().changes, "delete"
+    ):
         left = {age: state for age, state in left.items() if str(age) not in gone}
 
     def ages(among, *states):
@@ -83,9 +85,9 @@ def test_retention_keeps_what_it_is_asked_to_and_always_the_last_good_backup(bac
 def test_a_backup_that_a_restore_waits_for_is_not_pruned_and_a_failing_one_is_reported(source):
     restore = manifest("AWXRestore", "r", spec=source)
     schedule = plan({0: "stalled", 1: "good", 2: "good", 3: "good"}, restore, keep_count=1)
-    assert named(schedule.pruning(), "delete") == ["2"]
-    assert [finding.reason for finding in schedule.health_findings()] == ["VolumeFull"]
-    assert schedule.status()["dueTime"] == "2024-07-10T00:00:00Z"
+    assert named(schedule.pruning().changes, "delete") == ["2"]
+    assert [finding.reason for finding in schedule.health_findings().findings] == ["VolumeFull"]
+    assert schedule.status().status["dueTime"] == "2024-07-10T00:00:00Z"
 
 
 @given(

@@ -4,7 +4,10 @@ from collections import Counter
 from functools import partial
 
 from awx_operator.core.objects import condition
-from awx_operator.instance.lock import LOADING, STOPPING, SWITCHED, SWITCHING, turn_name
+from awx_operator.instance.lock import lock_name
+from awx_operator.instance.phases import (
+    Restoring,
+)
 from awx_operator.manifests.names import Names
 from chaos import convergence, process_tree
 from chaos.backup_ledger import BackupLedger
@@ -18,7 +21,7 @@ from chaos.violation import CONVERGENCE, DATA, Violation, raise_first
 # A failed Job is made again after 30 s, and a resource that waits is looked at within 60 s.
 PATIENCE = 120
 _SECONDS_AT_REST, _SECONDS_FOR_A_CUE = 0.5, 45
-_PHASES = (STOPPING, LOADING, SWITCHING, SWITCHED)
+_PHASES = (Restoring.STOPPING, Restoring.LOADING, Restoring.SWITCHING, Restoring.SWITCHED)
 
 
 class Referee:
@@ -73,7 +76,7 @@ class Referee:
 
     def _has_come(self, cue):
         restore = self._site.get("AWXRestore", cue.restore)
-        turn = (self._site.get("ConfigMap", turn_name(cue.awx)) or {}).get("data", {})
+        turn = (self._site.get("ConfigMap", lock_name(cue.awx)) or {}).get("data", {})
         if turn.get("name") == cue.restore and turn["phase"] not in _PHASES[: _PHASES.index(cue.phase)]:
             return turn["phase"]
         return (not restore or condition(restore, "Ready") or has_failed(restore)) and "over"

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from awx_operator.cli.masking import Masker
-from awx_operator.cli.preview.role import PLANS, tasks
 from awx_operator.core.objects import manifest
 from support.awx import EXTERNAL_DATABASE
 
@@ -107,12 +106,6 @@ def test_a_setting_is_masked_whatever_its_text(value, quote):
         manifest("ConfigMap", "a", data={"settings": f"A = {quote(value)}"}),
     ]
     assert "MARK" not in str([Masker().object(item) for item in objects])
-
-
-def test_every_task_of_a_role_is_understood():
-    for role, plan in PLANS.values():
-        assert len(tasks(role)) > 3
-        assert all(task.steps and all(hasattr(plan, step) for step in task.steps) for task in tasks(role))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from support.paths import ROOT
 from support.waiting import eventually
 
 CONFIG = ROOT / "config"
-INSTALLATIONS = ["default", "testing", "overlays/all-namespaces", "overlays/two-replicas"]
+INSTALLATIONS = ["default", "testing", "overlays/all-namespaces", "overlays/two-replicas", "overlays/hooks"]
 POLICY = "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"
 
 pytestmark = pytest.mark.xdist_group("manifests")

@@ -63,10 +63,17 @@ class Scene:
         )
         pod["metadata"]["ownerReferences"] = [{"kind": owner["kind"], "uid": owner["metadata"]["uid"]}]
 
+    def plan(self, kind=Installer, resource=None):
+        return kind(resource or self.resource, Observed(list(self.objects.values())), Environment({}))
+
     def step(self, name):
-        return getattr(
-            Installer(self.resource, Observed(list(self.objects.values())), Environment({})), name
-        )()
+        """Its changes, findings or status. The lock, if it asks for that first, is given to it."""
+        result = self.plan().take(name)
+        if result.again and result.changes[-1]["mode"] == "create":
+            lock = self.add(result.changes[-1]["object"])
+            result = self.plan().take(name)
+            del self.objects["ConfigMap", lock["metadata"]["name"]]
+        return result.status or [*result.changes, *result.findings]
 
     def keep(self, step):
         """Takes the step's record and new objects into the scene, and returns the other changes."""

@@ -6,10 +6,14 @@ import uuid
 import yaml
 
 from awx_operator.archive.restore_checks import DumpFacts
+from awx_operator.controllers.restore.loading import Restore
+from awx_operator.core.objects import manifest
 from awx_operator.manifests.backup_files import CORE_ENTRIES, Manifest, Saved, Snapshot
 from awx_operator.manifests.operation_jobs import Loading, OperationJobs, Place
 from awx_operator.manifests.parts import secret as secret_manifest
 from awx_operator.spec.backup import S3, BackupSpec
+from awx_operator.spec.environment import Environment
+from support.awx import Restore as RestoreResource
 from support.awx_containers import Pod
 from support.awx_offline import MANAGED, inputs, instance, parse, secret
 from support.paths import SHARED
@@ -133,3 +137,33 @@ def saved_values(folder):
         entry["name"]: {key: base64.b64decode(value).decode() for key, value in entry["data"].items()}
         for entry in entries
     }
+
+
+def hand_over_files(restore, saved):
+    """Simulated: what the Job that checks the backup gives to a restore of FOLDER on claim `vault`."""
+    resource = restore.get("AWXRestore", restore.name)
+    kept = files_of_checked_backup(resource, saved)
+    kept["metadata"]["ownerReferences"] = [
+        {"apiVersion": resource["apiVersion"], "kind": "AWXRestore", "name": restore.name}
+        | {"uid": resource["metadata"]["uid"]}
+    ]
+    restore.client.create(kept, restore.namespace)
+    return restore
+
+
+def files_of_checked_backup(resource, saved):
+    plan = Restore(resource, None, Environment({}))
+    place = Place(claim="vault", folder=FOLDER).model_dump_json().encode()
+    files = saved.files() | {"manifest.yml": b"", "dump.txt": b"schema public", "place": place}
+    kept = secret_manifest(plan._files_name, plan._labels, files)
+    kept["metadata"]["annotations"] = {"awx.ansible.com/source": plan._source}
+    return kept
+
+
+def restore_in_place(awx, name="back"):
+    """Of a backup with other Secrets. The simulated node cannot measure a volume, hence force_drop_db."""
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    awx.client.apply(manifest("PersistentVolumeClaim", "vault", spec=claim), awx.namespace)
+    restore = RestoreResource(awx.client, awx.namespace, name)
+    restore.create(deployment_name=awx.name, backup_pvc="vault", backup_dir=FOLDER, force_drop_db=True)
+    return hand_over_files(restore, snapshot())

@@ -9,7 +9,7 @@ from ansible_operator.plugins.attempt import Attempt
 from ansible_operator.plugins.order import REASON_KEY
 
 
-class _Action(ActionBase):  # type: ignore[misc]
+class Action(ActionBase):  # type: ignore[misc]
     _requires_connection = False
     _REQUIRED: ClassVar[str]
 
@@ -26,7 +26,7 @@ class _Action(ActionBase):  # type: ignore[misc]
         raise NotImplementedError
 
 
-class Read(_Action):
+class Read(Action):
     _VALID_ARGS = frozenset(["objects"])
     _REQUIRED = "objects"
 
@@ -34,7 +34,7 @@ class Read(_Action):
         return {"changed": False, "found": client.read(arguments["objects"])}
 
 
-class Apply(_Action):
+class Apply(Action):
     _VALID_ARGS = frozenset(["objects", "mode", "owned", "take_over"])
     _REQUIRED = "objects"
 
@@ -44,21 +44,21 @@ class Apply(_Action):
         if isinstance(objects, list):
             objects = [defaults | (item if _is_change(item) else {"object": item}) for item in objects]
         answer = dict(client.call("apply", {"objects": objects, "dry_run": bool(self._task.check_mode)}))
-        _end_run_if(answer.pop("ends_run"))
+        end_run_if(answer.pop("ends_run"))
         return answer
 
 
-class Wait(_Action):
+class Wait(Action):
     _VALID_ARGS = frozenset(["findings", "at_most"])
     _REQUIRED = "findings"
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         says_something = arguments["findings"] != [] or arguments.get("at_most") is not None
-        _end_run_if(says_something and client.call("wait", arguments)["ends_run"])
+        end_run_if(says_something and client.call("wait", arguments)["ends_run"])
         return {"changed": False}
 
 
-class Status(_Action):
+class Status(Action):
     _VALID_ARGS = frozenset(["fields"])
     _REQUIRED = "fields"
 
@@ -68,7 +68,7 @@ class Status(_Action):
         return {"changed": False}
 
 
-def _end_run_if(told: bool) -> None:
+def end_run_if(told: bool) -> None:
     if told and Attempt.current:
         Attempt.current.progress.ends_run = True
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from awx_operator.archive.record import Record, has_lost_result, made_at, record_of, result_of
-from awx_operator.core.changes import amend
+from awx_operator.core.changes import Change, amend
 from awx_operator.core.cluster import Cluster, read_one
 from awx_operator.core.objects import Object, annotation, created_at, name_of
 from awx_operator.manifests.parts import checksum
@@ -77,11 +77,11 @@ class Provenance:
         is_valid = uid == self.backup["metadata"]["uid"] and re.fullmatch(r"[0-9]{1,10}", seconds)
         return int(seconds) if is_valid and self.is_from_another_cluster else 0
 
-    def succeeding(self, since: datetime) -> Object:
+    def succeeding(self, since: datetime) -> Change:
         note = {_SUCCESSOR_ANNOTATION: f"{self.backup['metadata']['uid']} {int(since.timestamp())}"}
         return amend(self.backup, metadata={"annotations": note})
 
-    def marking(self) -> list[Object]:
+    def marking(self) -> list[Change]:
         """Puts on record what only the original knows."""
         result = result_of(self.backup)
         is_marked = self.record.uid and (self.record.status.backupDirectory or not result)
@@ -89,7 +89,7 @@ class Provenance:
             return []
         return [self.recording(result)]
 
-    def recording(self, result: Object, **more: str) -> Object:
+    def recording(self, result: Object, **more: object) -> Change:
         identity = {"uid": self.backup["metadata"]["uid"], "origin": self._here}
         if not result:
             return self.record.saving(self.backup, **identity)

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
-from awx_operator.core.changes import amend
+from awx_operator.core.changes import Change, amend
 from awx_operator.core.objects import Object, annotation, created_at, name_of, present, timestamp
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.parts import label_value
@@ -27,6 +27,7 @@ class Record(Model):
     verification: str = ""
     flaw: str = ""  # `REASON: MESSAGE`, if the backup is whole but not good
     askedAgain: int = 0
+    hookIsDue: bool = False
 
     @classmethod
     def on(cls, backup: Object) -> Self:
@@ -36,7 +37,7 @@ class Record(Model):
         except ValidationError:
             return cls()
 
-    def saving(self, backup: Object, **changes: object) -> Object:
+    def saving(self, backup: Object, **changes: object) -> Change:
         text = self.model_copy(update=changes).model_dump_json(exclude_unset=True)
         return amend(backup, metadata={"annotations": {_ANNOTATION: text}})
 

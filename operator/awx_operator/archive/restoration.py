@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from awx_operator.archive.snapshot import references
-from awx_operator.core.changes import amend, create, replacing
+from awx_operator.core.changes import Change, amend, create, replacing
 from awx_operator.core.cluster import Cluster, labelled, read_one
 from awx_operator.core.findings import Finding, InvalidSpec, Stalled, warning
 from awx_operator.core.objects import Object, annotation, label, manifest, name_of
@@ -31,7 +31,7 @@ def core_secret_names(awx: Object, field: str) -> list[str]:
     return [name for name in (given, reported) if name] or [default]
 
 
-def secret_overwrite(saved: Saved, live: Object) -> Object:
+def secret_overwrite(saved: Saved, live: Object) -> Change:
     return amend(live, data=replacing(live.get("data") or {}, saved.data))
 
 
@@ -98,10 +98,10 @@ class Restoration:
             and (user := self._user(live))
         ]
 
-    def additions(self) -> list[Object]:
+    def additions(self) -> list[Change]:
         return [create(item, owned=False) for item in self._objects]
 
-    def switch(self) -> list[Object]:
+    def switch(self) -> list[Change]:
         changes = [secret_overwrite(self.secrets[name], live) for name, live in self.replaced.items()]
         for name in self.secrets:
             live = read_one(self.cluster, "Secret", name)

@@ -4,7 +4,7 @@ It has no owner, since the data outlives the AWX, and a restore's own record goe
 The data can outlive the namespace too, so check-database.sh reads a second list in the database.
 """
 
-from awx_operator.core.changes import create, patch
+from awx_operator.core.changes import Change, create, patch
 from awx_operator.core.cluster import Cluster, labelled, read_one
 from awx_operator.core.objects import Object, manifest, name_of
 from awx_operator.instance.ownership import MANAGED_BY, PART_OF, in_the_way, is_labelled_as
@@ -37,7 +37,7 @@ def marks(cluster: Cluster, awx: str) -> str:
     return " ".join(f"{key}={entry.rpartition(' ')[2]}" for key, entry in _entries(cluster, awx).items())
 
 
-def entering(cluster: Cluster, awx: str, restore: Object) -> list[Object]:
+def entering(cluster: Cluster, awx: str, restore: Object) -> list[Change]:
     if fingerprint(restore) in _entries(cluster, awx) or _is_anothers(cluster, awx):
         return []
     data = {fingerprint(restore): _signature(restore)}
@@ -45,12 +45,12 @@ def entering(cluster: Cluster, awx: str, restore: Object) -> list[Object]:
     return [create(ledger, owned=False), patch("ConfigMap", name_of(ledger), data=data)]
 
 
-def entering_finished(cluster: Cluster, awx: str, restore: Object) -> list[Object]:
+def entering_finished(cluster: Cluster, awx: str, restore: Object) -> list[Change]:
     """Once entered, its spec may be edited to name a backup that it has never loaded."""
     return [] if _signature(restore) in _entries(cluster, awx).values() else entering(cluster, awx, restore)
 
 
-def entering_all(cluster: Cluster, awx: str) -> list[Object]:
+def entering_all(cluster: Cluster, awx: str) -> list[Change]:
     """A restore that is finished and Ready has no further run in which to enter itself."""
     return [
         change
@@ -60,7 +60,7 @@ def entering_all(cluster: Cluster, awx: str) -> list[Object]:
     ]
 
 
-def striking_out(cluster: Cluster, awx: str, restore: Object) -> list[Object]:
+def striking_out(cluster: Cluster, awx: str, restore: Object) -> list[Change]:
     key = fingerprint(restore)
     return [patch("ConfigMap", ledger_name(awx), data={key: None})] if key in _entries(cluster, awx) else []
 

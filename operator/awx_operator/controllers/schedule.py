@@ -1,4 +1,4 @@
-"""The steps of the backup_schedule role. A step may raise Stalled."""
+"""The steps of the backup_schedule role."""
 
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -7,9 +7,9 @@ from itertools import islice
 from awx_operator.archive.origin import Provenance
 from awx_operator.archive.readers import restore_using
 from awx_operator.archive.record import has_lost_result, is_good, made_at, result_of
-from awx_operator.core.changes import amend, create, remove
+from awx_operator.core.changes import Change, amend, create, remove
 from awx_operator.core.cluster import Cluster, labelled, read_one
-from awx_operator.core.findings import Finding, InstanceMissing, stalled, warning
+from awx_operator.core.findings import InstanceMissing, stalled, warning
 from awx_operator.core.objects import (
     Object,
     annotation,
@@ -25,6 +25,7 @@ from awx_operator.manifests.parts import shortened
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.parse import parse_spec
 from awx_operator.spec.schedule import ScheduleSpec
+from awx_operator.workflow.steps import Plan, StepResult, step
 
 SCHEDULE_LABEL = "awx.ansible.com/schedule"
 _TIME_ANNOTATION = "awx.ansible.com/scheduled-at"
@@ -44,43 +45,51 @@ def _scheduled_at(backup: Object) -> str:
     return annotation(backup, _TIME_ANNOTATION) or timestamp(made_at(backup))
 
 
-class Schedule:
+class Schedule(Plan):
     """Its backups have no owner: deleting a schedule must not delete them."""
 
     def __init__(
-        self, resource: Object, cluster: Cluster, _: Environment, now: datetime | None = None
+        self, resource: Object, cluster: Cluster, environment: Environment, now: datetime | None = None
     ) -> None:
-        self._resource, self._cluster, self._now = resource, cluster, now or datetime.now(UTC)
+        super().__init__(resource, cluster, environment)
+        self._now = now or datetime.now(UTC)
         self._spec, self._warnings = parse_spec(ScheduleSpec, resource)
         self._label = {SCHEDULE_LABEL: shortened(name_of(resource))}
 
-    def input_findings(self) -> list[Finding]:
-        return self._warnings
+    @step()
+    def input_findings(self) -> StepResult:
+        to_next = (self._spec.time_after(self._now) - self._now).total_seconds()
+        return StepResult(findings=self._warnings, next_run_within=min(to_next, _LONGEST_SLEEP_SECONDS))
 
-    def marking(self) -> list[Object]:
+    @step()
+    def marking(self) -> StepResult:
         """Of backups that an earlier version finished, since those are not run again."""
         finished = (Provenance(backup, self._cluster) for backup in self._backups if result_of(backup))
-        return list(islice((change for item in finished for change in item.marking()), _MOST_MARKS_AT_ONCE))
+        return StepResult(
+            list(islice((change for item in finished for change in item.marking()), _MOST_MARKS_AT_ONCE))
+        )
 
-    def backup(self) -> list[Object]:
+    @step()
+    def backup(self) -> StepResult:
         """One for the latest time that has passed, however many were missed."""
         due = self._spec.time_up_to(self._now)
         if self._spec.suspend or not self._has_instance or due < created_at(self._resource):
-            return []
+            return StepResult()
         is_busy = any(
             not _is_at_an_end(last) and not condition(last, "Stalled") for last in self._backups[:1]
         )
         if timestamp(due) <= self._last_time or is_busy:
-            return []
+            return StepResult()
         given = self._resource["spec"].get("backup") or {}
         own = self._resource["metadata"].get("labels") or {}
         labels = {key: own[key] for key in self._spec.backup.additional_labels if key in own} | self._label
         name = shortened(name_of(self._resource), due.strftime("-%Y%m%d-%H%M"))
         spec = given | {"deployment_name": self._spec.deployment_name}
         new = manifest("AWXBackup", name, labels, {_TIME_ANNOTATION: timestamp(due)}, spec=spec)
-        return [create(new, owned=False)]
+        return StepResult([create(new, owned=False)])
 
-    def pruning(self) -> list[Object]:
+    @step()
+    def pruning(self) -> StepResult:
         spec = self._spec
         good = list(filter(is_good, self._backups))
         flawed = [backup for backup in self._backups if _is_at_an_end(backup) and not is_good(backup)]
@@ -103,32 +112,33 @@ class Schedule:
             for backup in reversed(expired)
             if not restore_using(self._cluster, backup) and not self._is_too_early_to_tell(backup)
         )
-        return [change for backup in islice(free, room) for change in self._deletion(backup)]
+        return StepResult([change for backup in islice(free, room) for change in self._deletion(backup)])
 
-    def status(self) -> Object:
+    @step()
+    def status(self) -> StepResult:
         spec, good = self._spec, next(filter(is_good, self._backups), None)
         covered = datetime.fromisoformat(_scheduled_at(good)) if good else created_at(self._resource)
-        return {
-            "lastBackup": good and name_of(good),
-            "lastSuccessTime": good and result_of(good)["completionTime"],
-            "lastScheduleTime": self._last_time or None,
-            "nextScheduleTime": None if spec.suspend else timestamp(spec.time_after(self._now)),
-            "dueTime": None if spec.suspend else timestamp(spec.time_after(covered)),
-        }
+        return StepResult(
+            status={
+                "lastBackup": good and name_of(good),
+                "lastSuccessTime": good and result_of(good)["completionTime"],
+                "lastScheduleTime": self._last_time or None,
+                "nextScheduleTime": None if spec.suspend else timestamp(spec.time_after(self._now)),
+                "dueTime": None if spec.suspend else timestamp(spec.time_after(covered)),
+            }
+        )
 
-    def health_findings(self) -> list[Finding]:
+    @step()
+    def health_findings(self) -> StepResult:
         if self._spec.suspend:
-            return []
+            return StepResult()
         if not self._has_instance:
             raise InstanceMissing(self._spec.deployment_name)
         stuck = [
             warning("PruningStalled", found.message) for found in map(trouble_of, self._leaving) if found
         ]
         failing = self._backups and trouble_of(self._backups[0])
-        return [*stuck, *([stalled(failing.reason, failing.message)] if failing else [])]
-
-    def seconds_to_next(self) -> float:
-        return min((self._spec.time_after(self._now) - self._now).total_seconds(), _LONGEST_SLEEP_SECONDS)
+        return StepResult(findings=[*stuck, *([stalled(failing.reason, failing.message)] if failing else [])])
 
     @cached_property
     def _all(self) -> list[Object]:
@@ -165,7 +175,7 @@ class Schedule:
         is_in_doubt = provenance.is_from_another_cluster and provenance.may_share_files
         return is_in_doubt and created_at(backup) > self._silent_since
 
-    def _deletion(self, backup: Object) -> list[Object]:
+    def _deletion(self, backup: Object) -> list[Change]:
         provenance = Provenance(backup, self._cluster)
         return [
             *([provenance.succeeding(self._silent_since)] if provenance.is_from_another_cluster else []),

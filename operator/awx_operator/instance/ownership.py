@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from awx_operator.core.changes import amend
+from awx_operator.core.changes import Change, amend
 from awx_operator.core.cluster import Cluster
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, annotation, label, name_of
@@ -28,7 +28,7 @@ def is_labelled_as(live: Object, labels: Mapping[str, str]) -> bool:
 
 
 def check_own(
-    changes: Iterable[Object], resource: Object, cluster: Cluster, is_alike: Callable[[Object, Object], bool]
+    changes: Iterable[Change], resource: Object, cluster: Cluster, is_alike: Callable[[Object, Object], bool]
 ) -> None:
     """Raises Stalled if an apply would land on another's object. `is_alike` takes live, then wanted."""
     wanted = [change["object"] for change in changes if change["mode"] == "apply"]
@@ -58,14 +58,14 @@ def in_the_way(kind: str, name: str) -> Stalled:
     return Stalled("Conflict", f"{kind} {name} is not this operator's; delete or rename it")
 
 
-def disowning(live: Object | None, owner: Object) -> list[Object]:
+def disowning(live: Object | None, owner: Object) -> list[Change]:
     """So that it outlives its owner."""
     owners = (live and live["metadata"].get("ownerReferences")) or []
     others = [entry for entry in owners if entry["uid"] != owner["metadata"]["uid"]]
     return [amend(live, metadata={"ownerReferences": others or None})] if live and others != owners else []
 
 
-def self_labelling(resource: Object, labels: Mapping[str, str]) -> list[Object]:
+def self_labelling(resource: Object, labels: Mapping[str, str]) -> list[Change]:
     """A label that the resource's author has set stays, or their next server-side apply would conflict."""
     wanted = {
         key: value for key, value in labels.items() if key == OPERATOR_VERSION or not label(resource, key)

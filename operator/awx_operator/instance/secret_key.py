@@ -1,13 +1,13 @@
 """Whether the secret key is known to be the one that encrypted the database."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from awx_operator.core.changes import apply
-from awx_operator.core.objects import Object, annotation
+from awx_operator.core.changes import Change, apply
+from awx_operator.core.objects import annotation
 from awx_operator.instance.ownership import disowning
 from awx_operator.instance.secrets import Secrets
-from awx_operator.instance.state import TRIED_BY_RESTORE, State
+from awx_operator.instance.state import State
 from awx_operator.instance.survey import Survey
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.parts import checksum, secret
@@ -29,10 +29,10 @@ class SecretKey:
     def digest(self) -> str:
         return _digest(self.secrets.inputs.secret_key)
 
-    @property
-    def record(self) -> str:
-        """For State.key, once it is proven."""
-        return f"{self.secrets.inputs.secret_key.name}={self.digest}" if self.digest else ""
+    def on_record(self, state: State) -> State:
+        """For when it is proven."""
+        key = {self.secrets.inputs.secret_key.name: self.digest} if self.digest else {}
+        return replace(state, key=key, key_is_restored=state.key_is_restored and not key)
 
     @cached_property
     def is_proven(self) -> bool:
@@ -42,7 +42,7 @@ class SecretKey:
         if self._last_digest:
             return self._last_digest == self.digest
         # An instance that is taken over runs on its key.
-        if self.state.key == TRIED_BY_RESTORE or self.state.version:
+        if self.state.key_is_restored or self.state.version:
             return True
         secrets = self.secrets
         return not secrets.inputs.old_database and (secrets.database_is_new or self.awaits_unused_database)
@@ -63,7 +63,7 @@ class SecretKey:
         acceptance = f"{_ACCEPT_ANNOTATION}={self.digest[:8]}"
         return f"{cure}; or, to give up what that encrypted, annotate the AWX with {acceptance}"
 
-    def copy(self) -> Object:
+    def copy(self) -> Change:
         """An edit in place would otherwise leave the only key to the data in the running pods."""
         instance, key = self.survey.instance, self.secrets.inputs.secret_key
         return apply(
@@ -72,7 +72,7 @@ class SecretKey:
             )
         )
 
-    def keeping(self) -> list[Object]:
+    def keeping(self) -> list[Change]:
         """While it may be the only one, the copy must not go with the AWX."""
         copy = self.survey.live("Secret", self.survey.instance.names.key_in_use)
         return disowning(copy, self.survey.resource) if self._is_kept and not self.is_proven else []
@@ -86,4 +86,4 @@ class SecretKey:
     @cached_property
     def _last_digest(self) -> str:
         copy = self.survey.secret(self.survey.instance.names.key_in_use) if self.state.version else None
-        return self.state.key.partition("=")[2] or _digest(copy)
+        return next(iter(self.state.key.values()), _digest(copy))

@@ -3,11 +3,10 @@
 import base64
 from collections.abc import Callable, Iterable, Mapping
 
-from awx_operator.core.changes import create
+from awx_operator.core.changes import Change, create
 from awx_operator.core.findings import Finding, Stalled, warning
-from awx_operator.core.objects import Object
 from awx_operator.instance.ownership import disowning
-from awx_operator.instance.state import State, pairs
+from awx_operator.instance.state import State
 from awx_operator.instance.survey import Survey
 from awx_operator.manifests import keys, receptor
 from awx_operator.manifests.backup_files import CORE_ENTRIES
@@ -104,7 +103,7 @@ class Secrets:
         }
         return {CORE_ENTRIES[field]: item.name for field, item in used.items()}
 
-    def changes(self) -> list[Object]:
+    def changes(self) -> list[Change]:
         survey, names = self._survey, self._survey.instance.names
         collect, changes = survey.spec.garbage_collect_secrets, []
         for name, generate in self._absent.items():
@@ -123,7 +122,7 @@ class Secrets:
         """The named Secret, else the default one; None when that is absent."""
         survey, required = self._survey, _REQUIRED_KEYS[field]
         name, default = getattr(survey.spec, field), survey.secret(survey.default_secret_name(field))
-        fell_back = name and self._stored and pairs(self._stored.fallbacks).get(field) == name
+        fell_back = name and self._stored and self._stored.fallbacks.get(field) == name
         if fell_back and not default and field in (_KEY, _DATABASE):
             raise self._lost(field, "the values")
         if name and not (default and self._keeps_fallback(field, name, default)):
@@ -140,7 +139,7 @@ class Secrets:
     def _keeps_fallback(self, field: str, name: str, default: Secret) -> bool:
         """Upstream generates a Secret when the named one is late, and its values are then in use."""
         if self._stored:
-            in_use = pairs(self._stored.fallbacks).get(field) == name
+            in_use = self._stored.fallbacks.get(field) == name
         else:
             in_use = name != default.name == getattr(self._survey.status, CORE_ENTRIES[field])
         given = self._survey.secret(name)

@@ -8,10 +8,14 @@ from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, annotation, has_succeeded, name_of
 from awx_operator.diagnosis.workloads import is_rolled_out
 from awx_operator.instance.database_place import place_of
-from awx_operator.instance.lock import AWAITS_ANNOTATION, RESTORED_ANNOTATION, SWITCHED, Turn, turn_name
+from awx_operator.instance.lock import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Lock, lock_name
+from awx_operator.instance.mode import Mode
+from awx_operator.instance.phases import (
+    Restoring,
+)
 from awx_operator.instance.secret_key import SecretKey
 from awx_operator.instance.secrets import Secrets
-from awx_operator.instance.state import State, pairs_text
+from awx_operator.instance.state import State
 from awx_operator.instance.survey import Survey
 from awx_operator.manifests.claims import claim_specs
 from awx_operator.manifests.inputs import Inputs
@@ -26,8 +30,8 @@ class Situation(Survey):
         super().__init__(resource, cluster, environment)
         config_map = self.live("ConfigMap", self.instance.names.state)
         self._restored = annotation(resource, RESTORED_ANNOTATION)
-        turn = Turn.found_in(self.live("ConfigMap", turn_name(self.instance.name)))
-        self.turn, self.restore = turn, turn if turn and turn.phase else None
+        lock = Lock.found_in(self.live("ConfigMap", lock_name(self.instance.name)))
+        self.lock, self.restore = lock, lock if lock and lock.phase else None
         self.stored = State.load(config_map).after(self._restored) if config_map else self._lost_record()
         self.awaited_restore = annotation(resource, AWAITS_ANNOTATION)
         # A run keeps the resource that it began with, and the switch may come in the middle of it.
@@ -52,7 +56,8 @@ class Situation(Survey):
     def has_switched(self) -> bool:
         restore = self.restore
         return bool(
-            restore and (self._is_outdated or restore.phase == SWITCHED or restore.uid == self._restored)
+            restore
+            and (self._is_outdated or restore.phase == Restoring.SWITCHED or restore.uid == self._restored)
         )
 
     @property
@@ -96,12 +101,9 @@ class Situation(Survey):
         if admin_is_unknown or state.admin == self.spec.admin_user:
             secrets.leave_admin_absent()
         key = SecretKey(self, secrets, state)
-        state = replace(
-            state,
-            place=place_of(inputs.database, self.resource),
-            fallbacks=pairs_text(secrets.fallbacks),
-            key=key.record if key.is_proven and not self.is_held else state.key,
-        )
+        state = replace(state, place=place_of(inputs.database, self.resource), fallbacks=secrets.fallbacks)
+        if key.is_proven and not self.is_held:
+            state = key.on_record(state)
         return secrets, state, key, admin_is_unknown
 
     @cached_property
@@ -122,6 +124,19 @@ class Situation(Survey):
             instance.images.control_plane,
             registry,
         )
+
+    @cached_property
+    def mode(self) -> Mode:
+        """Raises Stalled if an input is unsound, unless nothing would be built from it."""
+        if self.spec.idle_deployment:
+            return Mode.IDLE
+        try:
+            is_set_up = self.secrets.all_present
+        except Stalled:
+            if not self.frozen:
+                raise
+            return Mode.FROZEN_WITHOUT_INPUTS
+        return Mode.FROZEN if self.frozen else Mode.SERVING if is_set_up else Mode.SETTING_UP
 
     @property
     def frozen(self) -> bool:
@@ -168,7 +183,7 @@ class Situation(Survey):
         sizes = {
             name: spec["resources"]["requests"]["storage"] for name, spec in claim_specs(instance).items()
         }
-        known = State(copied=status.migratedFromSecret, settled=settled, sizes=pairs_text(sizes))
+        known = State(copied=status.migratedFromSecret, settled=settled, sizes=sizes)
         # Without a web pod upstream neither migrates nor initialises, and leaves the version as it was.
         if not same_database or not status.version:
             return known

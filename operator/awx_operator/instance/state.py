@@ -4,18 +4,29 @@ Upstream's CRD prunes new status fields, so this cannot live in the status. With
 it is rebuilt from the status, which is also how an instance is taken over.
 """
 
-from dataclasses import asdict, dataclass, fields, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Annotated, TypeVar
 
-from awx_operator.core.changes import apply
-from awx_operator.core.objects import Object, manifest, present
+from pydantic import BeforeValidator, PlainSerializer, TypeAdapter, ValidationError
+
+from awx_operator.core.changes import Change, apply
+from awx_operator.core.findings import Stalled
+from awx_operator.core.objects import Object, manifest, name_of, present
+from awx_operator.instance.phases import POSTGRES_UPGRADE, UpgradeEvent, Upgrading
 from awx_operator.manifests.instance import Instance
 
-# The phases of a PostgreSQL upgrade.
-COPYING, COPIED, DONE = "copying", "copied", "done"
-# In State.key: a restore has just tried the key on this data, or was told not to.
-TRIED_BY_RESTORE = "restored"
 PLACE_LABEL = "awx.ansible.com/database"
+# A record without the key `format` has this one. A new field needs no other; a new meaning does.
+_FORMAT = "1"
+
+T = TypeVar("T")
+# Stored as `KEY=VALUE KEY=VALUE`.
+Pairs = Annotated[
+    dict[str, T],
+    BeforeValidator(lambda text: dict(word.partition("=")[::2] for word in text.split())),
+    PlainSerializer(lambda pairs: " ".join(f"{key}={value}" for key, value in pairs.items())),
+]
+Flag = Annotated[bool, PlainSerializer(lambda is_set: "true" if is_set else "")]
 
 
 @dataclass(frozen=True)
@@ -30,23 +41,37 @@ class State:
     version: str = ""  # the version of AWX that last migrated
     admin: str = ""  # the superuser that was created
     initialised: str = ""  # a checksum of the inputs of the last initialisation
-    key: str = ""  # NAME=CHECKSUM of the Secret whose key encrypts the database's credentials
-    sizes: str = ""  # CLAIM=SIZE as the spec had it at the take-over, which upstream never applied
+    # By its Secret's name, a checksum of the key that encrypts the database's credentials.
+    key: Pairs[str] = field(default_factory=dict)
+    key_is_restored: Flag = False  # a restore has just tried the key on this data, or was told not to
+    # By claim, the size that the spec had at the take-over, which upstream never applied.
+    sizes: Pairs[str] = field(default_factory=dict)
     settled: str = ""  # a checksum of the spec, while the instance is up to date with it
-    fallbacks: str = ""  # FIELD=NAME of each Secret in whose place upstream used a generated one
-    held: str = ""  # the ticket of the turn for which web and task are stopped
+    # By field, the Secret in whose place upstream used a generated one.
+    fallbacks: Pairs[str] = field(default_factory=dict)
+    held: str = ""  # the ticket of the lock for which web and task are stopped
     restored: str = ""  # the uid of the restore that the data came from
-    upgrade: str = ""  # how far the move from an older PostgreSQL is
-    paused: str = ""  # KIND/NAME=REPLICAS of each workload that is scaled to zero
+    upgrade: Upgrading = Upgrading.NONE
+    # By KIND/NAME, the replicas that each workload had before it was scaled to zero.
+    paused: Pairs[int] = field(default_factory=dict)
 
-    @classmethod
-    def load(cls, config_map: Object) -> Self:
-        data = config_map.get("data") or {}
-        return cls(**{field.name: data.get(field.name, "") for field in fields(cls)})
+    @staticmethod
+    def load(config_map: Object) -> "State":
+        """Raises Stalled."""
+        data, subject = config_map.get("data") or {}, f"ConfigMap {name_of(config_map)}"
+        if data.get("format", _FORMAT) != _FORMAT:
+            raise Stalled("StateUnreadable", f"{subject} was written by a newer operator; use that version")
+        try:
+            return _STORED.validate_python({key: value.strip() for key, value in data.items()})
+        except ValidationError as error:
+            mistake = error.errors()[0]
+            problem = f"{mistake['loc'][0]} {mistake['msg'].removeprefix('Input ')}"
+            raise Stalled("StateUnreadable", f"In {subject}, {problem}; correct it") from None
 
-    def save(self, instance: Instance) -> Object:
+    def save(self, instance: Instance) -> Change:
         labels = instance.labels | present(**{PLACE_LABEL: self.place})
-        return apply(manifest("ConfigMap", instance.names.state, labels, data=present(**asdict(self))))
+        data = present(**_STORED.dump_python(self, mode="json"))
+        return apply(manifest("ConfigMap", instance.names.state, labels, data=data))
 
     @property
     def has_data(self) -> bool:
@@ -57,28 +82,20 @@ class State:
 
         An old database is not copied again: its data is stale by now.
         """
-        if self.database in ("", database) and self.volume in ("", volume):
-            return replace(self, database=database, volume=volume)
-        upgrade = "" if self.upgrade in ("", DONE) else COPYING
-        return replace(self._of_unknown_data(), database=database, volume=volume, upgrade=upgrade)
+        is_same = self.database in ("", database) and self.volume in ("", volume)
+        known = self if is_same else self._of_unknown_data(UpgradeEvent.NEW_VOLUME)
+        return replace(known, database=database, volume=volume)
 
     def after(self, restore: str) -> "State":
         if restore in ("", self.restored):
             return self
-        upgrade = self.upgrade if self.upgrade == DONE else ""
-        fresh = replace(self._of_unknown_data(), settled="", fallbacks="", upgrade=upgrade)
-        return replace(fresh, restored=restore, key=TRIED_BY_RESTORE)
+        unknown = self._of_unknown_data(UpgradeEvent.RESTORED)
+        return replace(unknown, restored=restore, settled="", fallbacks={}, key_is_restored=True)
 
-    def _of_unknown_data(self) -> "State":
-        return replace(
-            self,
-            **dict.fromkeys(["migrated", "build", "version", "admin", "initialised", "key", "checked"], ""),
-        )
+    def _of_unknown_data(self, cause: UpgradeEvent) -> "State":
+        unmigrated = replace(self, migrated="", build="", version="", admin="", initialised="", checked="")
+        upgrade = POSTGRES_UPGRADE.after(self.upgrade, cause)
+        return replace(unmigrated, key={}, key_is_restored=False, upgrade=upgrade)
 
 
-def pairs(text: str) -> dict[str, str]:
-    return {key: value for key, _, value in (word.partition("=") for word in text.split())}
-
-
-def pairs_text(values: dict[str, str]) -> str:
-    return " ".join(f"{key}={value}" for key, value in values.items())
+_STORED = TypeAdapter(State)

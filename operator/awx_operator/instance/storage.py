@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
-from awx_operator.core.changes import amend, apply, apply_or_delete, patch, remove
+from awx_operator.core.changes import Change, amend, apply, apply_or_delete, patch, remove
 from awx_operator.core.cluster import Cluster, named
 from awx_operator.core.findings import Finding, warning
 from awx_operator.core.objects import Object, annotation, condition, is_terminating, name_of, owned_by
 from awx_operator.diagnosis.workloads import Diagnosis, is_rolled_out
 from awx_operator.instance.ownership import disowning
 from awx_operator.instance.situation import Situation
-from awx_operator.instance.state import pairs
 from awx_operator.manifests import claims, postgres
 from awx_operator.manifests.names import Names
 from awx_operator.manifests.volume_group import GROUP_ANNOTATION
@@ -54,7 +53,7 @@ def _as_it_is(live: Object) -> Object:
     return {key: live[key] for key in ("accessModes", "resources", "storageClassName") if key in live}
 
 
-def keeping_claims(awx: Object, cluster: Cluster) -> list[Object]:
+def keeping_claims(awx: Object, cluster: Cluster) -> list[Change]:
     """Upstream's claims go with the AWX, also those that the spec no longer asks for."""
     given = awx.get("spec") or {}
     metrics = (
@@ -77,7 +76,7 @@ class Storage:
     awx: Situation
     diagnosis: Diagnosis
 
-    def database_changes(self) -> list[Object]:
+    def database_changes(self) -> list[Change]:
         instance = self.awx.instance
         if not self.awx.inputs.managed_database:
             return []
@@ -94,7 +93,7 @@ class Storage:
             return [*around, *(remove(live) for live in doomed if live)]
         return [*around, *self._marking(), *self.stateful_set(), *self._stuck_pods()]
 
-    def stateful_set(self) -> list[Object]:
+    def stateful_set(self) -> list[Change]:
         awx, live, claim = self.awx, self.awx.database, self.awx.database_claim
         leaving = (live and is_terminating(live)) or (not live and claim and is_terminating(claim))
         if not awx.inputs.managed_database or self._replaces_database or leaving:
@@ -107,7 +106,7 @@ class Storage:
         adoptable = None if asked and instance.volume_group is not None else live
         return [apply(postgres.stateful_set(instance, awx.inputs, wanted, adoptable))]
 
-    def claim_changes(self) -> Iterator[Object]:
+    def claim_changes(self) -> Iterator[Change]:
         """They have no owner: what they hold is nowhere else."""
         for _, wanted in self._own_claims():
             live = self.awx.live(_CLAIM, name_of(wanted))
@@ -120,7 +119,7 @@ class Storage:
             else:
                 yield apply(wanted | {"spec": _as_it_is(live["spec"])}, owned=False)
 
-    def growth(self) -> list[Object]:
+    def growth(self) -> list[Change]:
         return [
             patch(_CLAIM, claim.name, spec={"resources": {"requests": {"storage": _size(claim.wanted)}}})
             for claim in self._bound_claims()
@@ -153,7 +152,7 @@ class Storage:
         return Decimal(0) if unasked else difference
 
     def _is_inherited(self, claim: _BoundClaim) -> bool:
-        return pairs(self.awx.state.sizes).get(claim.name) == _size(claim.wanted)
+        return self.awx.state.sizes.get(claim.name) == _size(claim.wanted)
 
     def _own_claims(self) -> list[tuple[str, Object]]:
         wanted = {
@@ -179,7 +178,7 @@ class Storage:
             return False
         return "fsGroup" not in live["spec"]["template"]["spec"].get("securityContext", {})
 
-    def _marking(self) -> list[Object]:
+    def _marking(self) -> list[Change]:
         """On the claim, the knowledge lasts as long as the volume."""
         claim, mark = self.awx.database_claim, {"annotations": {GROUP_ANNOTATION: "none"}}
         is_known = claim and self._works_without_group and not self.awx.instance.openshift
@@ -211,7 +210,7 @@ class Storage:
             return bool(claim and not is_terminating(claim) and differs(wanted, claim["spec"]))
         return differs(wanted, template) or wanted.get("storageClassName") != template.get("storageClassName")
 
-    def _stuck_pods(self) -> list[Object]:
+    def _stuck_pods(self) -> list[Change]:
         """A StatefulSet does not replace a pod that is not ready, even once its template is mended."""
         live = self.awx.database
         if live is None or is_rolled_out(live):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from awx_operator.core.cluster import Cluster, labelled, named
 from awx_operator.core.findings import InvalidSpec
 from awx_operator.core.objects import Object, label, name_of, secret_values
-from awx_operator.instance.lock import turn_name
+from awx_operator.instance.lock import lock_name
 from awx_operator.instance.ownership import MANAGED_BY, is_labelled_as, is_own
 from awx_operator.manifests.claims import metrics_claim_name
 from awx_operator.manifests.inputs import Secret
@@ -121,7 +121,7 @@ class Survey:
         ]
         yield from (("Secret", name) for name in secrets if name)
         yield from (("ConfigMap", file.name) for file in spec.extra_settings_files.configmaps)
-        yield from (("ConfigMap", name) for name in (names.state, turn_name(instance.name)))
+        yield from (("ConfigMap", name) for name in (names.state, lock_name(instance.name)))
         yield from (("Deployment", name) for name in (names.web, names.task, instance.name))
         yield "StatefulSet", names.database
         yield "PersistentVolumeClaim", names.database_claim

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from awx_operator.manifests.names import Names
+from awx_operator.manifests.names import POSTGRES_MAJOR, Names
 from awx_operator.manifests.parts import label_value
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.environment import Environment
@@ -64,7 +64,7 @@ class Instance:
             or "docker.io/redis:7",
             postgres=pair(spec.postgres_image, spec.postgres_image_version)
             or related("AWX_POSTGRES")
-            or "quay.io/sclorg/postgresql-15-c9s:latest",
+            or f"quay.io/sclorg/postgresql-{POSTGRES_MAJOR}-c9s:latest",
             control_plane=spec.control_plane_ee_image or related("CONTROL_PLANE_EE") or execution,
             init=pair(spec.init_container_image, spec.init_container_image_version)
             or related("AWX_INIT_CONTAINER")

@@ -2,7 +2,9 @@
 
 from awx_operator.manifests.parts import shortened
 
-POSTGRES = "postgres-15"
+# Of a managed database.
+POSTGRES_MAJOR = 15
+POSTGRES = f"postgres-{POSTGRES_MAJOR}"
 # Controllers append 11 characters to these names, and the result must fit a label.
 _CONTROLLER_LIMIT = 52
 

@@ -1,103 +1,45 @@
-"""Lookups that give a role's task its steps of a plan: changes to apply, findings, or status fields."""
+"""What the roles offer as variables. Each is worked out only when a task reads it."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from functools import cached_property
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
 from ansible_operator.plugins import client
-from awx_operator.controllers.awx.installer import Installer
-from awx_operator.controllers.backup.making import Backup
-from awx_operator.controllers.backup.removal import BackupRemoval
-from awx_operator.controllers.mesh_ingress.steps import MeshIngress, MeshRemoval
-from awx_operator.controllers.restore.loading import Restore
-from awx_operator.controllers.schedule import Schedule
-from awx_operator.core.cluster import named
 from awx_operator.core.findings import Stalled
-from awx_operator.core.objects import Object
-from awx_operator.spec.awx import AWXSpec, AWXStatus
-from awx_operator.spec.backup import BackupSpec, RestoreSpec
-from awx_operator.spec.environment import Environment
-from awx_operator.spec.mesh_ingress import MeshIngressSpec
-from awx_operator.spec.schedule import ScheduleSpec
+from awx_operator.spec.crd import KINDS
+from awx_operator.spec.parse import parse_spec
+from awx_operator.workflow.hooks import Point
+
+_FOLDER_VARIABLE, _USUAL_FOLDER = "AWX_HOOKS_PATH", "/opt/ansible/hooks"
+_SPECS = {kind.name: kind.spec for kind in KINDS}
 
 # Built at import, so that runs forked from the warm parent do not pay for it.
-for _model in (AWXSpec, AWXStatus, MeshIngressSpec, BackupSpec, RestoreSpec, ScheduleSpec):
-    _model.model_rebuild()
+for _kind in KINDS:
+    _kind.spec.model_rebuild()
+    _kind.status.model_rebuild()
 
 
-class _OperatorCache:
-    def read(self, references: Sequence[Mapping[str, Any]]) -> list[list[Object]]:
-        return client.read(references)
-
-    def api_groups(self) -> set[str]:
-        return client.api_groups()
-
-    def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes:
-        return client.exec_output(pod, container, command)
-
-    def conceal(self, secrets: Sequence[str]) -> None:
-        # The operator redacts whatever a run has read.
-        client.read([named("Secret", name) for name in secrets])
-
-    def text(self, path: str) -> str:
+class Spec(LookupBase):  # type: ignore[misc]
+    def run(self, terms: list[str], variables: object = None) -> list[Any]:
+        resource = client.resource()
         try:
-            return client.get_text(path)
-        except client.OperatorError:
-            return ""
-
-
-class _PlanLookup(LookupBase):  # type: ignore[misc]
-    plan: ClassVar[type]
-
-    def run(self, terms: list[str], variables: object = None, **arguments: str) -> list[Any]:
-        return [item for term in terms for item in self._step(str(term), arguments)]
-
-    @cached_property
-    def _planner(self) -> object:
-        return self.plan(client.resource(), _OperatorCache(), Environment(os.environ))
-
-    def _step(self, step: str, arguments: Mapping[str, str]) -> list[Object]:
-        if step.startswith("_") or not hasattr(self.plan, step):
-            raise AnsibleError(f"{step} is not a step of this plan")
-        reports = step.endswith("_findings")
-        try:
-            result = getattr(self._planner, step)(**{name: str(value) for name, value in arguments.items()})
+            return [parse_spec(_SPECS[resource["kind"]], resource)[0].model_dump(mode="json")]
         except Stalled as problem:
-            # A step that cannot be planned does nothing, and the next step with findings says why.
-            result = [problem.finding] if reports else {} if step == "status" else []
-        if reports:
-            return [asdict(finding) for finding in result]
-        return result if isinstance(result, list) else [result]
+            raise AnsibleError(str(problem)) from None
 
 
-class InstallerLookup(_PlanLookup):
-    plan = Installer
+class Hooks(LookupBase):  # type: ignore[misc]
+    def run(self, terms: list[str], variables: object = None) -> list[Any]:
+        return [hook_files(Path(os.environ.get(_FOLDER_VARIABLE) or _USUAL_FOLDER))]
 
 
-class MeshIngressLookup(_PlanLookup):
-    plan = MeshIngress
-
-
-class MeshRemovalLookup(_PlanLookup):
-    plan = MeshRemoval
-
-
-class BackupLookup(_PlanLookup):
-    plan = Backup
-
-
-class BackupRemovalLookup(_PlanLookup):
-    plan = BackupRemoval
-
-
-class RestoreLookup(_PlanLookup):
-    plan = Restore
-
-
-class ScheduleLookup(_PlanLookup):
-    plan = Schedule
+def hook_files(folder: Path) -> dict[str, list[str]]:
+    """By point, the YAML files whose names begin with it, however its two words are joined."""
+    files = sorted(file for file in folder.glob("*") if file.suffix.lower() in (".yml", ".yaml"))
+    return {
+        point.value: [str(file) for file in files if file.name.lower().replace("-", "_").startswith(point)]
+        for point in Point
+    }

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from awx_operator.core.changes import amend, create
+from awx_operator.core.changes import Change, amend, create
 from awx_operator.core.cluster import labelled, read_one
 from awx_operator.core.findings import Finding, waiting
 from awx_operator.core.objects import Object, annotation, condition, is_finished, is_terminating, name_of
@@ -29,7 +29,7 @@ def purpose_of(job: Object) -> str:
     return str(job["metadata"].get("labels", {}).get(PURPOSE_LABEL, ""))
 
 
-def retire(job: Object) -> Object:
+def retire(job: Object) -> Change:
     # One that cannot start, for want of an image or a node, would otherwise never end.
     stop = {} if is_finished(job) else {"activeDeadlineSeconds": 1}
     return amend(job, spec={"ttlSecondsAfterFinished": 0, **stop})
@@ -65,7 +65,7 @@ class JobSeries:
     def has_failed(self) -> bool:
         return bool(self.current and self._expiry_after_failure(self.current))
 
-    def changes(self) -> list[Object]:
+    def changes(self) -> list[Change]:
         current = self.current
         others = [job for job in self.existing if job is not current]
         changes = [
@@ -79,7 +79,7 @@ class JobSeries:
             changes.append(create(self._new_job()))
         return changes
 
-    def close(self) -> Object:
+    def close(self) -> Change:
         """Once its success is on record, the Job must not vouch for later work too."""
         assert self.current
         if not is_finished(self.current):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
-from awx_operator.core.changes import amend, remove
+from awx_operator.core.changes import Change, amend, remove
 from awx_operator.core.cluster import Cluster, labelled, read_one
 from awx_operator.core.findings import InstanceMissing, InvalidSpec, Stalled, waiting
 from awx_operator.core.objects import (
@@ -36,21 +36,22 @@ from awx_operator.spec.backup import S3, OperationOptions
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.parse import parse_spec
 from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
-from awx_operator.workflow.queue import TurnTaker
+from awx_operator.workflow.queue import LockTaker
 
 # The status is written only when a run ends, and tools that copy a resource leave it behind.
 _RECORD_ANNOTATION = "awx.ansible.com/result"
 _LONGEST_RETRY_SECONDS = 3600
+# A Job tells its progress in its log, which starts no run.
+PROGRESS_SECONDS = 15
 MADE_FOR_ANNOTATION = "awx.ansible.com/made-for"
 # As the scripts word it.
 _DENIAL = re.compile(r"User \d+ cannot (write|read|delete) ")
 _PROGRESS = re.compile(r"^Progress: (.{1,100})$", re.MULTILINE)
 
 
-class Operation(TurnTaker):
+class Operation(LockTaker):
     def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
-        super().__init__(resource, cluster)
-        self._environment = environment
+        super().__init__(resource, cluster, environment)
         self._files_name = shortened(self._name, f"-{self.kind.removeprefix('AWX').lower()}-files", 253)
         self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
 
@@ -58,7 +59,7 @@ class Operation(TurnTaker):
     def _spec(self) -> OperationOptions:
         raise NotImplementedError
 
-    def labelling(self) -> list[Object]:
+    def _labelling(self) -> list[Change]:
         return self_labelling(self._resource, self._fixed_labels) if self._spec.set_self_labels else []
 
     @cached_property
@@ -71,7 +72,7 @@ class Operation(TurnTaker):
             return {}
         return record if isinstance(record, dict) and record.get("of") == self._name else {}
 
-    def _recording(self, **record: object) -> Object:
+    def _recording(self, **record: object) -> Change:
         text = json.dumps({"of": self._name, **record})
         return amend(self._resource, metadata={"annotations": {_RECORD_ANNOTATION: text}})
 
@@ -204,7 +205,7 @@ class Operation(TurnTaker):
             interrupts=True,
         )
 
-    def _tidying(self) -> list[Object]:
+    def _tidying(self) -> list[Change]:
         return [
             *(retire(job) for job in self._jobs if not is_retired(job)),
             *self._dropping_files(),
@@ -214,7 +215,7 @@ class Operation(TurnTaker):
     def _files_secret(self) -> Object | None:
         return read_one(self._cluster, "Secret", self._files_name)
 
-    def _dropping_files(self) -> list[Object]:
+    def _dropping_files(self) -> list[Change]:
         """Also a Secret that came back without its owner, since it holds every credential."""
         live = self._files_secret
         return [remove(live)] if live and is_labelled_as(live, self._fixed_labels) else []

@@ -1,44 +1,34 @@
 ---
-# Each query names steps of awx_operator.plan.backup.Backup.
-- name: Record where the backup is made, and its result
-  ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.backup', 'marking', 'conclusion') }}"
+- name: Record the result or the progress, and clear up after a finished backup
+  awx_operator.plan.run:
+    plan: backup
+    steps: [marking, conclusion, status, tidying]
+    hooks: "{{ backup_hooks }}"
+  register: backup_outcome
 
-- name: Report its folder, or its progress
-  ansible_operator.kube.status:
-    fields: "{{ lookup('awx_operator.plan.backup', 'status') }}"
+- name: Run your own tasks after the backup
+  ansible.builtin.include_role:
+    name: hook
+  vars:
+    hook_due: "{{ backup_outcome.hook }}"
+  when: backup_outcome.hook is defined
 
-- name: Close a finished backup, which never runs again
-  when: lookup('awx_operator.plan.backup', 'is_finished')
-  block:
-    - name: Remove its Job and its copy of the Secrets
-      ansible_operator.kube.apply:
-        objects: "{{ query('awx_operator.plan.backup', 'tidying') }}"
+- name: Judge a finished backup, or check the spec, the AWX and the claim
+  awx_operator.plan.run:
+    plan: backup
+    steps: [verdict, input_findings]
+  register: backup_verdict
 
-    - name: Report why it is not good
-      ansible_operator.kube.wait:
-        findings: "{{ query('awx_operator.plan.backup', 'result_findings') }}"
+- name: Stop at a finished backup, which never runs again
+  ansible.builtin.meta: end_role
+  when: backup_verdict.ends_role
 
-    - name: Stop here
-      ansible.builtin.meta: end_role
+- name: Take the instance's lock, or wait for it
+  awx_operator.plan.run:
+    plan: backup
+    steps: [locking, lock_findings]
 
-- name: Check the spec, the AWX and the claim
-  ansible_operator.kube.wait:
-    findings: "{{ query('awx_operator.plan.backup', 'input_findings') }}"
-
-- name: Ask for the instance's turn
-  ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.backup', 'labelling', 'turn') }}"
-
-- name: Wait for other backups and restores
-  ansible_operator.kube.wait:
-    findings: "{{ query('awx_operator.plan.backup', 'turn_findings') }}"
-
-- name: Start the Job that dumps, checks and uploads
-  ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.backup', 'work') }}"
-
-- name: Wait for the Job
-  ansible_operator.kube.wait:
-    findings: "{{ query('awx_operator.plan.backup', 'work_findings') }}"
-    at_most: 15
+- name: Start the Job that dumps, checks and uploads, and wait for it
+  awx_operator.plan.run:
+    plan: backup
+    steps: [work, work_findings]

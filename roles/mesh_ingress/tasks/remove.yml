@@ -1,8 +1,5 @@
 ---
-- name: Remove the node from AWX
-  ansible_operator.kube.apply:
-    objects: "{{ query('awx_operator.plan.mesh_removal', 'removal') }}"
-
-- name: Wait until AWX has forgotten it
-  ansible_operator.kube.wait:
-    findings: "{{ query('awx_operator.plan.mesh_removal', 'removal_findings') }}"
+- name: Remove the node from AWX, and wait until AWX has forgotten it
+  awx_operator.plan.run:
+    plan: mesh_removal
+    steps: [removal, removal_findings]

@@ -29,7 +29,8 @@ _OWN_COLLECTIONS = ["ansible_operator.kube"]
 _KUBERNETES_COLLECTIONS = ["kubernetes.core", "operator_sdk.util"]
 # Loading a plugin parses its documentation, which is most of what a run would spend before its first task.
 _BUILT_IN_PLUGINS = {
-    "action": "assert command copy debug fail gather_facts include_vars normal set_fact shell template",
+    "action": "assert command copy debug fail gather_facts include_vars normal set_fact shell template "
+    "validate_argument_spec",
     "cache": "memory",
     "inventory": "auto host_list ini script toml yaml",
     "lookup": "env file items template vars",

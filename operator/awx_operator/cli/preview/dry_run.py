@@ -11,6 +11,7 @@ from awx_operator.cli.live.api import Api, Refused
 from awx_operator.cli.masking import Masker
 from awx_operator.cli.preview.stage import key_of
 from awx_operator.cli.preview.take_over import after_take_over
+from awx_operator.core.changes import Change
 from awx_operator.core.findings import Finding, Stalled, warning
 from awx_operator.core.objects import Object, name_of
 
@@ -56,7 +57,7 @@ class DryRun:
             self.warnings.append(warning("FieldIgnored", message))
         return live, stored
 
-    def outcome(self, manifest: Object, live: Object | None, change: Object) -> Object:
+    def outcome(self, manifest: Object, live: Object | None, change: Change) -> Object:
         self._masker.learn([manifest])
         try:
             if live and (

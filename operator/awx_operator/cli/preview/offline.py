@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from awx_operator.cli.preview.stage import key_of
+from awx_operator.core.changes import Change
 from awx_operator.core.findings import Finding
 from awx_operator.core.objects import Object, manifest, name_of
 from awx_operator.manifests.names import Names
@@ -40,7 +41,7 @@ class Nowhere:
     def api_groups(self) -> set[str]:
         return set(self.groups)
 
-    def outcome(self, manifest: Object, live: Object | None, change: Object) -> Object:
+    def outcome(self, manifest: Object, live: Object | None, change: Change) -> Object:
         return manifest
 
 

@@ -1,14 +1,18 @@
-"""Plays a resource's role on a stage, run after run, until it would be ready."""
+"""Takes a resource's steps on a stage, run after run, until it would be ready."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
-from awx_operator.cli.preview.role import PLANS, Task, tasks
 from awx_operator.cli.preview.stage import Stage, merge_patched
-from awx_operator.core.findings import Finding, Stalled, warning
+from awx_operator.controllers.awx.installer import Installer
+from awx_operator.controllers.mesh_ingress.steps import MeshIngress
+from awx_operator.core.changes import Change
+from awx_operator.core.findings import Finding, Stalled
 from awx_operator.core.objects import Object, name_of
 from awx_operator.spec.environment import Environment
+from awx_operator.workflow.steps import Plan, Refused, Walk
 
+# In the order in which they depend on each other.
+PLANS: dict[str, type[Plan]] = {"AWX": Installer, "AWXMeshIngress": MeshIngress}
 # An install takes three. Only a wait for something outside the role lasts longer.
 _MOST_RUNS = 12
 
@@ -30,43 +34,52 @@ def rehearse(
 class _Rehearsal:
     def __init__(self, resource: Object, stage: Stage, environment: Environment) -> None:
         self._resource, self._stage, self._environment = resource, stage, environment
-        self._role, self._plan = PLANS[resource["kind"]]
+        self._plan = PLANS[resource["kind"]]
         self._warnings: list[Finding] = []
+        self._obstacles: list[Finding] = []
 
     def play(self) -> list[Finding]:
-        obstacles: list[Finding] = []
         for _ in range(_MOST_RUNS):
-            before = [effect.after for effect in self._stage.effects.values()]
+            before, self._obstacles = self._objects(), []
             try:
-                obstacles = self._run()
-            except Stalled as problem:
-                obstacles = [problem.finding]
-            at_rest = before == [effect.after for effect in self._stage.effects.values()]
-            if not obstacles or at_rest or any(item.severity == "stalled" for item in obstacles):
+                Walk(self._new_plan, self).through(self._plan.steps)
+            except Refused as refusal:
+                assert isinstance(refusal.__cause__, Stalled)
+                self._obstacles = [refusal.__cause__.finding]
+            is_stalled = any(item.severity == "stalled" for item in self._obstacles)
+            if not self._obstacles or is_stalled or before == self._objects():
                 break
-        return [*dict.fromkeys(self._warnings), *obstacles]
+        return [*dict.fromkeys(self._warnings), *self._obstacles]
 
-    def _run(self) -> list[Finding]:
-        for task in tasks(self._role):
-            resource = self._stage.current(self._resource)
-            assert resource
-            plan = self._plan(resource, self._stage, self._environment)
-            results = [getattr(plan, step)() for step in task.steps]
-            if task.action == "status":
-                self._stage.put(merge_patched(resource, {"status": results[0]}))
-            elif obstacles := self._perform(task, [item for result in results for item in result]):
-                return obstacles
-        return []
-
-    def _perform(self, task: Task, items: list[Any]) -> list[Finding]:
-        if task.action == "wait":
-            self._warnings += [item for item in items if item.severity == "warning"]
-            return [item for item in items if item.severity != "warning"]
-        for change in items:
-            try:
+    def apply(self, changes: Sequence[Change], *, is_trial: bool) -> bool:
+        """A stage's ground tries every change, so it needs no trial."""
+        before = self._objects()
+        try:
+            for change in [] if is_trial else changes:
                 self._stage.make(change, self._resource)
-            except Stalled as problem:
-                if not task.may_fail:
-                    raise
-                self._warnings.append(warning(problem.finding.reason, str(problem)))
-        return []
+        except Stalled as problem:
+            raise Refused(str(problem)) from problem
+        return before != self._objects()
+
+    def set_status(self, fields: Object) -> None:
+        self._stage.put(merge_patched(self._current, {"status": fields}))
+
+    def report(self, findings: Sequence[Finding], next_run_within: float | None) -> None:
+        self._warnings += [item for item in findings if item.severity == "warning"]
+        self._obstacles = [item for item in findings if item.severity != "warning"]
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self._obstacles)
+
+    def _new_plan(self) -> Plan:
+        return self._plan(self._current, self._stage, self._environment)
+
+    @property
+    def _current(self) -> Object:
+        resource = self._stage.current(self._resource)
+        assert resource
+        return resource
+
+    def _objects(self) -> list[Object | None]:
+        return [effect.after for effect in self._stage.effects.values()]

@@ -2,7 +2,7 @@
 
 from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError
-from awx_operator.cli.preview.role import PLANS
+from awx_operator.cli.preview.rehearsal import PLANS
 from awx_operator.core.objects import Object
 
 

@@ -7,8 +7,10 @@ from typing import Any, Protocol
 
 from ansible_operator.kube.objects import Kind
 from ansible_operator.proxy.manifests import tidied
+from awx_operator.core.changes import Change
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, name_of, owned_by
+from awx_operator.instance.lock import Lock
 
 Key = tuple[str, str]  # kind, name
 _NOW = "2000-01-01T00:00:00Z"
@@ -24,7 +26,7 @@ class Ground(Protocol):
 
     def api_groups(self) -> set[str]: ...
 
-    def outcome(self, manifest: Object, live: Object | None, change: Object) -> Object:
+    def outcome(self, manifest: Object, live: Object | None, change: Change) -> Object:
         """The object as it would be stored. Raises Stalled if it would be refused."""
 
 
@@ -86,7 +88,7 @@ class Stage:
         reference = {"apiVersion": item["apiVersion"], "kind": item["kind"], "name": name_of(item)}
         return next(iter(self._find(reference)), None)
 
-    def make(self, change: Object, owner: Object) -> None:
+    def make(self, change: Change, owner: Object) -> None:
         """One change, with the meaning that the apply action gives it. Raises Stalled."""
         wanted, mode = change["object"], change["mode"]
         key, current = key_of(wanted), self.current(wanted)
@@ -121,7 +123,11 @@ class Stage:
             return []  # they are read only to find trouble
         if (key := (kind, reference.get("name", ""))) in self._objects:
             return list(filter(None, [self._objects[key]]))
-        found = [item for item in self._ground.read([reference])[0] if key_of(item) not in self._objects]
+        found = [
+            item
+            for item in self._ground.read([reference])[0]
+            if key_of(item) not in self._objects and not _is_a_backups_lock(item)
+        ]
         if "labels" in reference:
             found += [
                 item
@@ -130,6 +136,12 @@ class Stage:
                 and reference["labels"].items() <= item["metadata"].get("labels", {}).items()
             ]
         return found
+
+
+def _is_a_backups_lock(item: Object) -> bool:
+    """That work goes well too, and soon."""
+    lock = Lock.found_in(item) if item["kind"] == "ConfigMap" else None
+    return bool(lock and lock.kind == "AWXBackup")
 
 
 def _owned(manifest: Object, owner: Object) -> Object:

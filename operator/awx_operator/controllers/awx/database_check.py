@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from awx_operator.archive import restore_ledger
-from awx_operator.core.changes import amend
+from awx_operator.core.changes import Change, amend
 from awx_operator.core.cluster import labelled
 from awx_operator.core.findings import Finding, stalled
 from awx_operator.core.objects import Object, name_of
@@ -28,7 +28,7 @@ class DatabaseCheck:
         is_in_doubt = not awx.key.is_proven or awx.admin_is_unknown or awx.secrets.missing_old_database
         return bool(is_in_doubt or (self._server_is_foreign and awx.state.checked != self._subject))
 
-    def advance(self, state: State) -> tuple[State | None, list[Object]]:
+    def advance(self, state: State) -> tuple[State | None, list[Change]]:
         """The state with the answers, or None while there are none; and the changes to Jobs."""
         if not self.is_due:
             return state, [retire(job) for job in self._jobs if not is_retired(job)]
@@ -41,9 +41,8 @@ class DatabaseCheck:
             return None, [amend(job, spec={"ttlSecondsAfterFinished": RETRY_SECONDS})]
         has_admin = awx.admin_is_unknown and report.get("admins") != "0"
         answered = replace(
-            state,
+            awx.key.on_record(state),
             checked=self._subject,
-            key=awx.key.record,
             admin=awx.spec.admin_user if has_admin else state.admin,
             copied=state.copied or awx.secrets.missing_old_database,
         )

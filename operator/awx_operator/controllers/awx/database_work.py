@@ -7,18 +7,25 @@ from functools import cached_property
 
 from awx_operator.controllers.awx.database_check import DatabaseCheck
 from awx_operator.controllers.awx.postgres_upgrade import PostgresUpgrade
+from awx_operator.controllers.awx.schema_lock import SCHEMA_WORK, SchemaLock
+from awx_operator.core.changes import Change
 from awx_operator.core.findings import Finding, warning
 from awx_operator.core.objects import Object
 from awx_operator.diagnosis.workloads import Diagnosis, is_rolled_out
+from awx_operator.instance.phases import (
+    POSTGRES_UPGRADE,
+    UpgradeEvent,
+    Upgrading,
+)
 from awx_operator.instance.situation import Situation
-from awx_operator.instance.state import COPIED, COPYING, DONE, State
+from awx_operator.instance.state import State
 from awx_operator.manifests.instance import image_tag, release
 from awx_operator.manifests.jobs import Jobs
+from awx_operator.manifests.names import POSTGRES_MAJOR
 from awx_operator.manifests.parts import checksum
+from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.job_series import JobSeries, purpose_of
-
-# These share a series, so that they never overlap.
-_SCHEMA_WORK = ("upgrade", "copy", "migration")
+from awx_operator.workflow.steps import StepResult
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,7 @@ class DatabaseWork:
     awx: Situation
     diagnosis: Diagnosis
     upgrade: PostgresUpgrade
+    lock: SchemaLock
 
     @property
     def is_migrated(self) -> bool:
@@ -60,27 +68,54 @@ class DatabaseWork:
             )
             yield warning("CopySkipped", message)
 
-    def migration_changes(self) -> list[Object]:
-        instance, state = self.awx.instance, self._state_for_build()
-        image = instance.images.awx
+    def advance(self, *, is_hooked: bool) -> StepResult:
+        """Records the work that has ended, and starts the next."""
+        state, image = self._state_for_build(), self.awx.instance.images.awx
         if self.upgrade.is_under_way and not self.awx.is_held:
-            return self._upgrade_changes()
+            return self._advance_upgrade()
         if not self._is_reachable:
-            return self._saving(state)
+            return self._resting(state)
         if state.migrated != image and self._wants_copy(state):
-            old = self.awx.inputs.old_database
-            assert old
+            assert self.awx.inputs.old_database
             if not (copy := self._copy()).complete:
-                return copy.changes()
-            state = replace(state, copied=old.name)
+                return self._under_lock(copy)
+            state = replace(state, copied=self.awx.inputs.old_database.name)
         checked, checks = self._check.advance(state)
         if not checked or checked.migrated == image:
-            return [*self._saving(checked or state), *checks]
+            return self._resting(checked or state, *checks)
         migration = self._migration(checked)
         if migration.complete:
             done = replace(checked, migrated=image, version=self._version(migration))
-            return [done.save(instance), *checks, migration.close()]
-        return [replace(checked, migrated="").save(instance), *checks, *migration.changes()]
+            return self._resting(done, *checks, migration.close())
+        if is_hooked and not migration.current and (hook := self._hook(migration)):
+            return replace(self._resting(checked, *checks), hook=hook)
+        # While it waits for the lock, the schema is still whole.
+        state = replace(checked, migrated="") if self.lock.admits_work or migration.current else checked
+        return self._under_lock(migration, *self._saving(state), *checks)
+
+    def _resting(self, state: State, *changes: Change) -> StepResult:
+        return StepResult([*self._saving(state), *changes, *self.lock.releasing()])
+
+    def _under_lock(self, series: JobSeries, *first: Change) -> StepResult:
+        if series.has_failed:
+            return StepResult([*first, *series.changes(), *self.lock.releasing()])
+        if self.lock.admits_work:
+            return StepResult([*first, *series.changes()])
+        asking = self.lock.asking()
+        return StepResult([*first, *asking], again=bool(asking))
+
+    def _hook(self, migration: JobSeries) -> Hook | None:
+        awx = self.awx
+        latest = awx.live("AWX", awx.instance.name) or awx.resource
+        facts = {
+            "awx": awx.instance.name,
+            "image": awx.instance.images.awx,
+            "previous_version": awx.state.version,
+        }
+        return Hook.once_for(migration.goal, Point.BEFORE_MIGRATION, latest, **facts)
+
+    def _series_findings(self, series: JobSeries, reason: str, activity: str) -> list[Finding]:
+        return (not series.current and self.lock.findings()) or series.findings(reason, activity)
 
     def migration_findings(self) -> list[Finding]:
         return [*self._check.key_findings(), *self._schema_findings()]
@@ -88,24 +123,24 @@ class DatabaseWork:
     def _schema_findings(self) -> list[Finding]:
         if self.upgrade.is_under_way:
             obstacles = [*self.server_findings(), *self.upgrade.findings()]
-            return obstacles or self._upgrade().findings(
-                "UpgradingDatabase", "copying the data to PostgreSQL 15"
+            return obstacles or self._series_findings(
+                self._upgrade(), "UpgradingDatabase", f"copying the data to PostgreSQL {POSTGRES_MAJOR}"
             )
         if self.is_fit_for_pods:
             return []
         if starting := self.server_findings():
             return starting
         if not self.is_migrated and self._wants_copy(self.awx.state):
-            return self._copy().findings("CopyingDatabase", "copying the old database")
+            return self._series_findings(self._copy(), "CopyingDatabase", "copying the old database")
         if checking := self._check.findings():
             return checking
         migration = self._migration(self.awx.state)
-        findings = migration.findings("Migrating", "migrating the database")
+        findings = self._series_findings(migration, "Migrating", "migrating the database")
         if migration.current and findings[0].severity == "waiting":
             return self.diagnosis.stuck(migration.current, findings[0]) or findings
         return findings
 
-    def initialisation(self) -> tuple[State, list[Object]]:
+    def initialisation(self) -> tuple[State, list[Change]]:
         """The state to record first, and the changes to Jobs."""
         state = self.awx.state
         if self.is_initialised or not self.is_fit_for_pods or not self._is_reachable:
@@ -135,20 +170,23 @@ class DatabaseWork:
     def _check(self) -> DatabaseCheck:
         return DatabaseCheck(self.awx, self.diagnosis)
 
-    def _saving(self, state: State) -> list[Object]:
+    def _saving(self, state: State) -> list[Change]:
         return [state.save(self.awx.instance)] if state != self.awx.state else []
 
-    def _upgrade_changes(self) -> list[Object]:
-        instance, state, upgrade, changes = self.awx.instance, self.awx.state, self.upgrade, []
-        if upgrade.phase == COPYING:
+    def _advance_upgrade(self) -> StepResult:
+        instance, upgrade, changes = self.awx.instance, self.upgrade, []
+        state = replace(self.awx.state, upgrade=upgrade.phase)
+        if upgrade.phase == Upgrading.COPYING:
             if not self.server_runs or not upgrade.can_copy:
-                return []
+                return StepResult(self.lock.releasing())
             if not (copy := self._upgrade()).complete:
-                return copy.changes()
-            changes = [replace(state, upgrade=COPIED).save(instance), copy.close()]
+                return self._under_lock(copy)
+            state = replace(state, upgrade=POSTGRES_UPGRADE.after(state.upgrade, UpgradeEvent.COPY_ENDED))
+            changes = [state.save(instance), copy.close()]
         if upgrade.can_finish:
-            changes += [*upgrade.finish(), replace(state, upgrade=DONE).save(instance)]
-        return changes
+            state = replace(state, upgrade=POSTGRES_UPGRADE.after(state.upgrade, UpgradeEvent.OLDER_GONE))
+            changes += [*upgrade.finish(), state.save(instance)]
+        return StepResult([*changes, *self.lock.releasing()])
 
     def _upgrade(self) -> JobSeries:
         assert self.upgrade.older
@@ -165,9 +203,9 @@ class DatabaseWork:
 
     def _series(self, wanted: Object, *goal: str) -> JobSeries:
         awx, purpose = self.awx, purpose_of(wanted)
-        if purpose in _SCHEMA_WORK:
+        if purpose in SCHEMA_WORK:
             existing = [
-                job for job in awx.jobs if purpose_of(job) in _SCHEMA_WORK or job in awx.migration_jobs
+                job for job in awx.jobs if purpose_of(job) in SCHEMA_WORK or job in awx.migration_jobs
             ]
         else:
             existing = [job for job in awx.jobs if purpose_of(job) == purpose]

@@ -1,21 +1,22 @@
-"""Moving a managed database from PostgreSQL 13 or 12 to 15. The old claim is never deleted.
-
-State.upgrade goes from `copying`, with AWX stopped, over `copied`, when the Secret may be pointed at the
-new server, to `done`.
-"""
+"""Moving a managed database from PostgreSQL 13 or 12 to today's version. The old claim is never deleted."""
 
 import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from awx_operator.core.changes import amend, create, remove
+from awx_operator.core.changes import Change, amend, create, remove
 from awx_operator.core.cluster import read_one
 from awx_operator.core.findings import Finding, InvalidSpec, stalled, waiting, warning
 from awx_operator.core.objects import Object
 from awx_operator.diagnosis.workloads import Diagnosis, is_rolled_out
+from awx_operator.instance.phases import (
+    POSTGRES_UPGRADE,
+    UpgradeEvent,
+    Upgrading,
+)
 from awx_operator.instance.situation import Situation
-from awx_operator.instance.state import COPIED, COPYING, DONE
+from awx_operator.manifests.names import POSTGRES_MAJOR
 from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.manifests.postgres import OLDEST_MAJOR, major_of
 
@@ -49,34 +50,36 @@ class PostgresUpgrade:
         return bool(self.older and self.awx.inputs.database_service == self.older.name)
 
     @cached_property
-    def phase(self) -> str:
-        awx, recorded = self.awx, self.awx.state.upgrade
+    def phase(self) -> Upgrading:
+        recorded = self.awx.state.upgrade
         if self.older is None:
-            return DONE if recorded in (COPIED, DONE) else ""
-        if recorded in (COPYING, COPIED):
-            return recorded
+            return POSTGRES_UPGRADE.after(recorded, UpgradeEvent.OLDER_GONE)
+        return POSTGRES_UPGRADE.after(recorded, UpgradeEvent.OLDER_NEEDED) if self._needs_older else recorded
+
+    @property
+    def _needs_older(self) -> bool:
+        assert self.older
+        awx = self.awx
         # A restore fills whichever database the Secret names, and an upgrade can follow it.
         if awx.is_held or awx.frozen or awx.spec.idle_deployment:
-            return recorded
-        if self.old_is_in_use:  # After an upgrade, something has put the old Secret back.
-            return COPIED if recorded else COPYING
-        if recorded or awx.state.restored:
-            return recorded
+            return False
+        if self.old_is_in_use or awx.state.upgrade or awx.state.restored:
+            return self.old_is_in_use
         server, web = self._server(self.older), awx.live("Deployment", awx.instance.names.web)
         # Upstream stops AWX and edits the Secret first, and deletes the old server last.
         cut_short = server and server["spec"]["replicas"] and not (web and web["spec"]["replicas"])
-        return COPYING if cut_short or not (awx.database or awx.database_claim) else ""
+        return bool(cut_short or not (awx.database or awx.database_claim))
 
     @property
     def is_under_way(self) -> bool:
-        return self.phase in (COPYING, COPIED)
+        return self.phase in (Upgrading.COPYING, Upgrading.COPIED)
 
     @property
     def can_copy(self) -> bool:
         return not self._obstacles()
 
-    def older_server(self) -> list[Object]:
-        if self.phase != COPYING or not self.older:
+    def older_server(self) -> list[Change]:
+        if self.phase != Upgrading.COPYING or not self.older:
             return []
         older, server = self.older, self._server(self.older)
         if server is None:
@@ -88,7 +91,7 @@ class PostgresUpgrade:
     def can_finish(self) -> bool:
         return not self.old_is_in_use or self._may_write_secret
 
-    def finish(self) -> list[Object]:
+    def finish(self) -> list[Change]:
         assert self.older
         host = base64.b64encode(self.awx.instance.names.database.encode()).decode()
         secret = self.awx.live("Secret", self.awx.inputs.database.name)
@@ -105,9 +108,9 @@ class PostgresUpgrade:
             return
         wanted, server = major_of(image), awx.database
         is_old = wanted is not None and wanted < OLDEST_MAJOR
-        older = self.older and self.phase == COPYING and self._server(self.older)
-        if (self.phase == COPYING and is_old) or (older and _image_of(older) == image):
-            problem = f"{image} is not PostgreSQL 15, into which the data is to be copied"
+        older = self.older and self.phase == Upgrading.COPYING and self._server(self.older)
+        if (self.phase == Upgrading.COPYING and is_old) or (older and _image_of(older) == image):
+            problem = f"{image} is not PostgreSQL {POSTGRES_MAJOR}, into which the data is to be copied"
         elif not server and is_old and awx.instance.needs_recent_postgres and not awx.database_claim:
             problem = f"{image} is PostgreSQL {wanted}, on which this AWX leaves every job pending"
         elif (
@@ -120,14 +123,15 @@ class PostgresUpgrade:
             )
         else:
             return
-        raise InvalidSpec("postgres_image", f"{problem}; remove it and postgres_image_version, or name a 15")
+        cure = f"remove it and postgres_image_version, or name a {POSTGRES_MAJOR}"
+        raise InvalidSpec("postgres_image", f"{problem}; {cure}")
 
     def findings(self) -> list[Finding]:
-        if self.phase == COPYING:
+        if self.phase == Upgrading.COPYING:
             return self._obstacles()
         new, secret = self.awx.instance.names.database, self.awx.inputs.database.name
-        message = f"The data is now in PostgreSQL 15; set host in Secret {secret} to {new}, and AWX starts"
-        return [stalled("SecretInvalid", message)]
+        cure = f"set host in Secret {secret} to {new}, and AWX starts"
+        return [stalled("SecretInvalid", f"The data is now in PostgreSQL {POSTGRES_MAJOR}; {cure}")]
 
     def warnings(self) -> Iterator[Finding]:
         if self.older and self._server(self.older) and not self.is_under_way and not self.old_is_in_use:
@@ -142,7 +146,7 @@ class PostgresUpgrade:
         return (
             is_generated
             and all(owner["kind"] == "AWX" for owner in owners)
-            and awx.status.upgradedPostgresVersion != "15"
+            and awx.status.upgradedPostgresVersion != str(POSTGRES_MAJOR)
         )
 
     def _server(self, older: OlderPostgres) -> Object | None:

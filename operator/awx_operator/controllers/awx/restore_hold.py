@@ -1,15 +1,21 @@
 """The installer's part in a restore: it keeps AWX stopped, and settles what the restore leaves."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 from awx_operator.archive.restoration import secret_overwrite
+from awx_operator.core.changes import Change
 from awx_operator.core.cluster import labelled, read_one
 from awx_operator.core.findings import Finding, stalled, waiting
 from awx_operator.core.objects import Object, has_ended, is_finished, is_terminating, name_of, secret_values
 from awx_operator.diagnosis.resources import pause_of
 from awx_operator.diagnosis.workloads import Diagnosis
-from awx_operator.instance.lock import AWAITS_ANNOTATION, SWITCHED, UNDOING, Turn, kept_name
+from awx_operator.instance.lock import AWAITS_ANNOTATION, Lock, kept_name
+from awx_operator.instance.phases import (
+    RESTORE,
+    RestoreEvent,
+    Restoring,
+)
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.inputs import Secret
@@ -23,34 +29,41 @@ class RestoreHold:
     awx: Situation
     diagnosis: Diagnosis
 
-    def changes(self, *, database_runs: bool) -> list[Object]:
-        turn = self.awx.restore
-        if turn is None:
-            return self.awx.turn.release_if_abandoned(self.diagnosis.cluster) if self.awx.turn else []
-        if self._phase not in (SWITCHED, UNDOING):
+    def changes(self, *, database_runs: bool) -> list[Change]:
+        lock = self.awx.restore
+        if lock is None:
+            return self.awx.lock.release_if_abandoned(self.diagnosis.cluster) if self.awx.lock else []
+        if self._phase not in (Restoring.SWITCHED, Restoring.UNDOING):
             # One that cannot start now could start in the middle of the load.
             waiting_jobs = (job for job in self.awx.jobs if not is_finished(job))
             return [retire(job) for job in waiting_jobs if not self.diagnosis.is_working(job)]
-        mark = [turn.enter(self._phase), *(retire(job) for job in self._stray_jobs if not is_retired(job))]
-        if self._leftover or self._stray_jobs or (turn.schema and not database_runs):
+        mark = [
+            *(lock.on(event) for event in self._news),
+            *(retire(job) for job in self._stray_jobs if not is_retired(job)),
+        ]
+        if self._leftover or self._stray_jobs or (lock.schema and not database_runs):
             return mark
-        if turn.schema and not self._settling(turn).complete:
-            return [*mark, *self._settling(turn).changes()]
+        if lock.schema and not self._settling(lock).complete:
+            return [*mark, *self._settling(lock).changes()]
         jobs = [retire(job) for job in self._own_jobs]
-        return [*(self._secrets_as_they_were(turn) if self._phase == UNDOING else []), *jobs, turn.end()]
+        return [
+            *(self._secrets_as_they_were(lock) if self._phase == Restoring.UNDOING else []),
+            *jobs,
+            replace(lock, phase=self._phase).on(RestoreEvent.SETTLED),
+        ]
 
     def findings(self) -> list[Finding]:
         """Why AWX is kept stopped."""
-        turn, awaited = self.awx.restore, self.awx.awaited_restore
+        lock, awaited = self.awx.restore, self.awx.awaited_restore
         if not self.awx.is_held:
             return []
-        if turn and self._phase == UNDOING:
+        if lock and self._phase == Restoring.UNDOING:
             return self._settling_findings(
-                turn, "Undoing", f"putting back the data from before {turn.holder}"
+                lock, "Undoing", f"putting back the data from before {lock.holder}"
             )
-        name = turn.name if turn else awaited
+        name = lock.name if lock else awaited
         holder = read_one(self.diagnosis.cluster, "AWXRestore", name) if name else None
-        if turn or holder or not awaited:
+        if lock or holder or not awaited:
             return [
                 pause_of(holder)
                 or waiting("Restoring", f"AWX is stopped until AWXRestore {name} has finished")
@@ -62,19 +75,24 @@ class RestoreHold:
         return [stalled("RestoreMissing", message)]
 
     def cleanup_findings(self) -> list[Finding]:
-        turn = self.awx.restore
-        if not turn or self._phase != SWITCHED:
+        lock = self.awx.restore
+        if not lock or self._phase != Restoring.SWITCHED:
             return []
-        return self._settling_findings(turn, "Restoring", f"dropping the data from before {turn.holder}")
+        return self._settling_findings(lock, "Restoring", f"dropping the data from before {lock.holder}")
 
     @cached_property
-    def _phase(self) -> str:
-        turn = self.awx.restore
-        assert turn
+    def _news(self) -> list[RestoreEvent]:
+        """What the restore itself may not have lived to write down."""
+        assert self.awx.restore
         if self.awx.has_switched:
-            return SWITCHED
-        holder = turn.live_holder(self.diagnosis.cluster)
-        return turn.phase if holder and not is_terminating(holder) else UNDOING
+            return [RestoreEvent.COMMITTED]
+        holder = self.awx.restore.live_holder(self.diagnosis.cluster)
+        return [] if holder and not is_terminating(holder) else [RestoreEvent.ABORTED]
+
+    @property
+    def _phase(self) -> Restoring:
+        assert self.awx.restore and self.awx.restore.phase
+        return reduce(RESTORE.after, self._news, self.awx.restore.phase)
 
     @cached_property
     def _stray_jobs(self) -> list[Object]:
@@ -94,28 +112,28 @@ class RestoreHold:
     def _own_jobs(self) -> list[Object]:
         return [job for job in self.awx.jobs if purpose_of(job) in SETTLING]
 
-    def _settling(self, turn: Turn) -> JobSeries:
+    def _settling(self, lock: Lock) -> JobSeries:
         """On the database, and with the client, that the load had."""
         instance, inputs = self.awx.instance, self.awx.inputs
-        if live := turn.database and read_one(self.diagnosis.cluster, "Secret", turn.database):
-            inputs = replace(inputs, database=Secret(turn.database, secret_values(live)))
-        if turn.image:
-            client = {"image_pull_secret": "", "image_pull_secrets": turn.pull_secrets.split()}
+        if live := lock.database and read_one(self.diagnosis.cluster, "Secret", lock.database):
+            inputs = replace(inputs, database=Secret(lock.database, secret_values(live)))
+        if lock.image:
+            client = {"image_pull_secret": "", "image_pull_secrets": lock.pull_secrets.split()}
             instance = replace(instance, spec=instance.spec.model_copy(update=client))
         job = Jobs(instance, inputs).settling(
-            turn.uid, turn.schema, undo=self._phase == UNDOING, image=turn.image
+            lock.uid, lock.schema, undo=self._phase == Restoring.UNDOING, image=lock.image
         )
-        return JobSeries(job, f"{self._phase} {turn.uid}", self._own_jobs, self.diagnosis)
+        return JobSeries(job, f"{self._phase} {lock.uid}", self._own_jobs, self.diagnosis)
 
-    def _settling_findings(self, turn: Turn, reason: str, activity: str) -> list[Finding]:
+    def _settling_findings(self, lock: Lock, reason: str, activity: str) -> list[Finding]:
         if self._leftover:
             return [waiting(reason, f"Waiting for pod {self._leftover} to end")]
-        return self._settling(turn).findings(reason, activity)
+        return self._settling(lock).findings(reason, activity)
 
-    def _secrets_as_they_were(self, turn: Turn) -> list[Object]:
+    def _secrets_as_they_were(self, lock: Lock) -> list[Change]:
         cluster = self.diagnosis.cluster
-        kept = read_one(cluster, "Secret", kept_name(turn.awx))
-        if not kept or kept["metadata"].get("labels", {}).get(OPERATION_LABEL) != turn.uid:
+        kept = read_one(cluster, "Secret", kept_name(lock.awx))
+        if not kept or kept["metadata"].get("labels", {}).get(OPERATION_LABEL) != lock.uid:
             return []
         return [
             secret_overwrite(saved, live)

@@ -1,4 +1,4 @@
-"""The steps of the backup role. A step may raise Stalled."""
+"""The steps of the backup role."""
 
 import re
 import time
@@ -9,22 +9,27 @@ from awx_operator.archive.origin import origin_of
 from awx_operator.archive.record import FOLDER_FORMAT, has_lost_result
 from awx_operator.archive.snapshot import take_snapshot
 from awx_operator.controllers.backup.base import BackupSteps
-from awx_operator.core.changes import amend, apply, create, remove
+from awx_operator.core.changes import Change, amend, apply, create, remove
 from awx_operator.core.cluster import labelled
 from awx_operator.core.findings import Finding, InvalidSpec, stalled
 from awx_operator.core.objects import Object, annotation, condition, is_finished, name_of, present, timestamp
 from awx_operator.diagnosis.evidence import age_of
 from awx_operator.diagnosis.resources import trouble_of, waiting_for
 from awx_operator.instance.lock import AWAITS_ANNOTATION
-from awx_operator.instance.state import COPYING
+from awx_operator.instance.phases import (
+    Upgrading,
+)
 from awx_operator.instance.storage import differs, is_blank
 from awx_operator.manifests.backup_files import Manifest
 from awx_operator.manifests.claims import backup_claim
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL, STARTED_ANNOTATION, Place
 from awx_operator.manifests.parts import secret
+from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
-from awx_operator.workflow.operation import MADE_FOR_ANNOTATION
+from awx_operator.workflow.operation import MADE_FOR_ANNOTATION, PROGRESS_SECONDS
+from awx_operator.workflow.queue import is_waiting
+from awx_operator.workflow.steps import StepResult, step
 
 _PLACE_ANNOTATION = "awx.ansible.com/place"
 _FLAW_ANNOTATION = "awx.ansible.com/flaw"
@@ -36,34 +41,41 @@ _PROMPT_QUESTIONS = 3
 
 
 class Backup(BackupSteps):
-    def marking(self) -> list[Object]:
+    @step()
+    def marking(self) -> StepResult:
         """Before anything else, so that a resource which comes back is known for what it is."""
-        return [] if self._result else self._provenance.marking()
+        return StepResult([] if self._result else self._provenance.marking())
 
-    def conclusion(self) -> list[Object]:
+    @step()
+    def conclusion(self) -> StepResult:
         """Asks nothing of the spec or the AWX, so that work which is done is always recorded."""
-        changes = self._provenance.marking() if self.is_finished() else self._recording_of_job()
+        changes = self._provenance.marking() if self._is_finished else self._recording_of_job()
         has_tried = self._jobs or condition(self._resource, "Stalled")
-        if self._own_turn and has_tried and all(map(is_finished, self._jobs)):
-            changes.append(self._own_turn.end())
-        elif self._own_turn and self._gives_way():
+        if self._own_lock and has_tried and all(map(is_finished, self._jobs)):
+            changes.append(self._own_lock.release())
+        elif self._own_lock and self._gives_way():
             changes += map(retire, self._jobs)
-        return changes
+        return StepResult(changes)
 
-    def tidying(self) -> list[Object]:
-        if not self.is_finished():
-            return []
-        return [*self._tidying(), *self._leftovers(), *([self._own_turn.end()] if self._own_turn else [])]
+    @step()
+    def tidying(self) -> StepResult:
+        if not self._is_finished:
+            return StepResult()
+        release = [self._own_lock.release()] if self._own_lock else []
+        return StepResult([*self._tidying(), *self._leftovers(), *release], hook=self._hook())
 
-    def is_finished(self) -> bool:
-        return bool(self._result) or has_lost_result(self._provenance.backup)
-
-    def status(self) -> Object:
+    @step()
+    def status(self) -> StepResult:
         if not self._result:
-            return {"progress": self._progress()}
-        return self._result | {"progress": None}
+            return StepResult(status={"progress": self._progress()})
+        return StepResult(status=self._result | {"progress": None})
 
-    def result_findings(self) -> list[Finding]:
+    @step()
+    def verdict(self) -> StepResult:
+        """A finished backup never runs again."""
+        return StepResult(findings=self._flaws(), ends_role=self._is_finished)
+
+    def _flaws(self) -> list[Finding]:
         if has_lost_result(self._provenance.backup):
             message = (
                 "This backup was begun before, and its resource has come back without the result. A dump of "
@@ -79,7 +91,8 @@ class Backup(BackupSteps):
         message = f"The backup is kept, but did not restore into a scratch server: {cause}. Take another"
         return [stalled("VerificationFailed", message)]
 
-    def input_findings(self) -> list[Finding]:
+    @step()
+    def input_findings(self) -> StepResult:
         spec, warnings = self._parsed
         self._check_claim_namespace()
         self._check_files_name()
@@ -90,30 +103,51 @@ class Backup(BackupSteps):
             raise self._missing_claim(spec.backup_pvc)
         self._check_s3_secret(spec.s3)
         # Until it is installed, the Secrets that it lacks are still to come.
-        return [*warnings, *(self._readiness() or take_snapshot(awx, self._cluster)[1])]
+        return StepResult(findings=[*warnings, *(self._readiness() or take_snapshot(awx, self._cluster)[1])])
 
-    def turn(self) -> list[Object]:
+    @step()
+    def locking(self) -> StepResult:
         stands_back = self._backup.has_failed or self._lost_reports() or self._gives_way()
-        # The turn may have become free since the inputs were checked.
-        return [] if stands_back or self._readiness() else self._taking_turn()
+        # The lock may have become free since the inputs were checked.
+        return StepResult(
+            [*self._labelling(), *([] if stands_back or self._readiness() else self._taking_lock())]
+        )
 
-    def turn_findings(self) -> list[Finding]:
+    @step()
+    def lock_findings(self) -> StepResult:
         if self._backup.has_failed:
-            return []
+            return StepResult()
         trouble = self._lost_reports() or self._gives_way()
-        return [trouble] if trouble else self._readiness() or super().turn_findings()
+        return StepResult(findings=[trouble] if trouble else self._readiness() or self._waiting_for_lock())
 
-    def work(self) -> list[Object]:
+    @step()
+    def work(self) -> StepResult:
         series = self._backup
-        if not self._own_turn:
-            return series.changes() if series.has_failed else []
+        if not self._own_lock:
+            return StepResult(series.changes() if series.has_failed else [])
         # A Job keeps the files that it began with, but none of its pods can start without them.
         has_files = series.current and self._lasting("Secret", self._files_name)
         files = [] if has_files else [apply(secret(self._files_name, self._labels, self._files()))]
-        return [*self._claim_changes(), *files, *series.changes()]
+        return StepResult([*self._claim_changes(), *files, *series.changes()])
 
-    def work_findings(self) -> list[Finding]:
-        return self._backup.findings("BackingUp", f"backing up AWX {self._awx_name}")
+    @step()
+    def work_findings(self) -> StepResult:
+        return StepResult(
+            findings=self._backup.findings("BackingUp", f"backing up AWX {self._awx_name}"),
+            next_run_within=PROGRESS_SECONDS,
+        )
+
+    @property
+    def _is_finished(self) -> bool:
+        return bool(self._result) or has_lost_result(self._provenance.backup)
+
+    def _hook(self) -> Hook | None:
+        backup, record = self._provenance.backup, self._provenance.record
+        if not record.hookIsDue or Point.AFTER_BACKUP not in self.hooked:
+            return None
+        problem = next((flaw.message for flaw in self._flaws()), "")
+        facts = {"awx": self._awx_name, "good": not problem, "problem": problem, "status": self._result}
+        return Hook(Point.AFTER_BACKUP, facts, record.saving(backup, hookIsDue=False))
 
     @cached_property
     def _backup(self) -> JobSeries:
@@ -129,7 +163,7 @@ class Backup(BackupSteps):
     def _known_flaw(self) -> str:
         return "" if self._awx.state.migrated or self._spec.postgres_skip_data else _UNMIGRATED
 
-    def _leftovers(self) -> list[Object]:
+    def _leftovers(self) -> list[Change]:
         """Jobs that came back with the resource have no owner."""
         maker = self._provenance.record.uid
         if maker in ("", self._uid):
@@ -138,13 +172,15 @@ class Backup(BackupSteps):
         return [retire(job) for job in jobs if not is_retired(job)]
 
     def _gives_way(self) -> Finding | None:
-        """Its trouble, if it is stalled while others wait. It stays so until one of them has the turn."""
+        """Its trouble, if it is stalled while others wait. It stays so until one of them has the lock."""
         found = condition(self._resource, "Stalled")
-        if not found or any(map(self._diagnosis.is_working, self._jobs)) or not self._queue:
+        if not found or any(map(self._diagnosis.is_working, self._jobs)):
             return None
-        if self._turn and not self._own_turn:
+        if not self._queue and not (self._awx_resource and is_waiting(self._awx_resource)):
             return None
-        # Two that cannot start would pass the turn back and forth, so each try keeps it for longer.
+        if self._lock and not self._own_lock:
+            return None
+        # Two that cannot start would pass the lock back and forth, so each try keeps it for longer.
         for job in (job for job in self._jobs if not is_retired(job)):
             if age_of(job) < min((age_of(self._resource) - age_of(job)) / 2, timedelta(minutes=10)):
                 return None
@@ -164,20 +200,21 @@ class Backup(BackupSteps):
 
     def _readiness(self) -> list[Finding]:
         awx, subject = self._awx, f"AWX {self._awx_name}"
-        if self._own_turn or self._turn:
+        if self._own_lock or (self._lock and self._lock.kind != "AWX"):
             return []
         if annotation(awx.resource, AWAITS_ANNOTATION) or not (awx.state.version or awx.status.image):
             return waiting_for(awx.resource, f"Waiting for {subject} to be installed")
-        is_migrating = any(not is_finished(job) for job in awx.migration_jobs)
-        # After a restore, or on another database, the installer has yet to make the Job.
+        # Upstream's migration, and one that came back, run without the lock.
+        is_migrating = self._lock or any(not is_finished(job) for job in awx.migration_jobs)
+        # After a restore, or on another database, the installer has yet to take it.
         will_migrate = self._known_flaw and not (trouble_of(awx.resource) or awx.spec.idle_deployment)
-        if is_migrating or will_migrate or awx.state.upgrade == COPYING:
+        if is_migrating or will_migrate or is_waiting(awx.resource) or awx.state.upgrade == Upgrading.COPYING:
             return waiting_for(awx.resource, f"Waiting for the migration of {subject} to end")
         if awx.lacks_server:
             return waiting_for(awx.resource, f"Waiting for the database of {subject} to run")
         return []
 
-    def _claim_changes(self) -> list[Object]:
+    def _claim_changes(self) -> list[Change]:
         """While it has no volume, a corrected class or size replaces a claim that a backup made."""
         spec = self._spec
         if spec.backup_pvc and not spec.create_backup_pvc:
@@ -198,7 +235,7 @@ class Backup(BackupSteps):
     def _times_asked_again(self) -> int:
         return self._provenance.record.askedAgain
 
-    def _asking_again(self, job: Object) -> list[Object]:
+    def _asking_again(self, job: Object) -> list[Change]:
         """Only its pod knew the folder, which may be an earlier Job's. Another finds it by its manifest."""
         if self._times_asked_again < _PROMPT_QUESTIONS:
             backup, record = self._provenance.backup, self._provenance.record
@@ -215,7 +252,7 @@ class Backup(BackupSteps):
             "told its folder; let finished pods stay for a minute",
         )
 
-    def _recording_of_job(self) -> list[Object]:
+    def _recording_of_job(self) -> list[Change]:
         job = self._done_job
         if job is None:
             return []
@@ -241,4 +278,7 @@ class Backup(BackupSteps):
             verified=verified,
             completionTime=None if verified is False or flaw else ended,
         )
-        return [self._provenance.recording(status, **present(verification=verification, flaw=flaw))]
+        notes = present(
+            verification=verification, flaw=flaw, hookIsDue=Point.AFTER_BACKUP in self.hooked or None
+        )
+        return [self._provenance.recording(status, **notes)]

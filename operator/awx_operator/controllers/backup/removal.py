@@ -1,4 +1,4 @@
-"""The steps that delete a backup's files. A step may raise Stalled."""
+"""The steps that delete a backup's files."""
 
 import re
 from functools import cached_property
@@ -12,23 +12,33 @@ from awx_operator.manifests.operation_jobs import Maker, Place
 from awx_operator.spec.backup import BackupSpec
 from awx_operator.spec.parse import parse_spec
 from awx_operator.workflow.job_series import JobSeries
+from awx_operator.workflow.steps import StepResult, step
 
 _FOLDER = re.compile(r"/backups/tower-openshift-backup-[-:\d]+")
+
+
+def _unless_terminating(refusal: str) -> StepResult | None:
+    """A namespace that is being deleted takes no Job. Its backups in a bucket are meant to outlive it."""
+    return StepResult(ends_role=True) if "is being terminated" in refusal else None
 
 
 class BackupRemoval(BackupSteps):
     """Without clean_backup_on_delete it reads no other field, so a mistake cannot block a deletion."""
 
-    def removal(self) -> list[Object]:
-        turn = [self._own_turn.end()] if self._own_turn and all(map(is_finished, self._jobs)) else []
-        series = None if self._reader() else self._removal
-        return [*turn, *(series.changes() if series else [])]
-
-    def removal_findings(self) -> list[Finding]:
+    @step()
+    def removal(self) -> StepResult:
+        release = [self._own_lock.release()] if self._own_lock and all(map(is_finished, self._jobs)) else []
         try:
-            findings = self._findings()
+            series = None if self._reader() else self._removal
         except Stalled as problem:
-            findings = [problem.finding]
+            return StepResult(release, findings=self._judged([problem.finding]), ends_role=True)
+        return StepResult([*release, *(series.changes() if series else [])], if_refused=_unless_terminating)
+
+    @step()
+    def removal_findings(self) -> StepResult:
+        return StepResult(findings=self._judged(self._findings()))
+
+    def _judged(self, findings: list[Finding]) -> list[Finding]:
         trouble = next((finding for finding in findings if finding.severity == "stalled"), None)
         if trouble is None:
             return findings

@@ -1,11 +1,11 @@
-"""The steps of the mesh_ingress role. A step may raise Stalled."""
+"""The steps of the mesh_ingress role."""
 
 from functools import cached_property
 
 from awx_operator.controllers.mesh_ingress.ownership import looks_like_a_hops
-from awx_operator.core.changes import amend, apply, apply_or_delete, delete
+from awx_operator.core.changes import Change, amend, apply, apply_or_delete, delete
 from awx_operator.core.cluster import Cluster, labelled, read_one
-from awx_operator.core.findings import Finding, InstanceMissing, InvalidSpec, Stalled, waiting, warning
+from awx_operator.core.findings import InstanceMissing, InvalidSpec, Stalled, waiting, warning
 from awx_operator.core.objects import Object, is_terminating, manifest, name_of, owned_by
 from awx_operator.diagnosis.resources import waiting_for
 from awx_operator.diagnosis.workloads import Diagnosis
@@ -20,13 +20,14 @@ from awx_operator.spec.environment import Environment
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
 from awx_operator.spec.parse import parse_spec
 from awx_operator.workflow.job_series import JobSeries
+from awx_operator.workflow.steps import Plan, StepResult, step
 
 _TRAEFIK_VERSIONS = ("traefik.io/v1alpha1", "traefik.containo.us/v1alpha1")
 
 
-class _MeshSteps:
+class _MeshSteps(Plan):
     def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
-        self._resource, self._cluster, self._environment = resource, cluster, environment
+        super().__init__(resource, cluster, environment)
         self._name = name_of(resource)
         self._awx_name = str(resource.get("spec", {}).get("deployment_name", ""))
         self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
@@ -66,11 +67,12 @@ class MeshIngress(_MeshSteps):
             "Route" if "route.openshift.io" in self._groups else "none"
         )
 
-    def input_findings(self) -> list[Finding]:
+    @step()
+    def input_findings(self) -> StepResult:
         self._entry()
         self._check_name_is_free()
         check_own(
-            self.trial(),
+            [*self._entry(), *self._node()],
             self._resource,
             self._cluster,
             lambda live, _: looks_like_a_hops(self._cluster, live),
@@ -85,12 +87,16 @@ class MeshIngress(_MeshSteps):
             )
         if not self._awx_is_up:
             findings += waiting_for(self._awx.resource, f"Waiting for AWX {self._awx_name} to be installed")
-        return findings
+        return StepResult(findings=findings)
 
-    def trial(self) -> list[Object]:
-        return [change for change in (*self._entry(), *self._node()) if change["mode"] == "apply"]
+    @step()
+    def trial(self) -> StepResult:
+        return StepResult(
+            [change for change in (*self._entry(), *self._node()) if change["mode"] == "apply"], is_trial=True
+        )
 
-    def entry(self) -> list[Object]:
+    @step()
+    def entry(self) -> StepResult:
         awx, ownership = self._awx.resource, []
         if self._spec.set_self_owneref and not owned_by(self._resource, awx):
             owner = {key: awx[key] for key in ("apiVersion", "kind")} | {
@@ -98,28 +104,34 @@ class MeshIngress(_MeshSteps):
             }
             owners = [*self._resource["metadata"].get("ownerReferences", []), owner]
             ownership = [amend(self._resource, metadata={"ownerReferences": owners})]
-        return [*ownership, *self._entry()]
+        return StepResult([*ownership, *self._entry()])
 
-    def entry_findings(self) -> list[Finding]:
-        return (
-            []
+    @step()
+    def entry_findings(self) -> StepResult:
+        return StepResult(
+            findings=[]
             if self._has_host
             else [waiting("WaitingForRoute", f"Waiting for the router to give Route {self._name} a host")]
         )
 
-    def node(self) -> list[Object]:
-        return self._node() if self._has_host else []
+    @step()
+    def node(self) -> StepResult:
+        return StepResult(self._node() if self._has_host else [])
 
-    def registration(self) -> list[Object]:
-        return self._registration().changes() if self._has_host and self._awx_is_up else []
+    @step()
+    def registration(self) -> StepResult:
+        return StepResult(self._registration().changes() if self._has_host and self._awx_is_up else [])
 
-    def health_findings(self) -> list[Finding]:
+    @step()
+    def health_findings(self) -> StepResult:
         series = self._registration()
         registering = (
             [] if series.complete else series.findings("Registering", "registering the node with AWX")
         )
         live = read_one(self._cluster, "Deployment", self._name)
-        return [*self._diagnosis.workload("Deployment", self._name, live, "RollingOut"), *registering]
+        return StepResult(
+            findings=[*self._diagnosis.workload("Deployment", self._name, live, "RollingOut"), *registering]
+        )
 
     @property
     def _awx_is_up(self) -> bool:
@@ -150,7 +162,7 @@ class MeshIngress(_MeshSteps):
                 f"Ingress {self._name} is that of AWX {self._awx_name}; give this resource another name",
             )
 
-    def _entry(self) -> list[Object]:
+    def _entry(self) -> list[Change]:
         kind, name, hop = self._entry_type, self._name, self._hop
         if kind in ("Ingress", "IngressRouteTCP") and not self._spec.external_hostname:
             raise InvalidSpec("external_hostname", f"an {kind} needs the name that outside nodes dial")
@@ -177,7 +189,7 @@ class MeshIngress(_MeshSteps):
             "ingress_type", "this cluster does not serve Traefik's IngressRouteTCP in that API version"
         )
 
-    def _node(self) -> list[Object]:
+    def _node(self) -> list[Change]:
         # Under the AWX's own name, the account is the AWX's.
         account = [] if self._name == self._awx_name else [manifest("ServiceAccount", self._name)]
         wanted = [
@@ -197,14 +209,16 @@ class MeshIngress(_MeshSteps):
 class MeshRemoval(_MeshSteps):
     """Reads only deployment_name, so that a mistake elsewhere in the spec cannot block a deletion."""
 
-    def removal(self) -> list[Object]:
+    @step()
+    def removal(self) -> StepResult:
         series = self._removal()
-        return series.changes() if series else []
+        return StepResult(series.changes() if series else [])
 
-    def removal_findings(self) -> list[Finding]:
+    @step()
+    def removal_findings(self) -> StepResult:
         series = self._removal()
-        return (
-            series.findings("Deregistering", "removing the node from AWX")
+        return StepResult(
+            findings=series.findings("Deregistering", "removing the node from AWX")
             if series and not series.complete
             else []
         )

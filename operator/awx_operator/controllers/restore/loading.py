@@ -1,4 +1,4 @@
-"""The steps of the restore role. A step may raise Stalled.
+"""The steps of the restore role.
 
 A restore checks, stops AWX, loads, and switches. What it leaves, the installer settles: see instance/lock.py.
 """
@@ -10,7 +10,7 @@ from functools import cached_property
 from awx_operator.archive import restore_checks, restore_ledger
 from awx_operator.archive.restoration import Restoration
 from awx_operator.controllers.restore.source import RestoreSource
-from awx_operator.core.changes import amend, create, patch, remove, replacing
+from awx_operator.core.changes import Change, amend, create, patch, remove, replacing
 from awx_operator.core.cluster import read_one
 from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled, waiting
 from awx_operator.core.objects import Object, annotation, manifest, present, timestamp
@@ -18,16 +18,10 @@ from awx_operator.diagnosis.resources import pause_of, trouble_of
 from awx_operator.diagnosis.workloads import without_advice
 from awx_operator.instance import preflight
 from awx_operator.instance.database_place import TENANT_ANNOTATION, other_user
-from awx_operator.instance.lock import (
-    AWAITS_ANNOTATION,
-    LOADING,
-    RESTORED_ANNOTATION,
-    STOPPING,
-    SWITCHED,
-    SWITCHING,
-    UNDOING,
-    Turn,
-    kept_name,
+from awx_operator.instance.lock import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Lock, kept_name
+from awx_operator.instance.phases import (
+    RestoreEvent,
+    Restoring,
 )
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.survey import has_usable_name
@@ -35,35 +29,49 @@ from awx_operator.manifests.backup_files import Manifest, Saved, Snapshot
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL, Loading
 from awx_operator.manifests.parts import checksum, secret
 from awx_operator.spec.backup import RestoreStatus
+from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.job_series import JobSeries
+from awx_operator.workflow.operation import PROGRESS_SECONDS
+from awx_operator.workflow.steps import StepResult, step
 
 # On an AWX that awaits its restore: a checksum of the spec that it was given, so that a user's edit stays.
 _GIVEN_ANNOTATION = "awx.ansible.com/restored-spec"
 
 
 class Restore(RestoreSource):
-    def conclusion(self) -> list[Object]:
+    @step()
+    def conclusion(self) -> StepResult:
         """Asks nothing of the spec, so that the instance is handed back whatever is wrong with that."""
-        turn = self._own_turn
+        lock = self._own_lock
         if self._result:
-            record = [] if self._record.get("status") else [self._recording(status=self._result)]
+            record = (
+                []
+                if self._record.get("status")
+                else [self._recording(status=self._result, **self._hook_note)]
+            )
             if has_usable_name({"metadata": {"name": self._awx_name}}):
                 record += restore_ledger.entering_finished(self._cluster, self._awx_name, self._resource)
-            return [*record, *([turn.enter(SWITCHED)] if turn else []), *self._tidying()]
-        if self._failure or (turn and turn.source != self._source) or self._has_moved:
-            return [*([turn.enter(UNDOING)] if turn else []), *self._tidying()]
-        return []
+            return StepResult(
+                [*record, *([lock.on(RestoreEvent.COMMITTED)] if lock else []), *self._tidying()]
+            )
+        if self._failure or (lock and lock.source != self._source) or self._has_moved:
+            return StepResult([*([lock.on(RestoreEvent.ABORTED)] if lock else []), *self._tidying()])
+        return StepResult()
 
-    def is_finished(self) -> bool:
-        return bool(self._result)
+    @step()
+    def status(self) -> StepResult:
+        """A finished restore never runs again."""
+        status = self._result | {"progress": None if self._result else self._progress()}
+        return StepResult(status=status, hook=self._hook(), ends_role=bool(self._result))
 
-    def status(self) -> Object:
-        return self._result | {"progress": None if self._result else self._progress()}
+    @step()
+    def result_findings(self) -> StepResult:
+        return StepResult(findings=self._setbacks())
 
-    def result_findings(self) -> list[Finding]:
-        undoing = self._own_turn and self._own_turn.phase == UNDOING
-        if self._own_turn and undoing and not self._lasting("AWX", self._own_turn.awx):
-            message = f"AWX {self._own_turn.awx} was deleted before this was undone; recreate this resource"
+    def _setbacks(self) -> list[Finding]:
+        undoing = self._own_lock and self._own_lock.phase == Restoring.UNDOING
+        if self._own_lock and undoing and not self._lasting("AWX", self._own_lock.awx):
+            message = f"AWX {self._own_lock.awx} was deleted before this was undone; recreate this resource"
             return [stalled("InstanceMissing", message)]
         if not self._failure:
             return (
@@ -74,12 +82,17 @@ class Restore(RestoreSource):
         message = f"{self._failure['message']}. The database {state}; {advice}"
         return [stalled(self._failure["reason"], message)]
 
-    def check_findings(self) -> list[Finding]:
+    @step()
+    def check_findings(self) -> StepResult:
         if not self._files and self._check.complete:
             problem = "The Job that checks the backup ended without handing over its files"
-            return [stalled("JobFailed", f"{problem}; recreate this resource on a node that runs containers")]
+            return StepResult(
+                findings=[
+                    stalled("JobFailed", f"{problem}; recreate this resource on a node that runs containers")
+                ]
+            )
         if not self._files:
-            return self._check.findings("CheckingBackup", "checking the backup")
+            return StepResult(findings=self._check.findings("CheckingBackup", "checking the backup"))
         plan, awx = self._plan, self._outlook
         if self._spec.postgres_skip_data and awx.inputs.managed_database:
             raise InvalidSpec("postgres_skip_data", "only an external database can be left alone")
@@ -94,62 +107,80 @@ class Restore(RestoreSource):
             namespace = self._resource["metadata"]["namespace"]
             if user := other_user(self._cluster, awx.state.place, namespace, self._awx_name):
                 raise restore_checks.database_of(user, awx.inputs.database)
-        return [*awx.spec_warnings, *plan.warnings(), *self._dump.warnings()]
+        return StepResult(findings=[*awx.spec_warnings, *plan.warnings(), *self._dump.warnings()])
 
-    def trial(self) -> list[Object]:
+    @step()
+    def trial(self) -> StepResult:
         """What the switch will write, for a dry run."""
-        if self._own_turn:
-            return []
-        return [*self._target(), *self._plan.switch(), patch("AWX", self._awx_name, spec=self._spec_patch())]
+        if self._own_lock:
+            return StepResult()
+        return StepResult(
+            [*self._target(), *self._plan.switch(), patch("AWX", self._awx_name, spec=self._spec_patch())],
+            is_trial=True,
+        )
 
-    def target(self) -> list[Object]:
+    @step()
+    def target(self) -> StepResult:
         """An AWX that has never run takes a corrected spec at once, unless another restore has it."""
-        turn, maker = self._own_turn, annotation(self._awx_resource, AWAITS_ANNOTATION)
+        lock, maker = self._own_lock, annotation(self._awx_resource, AWAITS_ANNOTATION)
         is_free = maker == self._name or not self._lasting(self.kind, maker)
-        may_change = turn.phase == STOPPING if turn else is_free and not self._turn
+        may_change = lock.phase == Restoring.STOPPING if lock else is_free and not self._lock
         if self._plan.in_place or not may_change or not (changes := self._spec_patch()):
-            return self._target()
+            return StepResult(self._target())
         assert self._awx_resource
         awx = amend(self._awx_resource, metadata={"annotations": self._awaiting}, spec=changes)
-        return [*self._target(), awx]
+        return StepResult([*self._target(), awx])
 
-    def probe(self) -> list[Object]:
+    @step()
+    def probe(self) -> StepResult:
         """AWX is stopped only once a Job has shown that it could load, and undo."""
-        if self._own_turn or self._turn or self._missing_part():
-            return []
+        if self._own_lock or self._lock or self._missing_part():
+            return StepResult()
         if self._spec.postgres_skip_data or self._probe.complete:
             self._check_room()
-            return self._taking_turn(phase=STOPPING, source=self._source)
-        return self._probe.changes()
+            return StepResult(self._taking_lock(Restoring.STOPPING, self._source))
+        return StepResult(self._probe.changes())
 
-    def stop_findings(self) -> list[Finding]:
-        turn = self._own_turn
-        if turn and turn.phase != STOPPING:
+    @step()
+    def stop_findings(self) -> StepResult:
+        return StepResult(findings=self._hindrances())
+
+    def _hindrances(self) -> list[Finding]:
+        lock = self._own_lock
+        if lock and lock.phase != Restoring.STOPPING:
             return []
-        if not turn and self._turn:
-            return self.turn_findings()
-        if obstacle := self._missing_part() or (turn and self._obstacle(turn)):
+        if not lock and self._lock:
+            return self._waiting_for_lock()
+        if obstacle := self._missing_part() or (lock and self._obstacle(lock)):
             trouble = self._awx_resource and trouble_of(self._awx_resource)
-            progress = waiting("StoppingAWX" if turn else "WaitingForAWX", f"Waiting for {obstacle}")
+            progress = waiting("StoppingAWX" if lock else "WaitingForAWX", f"Waiting for {obstacle}")
             return [*([trouble] if trouble else []), progress]
-        if turn:
+        if lock:
             return []
         if not self._spec.postgres_skip_data and not self._probe.complete:
             return self._probe.findings("CheckingDatabase", "checking the database")
         self._check_room()
-        return self.turn_findings()
+        return self._waiting_for_lock()
 
-    def load(self) -> list[Object]:
-        turn = self._own_turn
-        if not turn or turn.phase not in (STOPPING, LOADING) or self.stop_findings() or self._has_moved:
-            return []
+    @step()
+    def load(self) -> StepResult:
+        lock = self._own_lock
+        if (
+            not lock
+            or lock.phase not in (Restoring.STOPPING, Restoring.LOADING)
+            or self._hindrances()
+            or self._has_moved
+        ):
+            return StepResult()
         if self._spec.postgres_skip_data or self._load.complete:
-            return [*self._keeping(), turn.enter(SWITCHING)]
+            return StepResult([*self._keeping(), lock.on(RestoreEvent.LOADED)])
         failure = self._load_findings()[0] if self._load.has_failed else None
         # While the database is out of reach there is no way back either, so the load waits for it.
         if failure and failure.reason != "DatabaseUnreachable":
             record = asdict(failure) | {"message": without_advice(failure), "generation": self._generation}
-            return [self._recording(failure=record), turn.enter(UNDOING), *self._tidying()]
+            return StepResult(
+                [self._recording(failure=record), lock.on(RestoreEvent.ABORTED), *self._tidying()]
+            )
         jobs = self._awx_jobs(None)
         way_back = {
             "schema": self._dump.schema,
@@ -157,20 +188,41 @@ class Restore(RestoreSource):
             "image": jobs.postgres_image,
             "pull_secrets": " ".join(jobs.pull_secret_names),
         }
-        return [turn.enter(LOADING, **way_back), *self._load.changes()]
+        return StepResult([lock.on(RestoreEvent.STOPPED, **way_back), *self._load.changes()])
 
-    def load_findings(self) -> list[Finding]:
-        if self._own_turn and self._own_turn.phase == SWITCHING:
-            return []
-        return self.result_findings() or self.stop_findings() or self._load_findings()
+    @step()
+    def load_findings(self) -> StepResult:
+        if self._own_lock and self._own_lock.phase == Restoring.SWITCHING:
+            return StepResult()
+        return StepResult(
+            findings=self._setbacks() or self._hindrances() or self._load_findings(),
+            next_run_within=PROGRESS_SECONDS,
+        )
 
-    def switch(self) -> list[Object]:
-        if not self._own_turn or self._own_turn.phase != SWITCHING or not self._awx_resource:
-            return []
+    @step()
+    def switch(self) -> StepResult:
+        if not self._own_lock or self._own_lock.phase != Restoring.SWITCHING or not self._awx_resource:
+            return StepResult()
         marks = {RESTORED_ANNOTATION: self._uid, AWAITS_ANNOTATION: None, _GIVEN_ANNOTATION: None}
         awx = amend(self._awx_resource, metadata={"annotations": marks}, spec=self._spec_patch())
         entry = restore_ledger.entering(self._cluster, self._awx_name, self._resource)
-        return [*self._plan.switch(), *entry, awx]
+        return StepResult([*self._plan.switch(), *entry, awx])
+
+    @step()
+    def switch_findings(self) -> StepResult:
+        """Only reached if something has changed under the switch."""
+        return StepResult(findings=[waiting("Restoring", "The switch to the restored data is not made yet")])
+
+    @property
+    def _hook_note(self) -> Object:
+        """Not for one that an earlier operator has finished."""
+        return {"hookIsDue": True} if Point.AFTER_RESTORE in self.hooked and not self._is_recorded else {}
+
+    def _hook(self) -> Hook | None:
+        if not self._record.get("hookIsDue") or Point.AFTER_RESTORE not in self.hooked:
+            return None
+        facts = {"awx": self._awx_name, "status": self._result}
+        return Hook(Point.AFTER_RESTORE, facts, self._recording(status=self._result))
 
     @property
     def _generation(self) -> str:
@@ -187,7 +239,7 @@ class Restore(RestoreSource):
             return {key: status[key] for key in RestoreStatus.model_fields if key in status}
         if self._is_recorded:
             return dict(self._record["status"])
-        name = self._own_turn.awx if self._own_turn else self._awx_name
+        name = self._own_lock.awx if self._own_lock else self._awx_name
         if not name or annotation(read_one(self._cluster, "AWX", name), RESTORED_ANNOTATION) != self._uid:
             return {}
         return present(
@@ -241,7 +293,7 @@ class Restore(RestoreSource):
     def _awaiting(self) -> dict[str, str]:
         return {AWAITS_ANNOTATION: self._name, _GIVEN_ANNOTATION: checksum(self._plan.spec)}
 
-    def _target(self) -> list[Object]:
+    def _target(self) -> list[Change]:
         awx = manifest("AWX", self._awx_name, annotations=self._awaiting, spec=self._plan.spec)
         # What an earlier restore of this name loaded is gone.
         striking_out = restore_ledger.striking_out(self._cluster, self._awx_name, self._resource)
@@ -265,8 +317,8 @@ class Restore(RestoreSource):
     @property
     def _has_moved(self) -> bool:
         """The AWX was pointed at another database than the one that is being loaded."""
-        turn = self._own_turn
-        return bool(turn and turn.database and self._database_in_use not in ("", turn.database))
+        lock = self._own_lock
+        return bool(lock and lock.database and self._database_in_use not in ("", lock.database))
 
     def _missing_part(self) -> str:
         subject = f"AWX {self._awx_name}"
@@ -280,10 +332,10 @@ class Restore(RestoreSource):
             return f"the database of {subject} to run{advice}"
         return ""
 
-    def _obstacle(self, turn: Turn) -> str:
-        """Only the installer scales AWX, so its word that it has seen this turn comes first."""
+    def _obstacle(self, lock: Lock) -> str:
+        """Only the installer scales AWX, so its word that it has seen this lock comes first."""
         awx = self._awx
-        if not awx.stored or awx.stored.held != turn.ticket:
+        if not awx.stored or awx.stored.held != lock.ticket:
             return f"AWX {self._awx_name} to stop"
         user = self._diagnosis.database_user(awx.instance, awx.jobs)
         return user and f"{user} to end"
@@ -312,16 +364,16 @@ class Restore(RestoreSource):
 
     @cached_property
     def _load(self) -> JobSeries:
-        assert self._own_turn
+        assert self._own_lock
         image = self._outlook.instance.images.awx
         job = self._awx_jobs(self._place.s3).load(self._place, image, self._loading)
         state = self._awx.state
-        return self._series(job, checksum(self._own_turn.ticket, state.database, state.volume))
+        return self._series(job, checksum(self._own_lock.ticket, state.database, state.volume))
 
     def _load_findings(self) -> list[Finding]:
         return self._load.findings("Restoring", f"restoring the database of AWX {self._awx_name}")
 
-    def _keeping(self) -> list[Object]:
+    def _keeping(self) -> list[Change]:
         """What the switch replaces: the way back if it is cut short, and a last resort afterwards."""
         assert self._awx_resource
         replaced = {name: Saved.of(live) for name, live in self._plan.replaced.items()}

@@ -20,6 +20,7 @@ from awx_operator.spec.backup import BackupSpec, RestoreSpec, folder_path
 from awx_operator.spec.parse import parse_spec
 from awx_operator.workflow.job_series import JobSeries, retire
 from awx_operator.workflow.operation import Operation
+from awx_operator.workflow.steps import StepResult, step
 
 _FILES = ("awx_object", "secrets.yml", "manifest.yml", "dump.txt")
 _SOURCE_FIELDS = ("deployment_name", "backup_name", "backup_pvc", "backup_dir", "s3", "postgres_skip_data")
@@ -31,7 +32,8 @@ class RestoreSource(Operation):
     kind = "AWXRestore"
     _cluster: ClusterWithExec
 
-    def input_findings(self) -> list[Finding]:
+    @step()
+    def input_findings(self) -> StepResult:
         spec, warnings = self._parsed
         if not has_usable_name({"metadata": {"name": spec.deployment_name}}):
             raise InvalidSpec(
@@ -42,22 +44,24 @@ class RestoreSource(Operation):
         if self._has_data_to_lose:
             self._refuse_repeat()
         if not self._files and (unfinished := self._unfinished_backup()):
-            return [*warnings, unfinished]
-        if self._place.claim and not self._own_turn and not self._claim(self._place.claim):
+            return StepResult(findings=[*warnings, unfinished])
+        if self._place.claim and not self._own_lock and not self._claim(self._place.claim):
             raise self._missing_claim(self._place.claim)
         self._check_s3_secret(self._place.s3)
-        return warnings
+        return StepResult(findings=warnings)
 
-    def labelling(self) -> list[Object]:
-        return [] if self._was_begun_elsewhere else super().labelling()
+    @step()
+    def labelling(self) -> StepResult:
+        return StepResult([] if self._was_begun_elsewhere else self._labelling())
 
-    def check(self) -> list[Object]:
+    @step()
+    def check(self) -> StepResult:
         if self._files:
-            return [retire(job) for job in self._jobs_for("check")]
+            return StepResult([retire(job) for job in self._jobs_for("check")])
         series = self._check
         pod = series.current and self._diagnosis.pod_running(series.current, OFFER_CONTAINER)
         if not pod:
-            return series.changes()
+            return StepResult(series.changes())
         files = {
             name: self._cluster.exec_output(pod, OFFER_CONTAINER, ["cat", f"{OFFER_PATH}/{name}"])
             for name in _FILES
@@ -66,7 +70,7 @@ class RestoreSource(Operation):
             self._files_name, self._labels, files | {"place": self._place.model_dump_json().encode()}
         )
         kept["metadata"]["annotations"] = {_SOURCE_ANNOTATION: self._source}
-        return [*self._dropping_files(), create(kept), *map(retire, self._jobs_for("check"))]
+        return StepResult([*self._dropping_files(), create(kept), *map(retire, self._jobs_for("check"))])
 
     def _check_names(self) -> None:
         self._check_files_name()
@@ -83,7 +87,7 @@ class RestoreSource(Operation):
         return bool(self._claim(Names(self._awx_name).database_claim))
 
     def _refuse_repeat(self) -> None:
-        if self._own_turn or annotation(self._awx_resource, AWAITS_ANNOTATION) == self._name:
+        if self._own_lock or annotation(self._awx_resource, AWAITS_ANNOTATION) == self._name:
             return
         if restore_ledger.was_done_by_another(self._cluster, self._awx_name, self._resource):
             raise Stalled(

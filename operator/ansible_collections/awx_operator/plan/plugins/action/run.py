@@ -1,0 +1,5 @@
+from awx_operator.plugins.run import Run
+
+
+class ActionModule(Run):
+    """Documented in modules/run.py."""

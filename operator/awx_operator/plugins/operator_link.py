@@ -1,0 +1,56 @@
+"""A plan's reads and writes, as calls to the operator that runs the playbook."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from ansible_operator.plugins import client
+from awx_operator.core.changes import Change
+from awx_operator.core.cluster import named
+from awx_operator.core.findings import Finding
+from awx_operator.core.objects import Object
+from awx_operator.workflow.steps import Refused
+
+
+class OperatorCache:
+    def read(self, references: Sequence[Mapping[str, Any]]) -> list[list[Object]]:
+        return client.read(references)
+
+    def api_groups(self) -> set[str]:
+        return client.api_groups()
+
+    def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes:
+        return client.exec_output(pod, container, command)
+
+    def conceal(self, secrets: Sequence[str]) -> None:
+        # The operator redacts whatever a run has read.
+        client.read([named("Secret", name) for name in secrets])
+
+    def text(self, path: str) -> str:
+        try:
+            return client.get_text(path)
+        except client.OperatorError:
+            return ""
+
+
+class OperatorEffector:
+    def __init__(self) -> None:
+        self.has_ended = False
+        self.written: list[Object] = []
+
+    def apply(self, changes: Sequence[Change], *, is_trial: bool) -> bool:
+        try:
+            answer = client.call("apply", {"objects": changes, "dry_run": is_trial})
+        except client.OperatorError as error:
+            raise Refused(str(error)) from error
+        self.has_ended = answer["ends_run"]
+        written = [] if is_trial else [item for item in answer["objects"] if item["action"] != "unchanged"]
+        self.written += written
+        return bool(written)
+
+    def set_status(self, fields: Object) -> None:
+        client.call("status", {"fields": fields})
+
+    def report(self, findings: Sequence[Finding], next_run_within: float | None) -> None:
+        request = {"findings": list(map(asdict, findings)), "at_most": next_run_within}
+        self.has_ended = client.call("wait", request)["ends_run"]

@@ -1,0 +1,5 @@
+---
+# The AWXBackup's spec, validated and with its defaults. It costs nothing until a task reads it.
+backup_spec: "{{ lookup('awx_operator.plan.spec') }}"
+# By point, the task files to run there. Default: those in the folder of hooks.
+backup_hooks: "{{ lookup('awx_operator.plan.hooks') }}"

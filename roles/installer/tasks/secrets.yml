@@ -1,0 +1,5 @@
+---
+- name: Expose AWX, record its state, and generate the Secrets that are absent
+  awx_operator.plan.run:
+    plan: installer
+    steps: [exposure, record, secrets]
