@@ -38,6 +38,7 @@ PLANTS = {
         "        for name, generate in self._absent.items():\n",
         "        if not self._stored and not self._absent:\n"
         "            fresh = {'secret': base64.b64encode(keys.password()).decode()}\n"
+        "            from awx_operator.core.changes import patch\n"
         "            changes.append(patch('Secret', self.inputs.websocket.name, data=fresh))\n"
         "        for name, generate in self._absent.items():\n",
         violation.SECRET,
