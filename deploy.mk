@@ -1,4 +1,4 @@
-# The Operator SDK's usual targets, and the tests that need a cluster. See docs/install.md.
+# The Operator SDK's usual targets, and the tests that need a cluster. See docs/reference/deployment.md.
 
 IMG ?= localhost/awx-operator:$(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 NAMESPACE ?= awx

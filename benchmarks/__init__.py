@@ -1,1 +1,1 @@
-"""What a reconcile costs, beside plain Ansible in the same run. See docs/performance.md."""
+"""What a reconcile costs, beside plain Ansible in the same run. See docs/internals/performance.md."""

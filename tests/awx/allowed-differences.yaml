@@ -1,5 +1,5 @@
 ---
-# Where the objects differ from upstream's on purpose. docs/switching.md explains each to users.
+# Where the objects differ from upstream's on purpose. docs/reference/upstream.md explains each to users.
 - object: AWX*/*
   path: status.observedGeneration
   reason: Flux, Argo CD and `kubectl wait` need it to tell whether Ready describes the present spec.

@@ -14,7 +14,8 @@ def test_every_reason_has_an_entry():
     files = [path for path in (ROOT / "operator").rglob("*") if path.suffix in (".py", ".sh")]
     source = "".join(path.read_text() for path in files if not {"cli", "kube_sandbox"} & set(path.parts))
     given = {"".join(groups) for groups in GIVEN.findall(source)} - {"REASON", "Warning"}
-    first_cells = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/troubleshooting.md").read_text(), re.MULTILINE)
+    page = (ROOT / "docs/how-to/troubleshooting.md").read_text()
+    first_cells = re.findall(r"^\| (`.*?`) \|", page, re.MULTILINE)
     entries = set(re.findall(r"`(\w+)`", " ".join(first_cells)))
     assert len(given) > 40 and given - entries == set()
     assert {reason for reason in entries if reason not in source} == set()

@@ -1,1 +1,1 @@
-"""Seeded faults against a running operator, and the soak. See docs/chaos.md."""
+"""Seeded faults against a running operator, and the soak. See docs/internals/chaos.md."""

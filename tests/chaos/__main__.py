@@ -108,7 +108,7 @@ def _kinds(text):
 
 
 def _parser():
-    parser = argparse.ArgumentParser(prog="python -m chaos", description="See docs/chaos.md.")
+    parser = argparse.ArgumentParser(prog="python -m chaos", description="See docs/internals/chaos.md.")
     parser.add_argument("--seed", type=seeds, default=[1], help="such as 7, 1-10 or 3,5 (default: 1)")
     parser.add_argument("--faults", type=int, default=50, help="to land for each seed (default: 50)")
     parser.add_argument("--jobs", type=int, default=1, help="seeds to play at once (default: 1)")

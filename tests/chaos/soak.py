@@ -33,7 +33,7 @@ _LEASE_SECONDS = 60  # longer than any outage here
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m chaos.soak", description="See docs/chaos.md.")
+    parser = argparse.ArgumentParser(prog="python -m chaos.soak", description="See docs/internals/chaos.md.")
     parser.add_argument("--minutes", type=float, default=30, help="(default: 30)")
     parser.add_argument("--seed", type=int, default=1, help="(default: 1)")
     parser.add_argument("--planted", action="store_true", help="plant a leak, which every series must show")

@@ -38,7 +38,7 @@ def test_the_version_is_one_line_of_keys_and_its_flag_is_in_the_help(cli):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_examples_in_the_help_and_the_manual_have_valid_flags(cli, monkeypatch, command):
-    texts = [cli(command, "--help").out, (ROOT / "docs/cli.md").read_text()]
+    texts = [cli(command, "--help").out, (ROOT / "docs/reference/cli.md").read_text()]
     monkeypatch.setattr("awx_operator.cli.arguments.launch", lambda name, flags: 42)
     for text in texts:
         examples = re.findall(rf"^(?:  |\$ |)awx-operator ({command} [^#|>\n]*)", text, re.MULTILINE)

@@ -1,4 +1,7 @@
-"""The time and memory of a 2 GB backup and restore, beside the bare programs. See docs/performance.md."""
+"""The time and memory of a 2 GB backup and restore, beside the bare programs.
+
+See docs/internals/performance.md.
+"""
 
 import time
 from collections import Counter

@@ -55,7 +55,8 @@ def test_image_has_upstreams_layout_and_little_else(operator):
 def test_docs_name_the_licence_of_every_package(operator):
     operator.install()
     packages = {package["name"] for package in json.loads(operator.exec("pip", "list", "--format=json"))}
-    named = set(re.findall(r"[\w.-]+", (ROOT / "docs/image.md").read_text().lower().replace("_", "-")))
+    page = (ROOT / "docs/reference/image.md").read_text()
+    named = set(re.findall(r"[\w.-]+", page.lower().replace("_", "-")))
     assert {name.lower().replace("_", "-") for name in packages} - named == set()
 
 

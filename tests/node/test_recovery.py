@@ -11,7 +11,7 @@ from support.waiting import eventually
 
 pytestmark = pytest.mark.node
 
-MANUAL = "disaster-recovery.md"
+MANUAL = "how-to/disaster-recovery.md"
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from support.paths import ROOT
 
 
 def quoted_in(page):
-    return set(re.findall(r"`([^`\n]+)`", (ROOT / "docs" / page).read_text()))
+    return set(re.findall(r"`([^`\n]+)`", (ROOT / "docs/reference" / page).read_text()))
 
 
 def test_every_flag_and_key_is_in_the_reference():

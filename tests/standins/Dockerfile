@@ -1,5 +1,5 @@
 # Stand-ins for the images that an AWX needs, for tests without a registry. One target each.
-# They keep the real images' contracts. docs/testing.md says what is real in each.
+# They keep the real images' contracts. docs/internals/testing.md says what is real in each.
 ARG BASE_IMAGE=docker.io/library/debian:bookworm-slim
 
 # Also stands in for quay.io/centos/centos, of which only the shell and coreutils are used.

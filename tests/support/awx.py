@@ -148,8 +148,8 @@ class Schedule(Resource):
 
 
 def documented_example(heading):
-    """The spec in the first YAML block under a heading of docs/awx.md."""
-    section = (ROOT / "docs/awx.md").read_text().partition(f"# {heading}\n")[2]
+    """The spec in the first YAML block under a heading of docs/how-to/configure.md."""
+    section = (ROOT / "docs/how-to/configure.md").read_text().partition(f"# {heading}\n")[2]
     return yaml.safe_load(re.search(r"```yaml\n(.*?)```", section, re.DOTALL)[1])["spec"]
 
 

@@ -26,7 +26,7 @@ def generated_files() -> dict[str, str]:
     }
     documents = crds | {"kustomization.yaml": kustomization}
     files = {f"config/crd/{name}": _as_yaml(document) for name, document in documents.items()}
-    return files | {"docs/fields.md": "\n".join(_field_reference())}
+    return files | {"docs/reference/fields.md": "\n".join(_field_reference())}
 
 
 def _as_yaml(document: Object) -> str:

@@ -1,4 +1,4 @@
-# Stand-ins around a conda-forge build, which the context holds as `prefix`. See docs/testing.md.
+# Stand-ins around a conda-forge build, which the context holds as `prefix`. See docs/internals/testing.md.
 ARG BASE_IMAGE=docker.io/library/debian:bookworm-slim
 
 # rclone's own image is Alpine, so every tool but rclone is BusyBox's.
