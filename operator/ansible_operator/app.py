@@ -11,10 +11,11 @@ from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ansible_operator.build import VERSION
-from ansible_operator.certificates import CERTIFICATE, KEY
-from ansible_operator.changes import FileChanges
-from ansible_operator.content import Edition
+from ansible_operator.base.build import VERSION
+from ansible_operator.base.tasks import cancel_all
+from ansible_operator.config.content import Edition
+from ansible_operator.config.file_changes import FileChanges
+from ansible_operator.config.settings import Settings
 from ansible_operator.controller.claims import Claims
 from ansible_operator.controller.lease import Election
 from ansible_operator.controller.reconcile import Services
@@ -24,19 +25,18 @@ from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.events import Recorder
 from ansible_operator.kube.pacing import Throttle
-from ansible_operator.listeners import listener, loopback_listener, serving
 from ansible_operator.manager import Manager
-from ansible_operator.metrics_server import MetricsServer
 from ansible_operator.plugins.client import METRICS_URL_VARIABLE
+from ansible_operator.process.tenure import Tenure
+from ansible_operator.process.workspace import workspace
 from ansible_operator.proxy.server import Proxy
 from ansible_operator.runner.artifacts import Artifacts
-from ansible_operator.settings import Settings
-from ansible_operator.tasks import cancel_all
+from ansible_operator.serving.certificates import CERTIFICATE, KEY
+from ansible_operator.serving.listeners import listener, loopback_listener, serving
+from ansible_operator.serving.metrics_server import MetricsServer
 from ansible_operator.telemetry.logs import get_logger
 from ansible_operator.telemetry.probes import Probes
 from ansible_operator.telemetry.role_metrics import RoleMetrics
-from ansible_operator.tenure import Tenure
-from ansible_operator.workspace import workspace
 
 _SECONDS_FOR_LAST_EVENTS = 0.5
 _SECONDS_TO_STOP = 10

@@ -8,11 +8,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from ansible_operator.build import COMMIT, VERSION
-from ansible_operator.errors import FatalError
-from ansible_operator.flags import add_flags, settings_from
-from ansible_operator.lean_imports import leave_out_the_unused
-from ansible_operator.memory import keep_heap_compact
+from ansible_operator.base.build import COMMIT, VERSION
+from ansible_operator.base.errors import FatalError
+from ansible_operator.config.flags import add_flags, settings_from
+from ansible_operator.process.lean_imports import leave_out_the_unused
+from ansible_operator.process.memory import keep_heap_compact
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]

@@ -7,19 +7,19 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from ansible_operator.changes import FileChanges
-from ansible_operator.content import Edition
+from ansible_operator.base.errors import FatalError
+from ansible_operator.base.tasks import cancel_all
+from ansible_operator.config.content import Edition
+from ansible_operator.config.file_changes import FileChanges
 from ansible_operator.controller.controller import Controller
 from ansible_operator.controller.reconcile import Services
-from ansible_operator.errors import FatalError
 from ansible_operator.kube.cache import Spawn
+from ansible_operator.process.workspace import remove
 from ansible_operator.proxy.server import Proxy
 from ansible_operator.runner.environment import warm_environment
 from ansible_operator.runner.run import Launcher
 from ansible_operator.runner.warm import WarmStart
-from ansible_operator.tasks import cancel_all
 from ansible_operator.telemetry.logs import get_logger
-from ansible_operator.workspace import remove
 
 log = get_logger("manager")
 

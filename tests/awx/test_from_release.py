@@ -38,7 +38,7 @@ class Site:
 
     def await_end(self):
         eventually(lambda: not self.awx.get("ConfigMap", "demo-operation"), PATIENCE)
-        eventually(lambda: self.awx.get("Deployment", "demo-task")["spec"]["replicas"], PATIENCE)
+        eventually(lambda: any("-task-" in name for name in self.awx.names("Pod")), PATIENCE)
         self.awx.wait_until_ready()
 
     def at_rest(self):

@@ -3,9 +3,9 @@
 import dataclasses
 import os
 import shutil
-import subprocess
 
 import pytest
+import trustme
 
 from awx_operator.diagnosis.evidence import DATABASE_ERROR, telling_line
 from awx_operator.manifests.operation_jobs import Loading
@@ -17,10 +17,11 @@ from support.waiting import eventually
 
 
 def make_certificate(folder, name):
-    subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
-    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{name}.key"]
-    command = ["openssl", "req", "-x509", *key, "-out", f"{name}.crt", *subject]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    authority = trustme.CA()
+    issued = authority.issue_cert("127.0.0.1")
+    (folder / f"{name}.crt").write_bytes(issued.cert_chain_pems[0].bytes() + authority.cert_pem.bytes())
+    (folder / f"{name}.key").touch(0o600)
+    issued.private_key_pem.write_to_path(folder / f"{name}.key")
     os.chown(folder / f"{name}.key", folder.stat().st_uid, -1)
 
 

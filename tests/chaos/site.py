@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from ansible_operator.plugins.processes import become_subreaper
+from ansible_operator.process.processes import become_subreaper
 from awx_operator.demo.trial import Trial
 from chaos.job_pods import JobPods
 from chaos.kubelet import serving_kubelet

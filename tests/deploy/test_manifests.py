@@ -10,7 +10,7 @@ import time
 import pytest
 import yaml
 
-from ansible_operator.flags import add_flags
+from ansible_operator.config.flags import add_flags
 from kube_sandbox import Sandbox, SandboxError, load_objects
 from support.deployment import ACCOUNT, IMAGE, MANAGER, NAMESPACE, make
 from support.paths import ROOT

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from prometheus_client.metrics import MetricWrapperBase
 
-from ansible_operator.flags import add_flags
+from ansible_operator.config.flags import add_flags
+from ansible_operator.config.watches import Watch
 from ansible_operator.telemetry import metrics
-from ansible_operator.watches import Watch
 from support.paths import ROOT
 
 

@@ -14,14 +14,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_operator.flags import add_flags, settings_from
+from ansible_operator.config.flags import add_flags, settings_from
 from ansible_operator.kube.client import _retry_after
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.interests import Interests, View
 from ansible_operator.kube.objects import Kind
 from ansible_operator.kube.pacing import Pace, Throttle
 from ansible_operator.kube.selectors import Selector
-from ansible_operator.limits import Limits
+from ansible_operator.process.limits import Limits
 from kube_sandbox.client import MERGE_PATCH
 from support.waiting import consistently, eventually
 from support.widgets import crd, watch
@@ -262,7 +262,7 @@ def test_a_list_of_large_objects_comes_in_small_pages_and_misses_none(open_shop,
 def test_a_lean_start_leaves_out_what_is_unused_and_breaks_no_import():
     script = """if True:
         import sys
-        from ansible_operator.lean_imports import leave_out_the_unused
+        from ansible_operator.process.lean_imports import leave_out_the_unused
         leave_out_the_unused()
         import ansible_operator.app
         assert not {"rich", "requests", "kubernetes.client"} & sys.modules.keys()

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from ansible_operator.controller.lease import Sighting
-from ansible_operator.tenure import now
+from ansible_operator.process.tenure import now
 from support.waiting import consistently, eventually
 from support.widgets import API_VERSION, PREFIX, is_gone
 

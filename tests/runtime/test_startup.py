@@ -7,7 +7,7 @@ import pytest
 import urllib3
 import yaml
 
-from ansible_operator.certificates import CERTIFICATE, write_self_signed
+from ansible_operator.serving.certificates import CERTIFICATE, write_self_signed
 from kube_sandbox.ports import free_port
 from support.waiting import eventually
 from support.widgets import RUN, crd, watch, write_role

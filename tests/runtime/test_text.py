@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from yarl import URL
 
+from ansible_operator.apply.manifests import drop_path, undeclared_paths
 from ansible_operator.kube.credentials import _proxy_for
 from ansible_operator.kube.objects import Kind
 from ansible_operator.kube.selectors import Selector
-from ansible_operator.plugins.oom import OomWitness
-from ansible_operator.plugins.patience import declared_wait
-from ansible_operator.proxy.manifests import drop_path, undeclared_paths
+from ansible_operator.plugins.supervision.oom import OomWitness
+from ansible_operator.plugins.supervision.patience import declared_wait
 from ansible_operator.proxy.paths import parse_path
 from ansible_operator.runner import artifacts
 from ansible_operator.runner.variables import snake_case

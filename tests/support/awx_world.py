@@ -6,7 +6,7 @@ It is for orders of events that a real API server cannot be made to give. It che
 import copy
 import itertools
 
-from awx_operator.cli.preview.stage import merge_patched
+from ansible_operator.apply.manifests import merge_patched
 from awx_operator.core.objects import is_finished, manifest, name_of, owned_by
 from awx_operator.instance.lock import Lock
 from support.awx_offline import Observed

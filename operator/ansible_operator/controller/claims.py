@@ -15,8 +15,8 @@ from ansible_operator.controller.lease import LEASES, Election, Sighting
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import ANNOTATION_PREFIX, Key, Obj
+from ansible_operator.process.tenure import now
 from ansible_operator.telemetry.logs import get_logger
-from ansible_operator.tenure import now
 
 _PREFIX = "claim-"
 # The shard's Lease: its name as an annotation, and a digest as a label, since a label is too short for it.

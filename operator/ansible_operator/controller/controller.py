@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NoReturn
 
+from ansible_operator.config.watches import Watch
 from ansible_operator.controller.claim_waits import ClaimWaits
 from ansible_operator.controller.dependents import Dependents
 from ansible_operator.controller.outcome import Outcome
@@ -24,7 +25,6 @@ from ansible_operator.runner.run import Launcher
 from ansible_operator.telemetry import metrics
 from ansible_operator.telemetry.field_gauges import field_gauges
 from ansible_operator.telemetry.logs import get_logger
-from ansible_operator.watches import Watch
 
 _SECONDS_BETWEEN_DISCOVERIES = 3
 

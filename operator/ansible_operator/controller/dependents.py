@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
+from ansible_operator.config.watches import Watch
 from ansible_operator.controller.queue import Cause
 from ansible_operator.controller.tracked import Tracked
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.objects import Entry, Key, Kind
-from ansible_operator.watches import Watch
 
 
 class Dependents:

@@ -7,17 +7,17 @@ import uuid
 from contextlib import suppress
 from http import HTTPStatus
 
-from ansible_operator.durations import format_duration, timestamp
-from ansible_operator.errors import FatalError
+from ansible_operator.base.durations import format_duration, timestamp
+from ansible_operator.base.errors import FatalError
+from ansible_operator.config.settings import Settings
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.credentials import POD_NAMESPACE_FILE
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.events import Recorder
 from ansible_operator.kube.objects import Kind, Obj
-from ansible_operator.settings import Settings
+from ansible_operator.process.tenure import Tenure, now
 from ansible_operator.telemetry import metrics
 from ansible_operator.telemetry.logs import get_logger
-from ansible_operator.tenure import Tenure, now
 
 LEASES = Kind("coordination.k8s.io/v1", "Lease", "leases", namespaced=True, watchable=True, has_status=False)
 _SECONDS_BETWEEN_TRIES = 2

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from ansible_operator.base.findings import Finding
 from ansible_operator.kube.objects import Obj
-from ansible_operator.proxy.sessions import Finding, Session
+from ansible_operator.proxy.sessions import Session
 from ansible_operator.runner.events import RunRecord
 from ansible_operator.runner.failures import Failure, shortened
 
@@ -41,9 +42,7 @@ class Outcome:
         def safe(message: str) -> str:
             return shortened(session.redactor.text(message))
 
-        findings = [
-            f.model_copy(update={"message": safe(f.message)}) for f in dict.fromkeys(session.findings)
-        ]
+        findings = [replace(f, message=safe(f.message)) for f in dict.fromkeys(session.findings)]
         blockers = sorted(
             (f for f in findings if f.severity != "warning"), key=lambda f: f.severity != "stalled"
         )

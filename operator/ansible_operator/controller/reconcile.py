@@ -7,6 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ansible_operator.base.findings import Finding
+from ansible_operator.config.settings import Settings
+from ansible_operator.config.watches import Content, Watch
 from ansible_operator.controller import conditions as c
 from ansible_operator.controller.announcer import Announcer
 from ansible_operator.controller.claims import Claims
@@ -23,17 +26,15 @@ from ansible_operator.kube.events import Recorder
 from ansible_operator.kube.nesting import too_deep
 from ansible_operator.kube.objects import Key, Obj
 from ansible_operator.kube.subscription import Subscription
-from ansible_operator.proxy.sessions import Finding, Session
+from ansible_operator.proxy.sessions import Session
 from ansible_operator.runner.artifacts import Artifacts
 from ansible_operator.runner.events import EventReader, Reporting
 from ansible_operator.runner.failures import TASK_FAILED, Failure
 from ansible_operator.runner.options import BadAnnotation, RunOptions
 from ansible_operator.runner.run import Job, Launcher
 from ansible_operator.runner.variables import withheld_variables
-from ansible_operator.settings import Settings
 from ansible_operator.telemetry import metrics
 from ansible_operator.telemetry.logs import Logger, get_logger
-from ansible_operator.watches import Content, Watch
 
 
 @dataclass(frozen=True, kw_only=True)

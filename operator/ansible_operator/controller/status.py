@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable
 from http import HTTPStatus
 
+from ansible_operator.apply.field_ownership import FIELD_MANAGER
+from ansible_operator.apply.manifests import is_patched
+from ansible_operator.base.durations import timestamp
 from ansible_operator.controller import conditions as c
 from ansible_operator.controller.outcome import Outcome
-from ansible_operator.durations import timestamp
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import MERGE_PATCH, KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import Key, Obj
-from ansible_operator.proxy.field_ownership import FIELD_MANAGER
-from ansible_operator.proxy.manifests import is_patched
 from ansible_operator.telemetry.logs import get_logger
 
 _ATTEMPTS_ON_CONFLICT = 8

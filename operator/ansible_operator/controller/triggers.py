@@ -1,10 +1,10 @@
 """Which states and changes of a watched resource start a run."""
 
+from ansible_operator.config.watches import Watch
 from ansible_operator.controller import conditions as c
 from ansible_operator.controller.queue import Cause
 from ansible_operator.kube.objects import ANNOTATION_PREFIX, Entry, Obj
 from ansible_operator.kube.selectors import Selector
-from ansible_operator.watches import Watch
 
 REQUEST_ANNOTATION = ANNOTATION_PREFIX + "reconcile-requested-at"
 PAUSE_ANNOTATION = ANNOTATION_PREFIX + "paused"

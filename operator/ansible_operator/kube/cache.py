@@ -6,13 +6,13 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
+from ansible_operator.base.tasks import cancel_all
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.informer import Informer, Listener
 from ansible_operator.kube.interests import Interests, View
 from ansible_operator.kube.objects import Entry, Key, Kind, Obj, Owner, group_of, owners_of
 from ansible_operator.kube.selectors import Selector
-from ansible_operator.tasks import cancel_all
 
 Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
 

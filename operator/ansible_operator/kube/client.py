@@ -16,17 +16,17 @@ from kubernetes.aio.client.rest import RESTClientObject
 from multidict import CIMultiDict
 from yarl import URL
 
-from ansible_operator.build import VERSION
-from ansible_operator.durations import format_duration
-from ansible_operator.errors import FatalError
+from ansible_operator.base.build import VERSION
+from ansible_operator.base.durations import format_duration
+from ansible_operator.base.errors import FatalError
 from ansible_operator.kube.credentials import load_configuration
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.nesting import decode
 from ansible_operator.kube.objects import Obj
 from ansible_operator.kube.outage import Outage
 from ansible_operator.kube.pacing import Throttle
+from ansible_operator.process.tenure import Tenure
 from ansible_operator.telemetry import metrics
-from ansible_operator.tenure import Tenure
 
 JSON = "application/json"
 MERGE_PATCH = "application/merge-patch+json"

@@ -11,8 +11,8 @@ from kubernetes.aio import config
 from kubernetes.aio.client import Configuration
 from yarl import URL
 
-from ansible_operator.errors import FatalError
-from ansible_operator.yaml_errors import problem_of
+from ansible_operator.base.errors import FatalError
+from ansible_operator.base.yaml_errors import problem_of
 
 POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 

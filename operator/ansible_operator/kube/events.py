@@ -7,7 +7,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import NoReturn
 
-from ansible_operator.durations import timestamp
+from ansible_operator.base.durations import timestamp
 from ansible_operator.kube.client import MERGE_PATCH, KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import Obj

@@ -11,7 +11,7 @@ from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.nesting import decode
 from ansible_operator.kube.objects import Entry, Key, Kind, Obj, version_of
-from ansible_operator.memory import give_back
+from ansible_operator.process.memory import give_back
 from ansible_operator.telemetry.logs import get_logger
 
 Listener = Callable[[Key, Entry | None, Entry | None], None]

@@ -5,7 +5,7 @@ import re
 import time
 from http import HTTPStatus
 
-from ansible_operator.durations import format_duration
+from ansible_operator.base.durations import format_duration
 from ansible_operator.kube.errors import ApiError
 
 _PATH = re.compile(r"(/api/[^/]+|/apis/[^/]+/[^/]+)(?:/namespaces/[^/]+)?/([^/]+)(/[^/]+)?(/.+)?")

@@ -1,1 +1,1 @@
-"""Code that runs inside Ansible. Only `internals` touches its private parts."""
+"""Code that runs inside Ansible. Only `supervision`, `speedups` and `warm_ansible` hook into it."""

@@ -8,7 +8,7 @@ import re
 import signal
 import time
 
-from ansible_operator.plugins import processes
+from ansible_operator.process import processes
 
 RUNNING, ANSWERING, ANSWERED = range(3)
 # Ignored by default, so it does no harm to a process that cannot print its stack.

@@ -13,6 +13,9 @@ HEARTBEAT_SECONDS = 2
 # In a failed result: the reason for the resource's conditions.
 REASON_KEY = "operator_reason"
 
+# In the order in which they are installed.
+SPEEDUPS = ("stacks", "kubernetes", "plugins", "templates", "modules", "payloads", "folders")
+
 _ORDER_FILE = "order.json"
 KEEPER_FILE = "keeper.pid"
 

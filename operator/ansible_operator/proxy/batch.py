@@ -9,6 +9,7 @@ from typing import Any
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from ansible_operator.base.findings import Finding
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import JSON, KubeClient
 from ansible_operator.kube.discovery import Discovery
@@ -18,8 +19,8 @@ from ansible_operator.kube.objects import Key, Kind, Obj
 from ansible_operator.kube.pod_exec import output_of
 from ansible_operator.kube.selectors import Selector, is_label
 from ansible_operator.plugins.client import OperatorError
-from ansible_operator.proxy.apply import UNCHANGED, Change, Superseded, Writer
-from ansible_operator.proxy.sessions import Finding, Session
+from ansible_operator.proxy.sessions import Session
+from ansible_operator.proxy.writer import UNCHANGED, Change, Superseded, Writer
 
 _LONGEST_TEXT = 2**20
 _WATCHED_NAMESPACES = "*"

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from aiohttp import web
 
-from ansible_operator.certificates import CERTIFICATE, server_context, write_self_signed
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
-from ansible_operator.listeners import loopback_listener, serving
 from ansible_operator.plugins.client import BATCH_PREFIX, PORT_VARIABLE, TLS_PORT_VARIABLE, TOKEN_VARIABLE
 from ansible_operator.proxy.batch import Batch
 from ansible_operator.proxy.passthrough import Passthrough, status_response
 from ansible_operator.proxy.sessions import Session
+from ansible_operator.serving.certificates import CERTIFICATE, server_context, write_self_signed
+from ansible_operator.serving.listeners import loopback_listener, serving
 
 _LARGEST_REQUEST = 64 * 2**20
 

@@ -4,10 +4,11 @@ import secrets
 import time
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
-
+from ansible_operator.apply.owners import with_owner
+from ansible_operator.base.findings import Finding
+from ansible_operator.config.watches import Watch
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import (
     OWNER_NAME_ANNOTATION,
@@ -20,19 +21,6 @@ from ansible_operator.kube.objects import (
 )
 from ansible_operator.kube.subscription import Subscription
 from ansible_operator.telemetry.redaction import Redactor
-from ansible_operator.watches import Watch
-
-
-class Finding(BaseModel):
-    """Something that a role wants said on the resource."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-    reason: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9]{0,127}$")
-    message: str
-    severity: Literal["warning", "waiting", "stalled"] = "waiting"
-    at_most: float | None = Field(default=None, gt=0)
-    # A stall whose message begins so stays on show during this wait.
-    retry_of: str = ""
 
 
 class Exchange(NamedTuple):
@@ -92,11 +80,7 @@ class Session:
         """Kubernetes allows no owner in another namespace, so annotations stand in there."""
         metadata, owner = obj["metadata"], self.key
         if owner.namespace in ("", key.namespace):
-            uid = self.resource["metadata"]["uid"]
-            references = metadata.get("ownerReferences") or []
-            if all(reference.get("uid") != uid for reference in references):
-                ours = {"apiVersion": owner.kind.api_version, "kind": owner.kind.name, "name": owner.name}
-                metadata["ownerReferences"] = [*references, ours | {"uid": uid}]
+            metadata["ownerReferences"] = with_owner(metadata, self.resource)
         else:
             group = group_of(owner.kind.api_version)
             metadata["annotations"] = (metadata.get("annotations") or {}) | {

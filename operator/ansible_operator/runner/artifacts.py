@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ansible_operator.kube.objects import Key
-from ansible_operator.workspace import remove
+from ansible_operator.process.workspace import remove
 
 MOST_BYTES = 32 * 2**20
 # Three small files and a folder, at one block each.

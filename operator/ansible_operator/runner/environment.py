@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ansible_runner.utils import get_callback_dir
 
-from ansible_operator.settings import Settings
+from ansible_operator.config.settings import Settings
 
 _AMBIENT = re.compile(r"KUBECONFIG$|K8S_AUTH_|HELM_KUBE|KUBERNETES_(SERVICE_|PORT|MASTER$)")
 _LOOPBACK = "127.0.0.1,localhost"

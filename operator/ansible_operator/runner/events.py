@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from ansible_operator.durations import parse_duration
+from ansible_operator.base.durations import parse_duration
 from ansible_operator.kube.objects import Obj
 from ansible_operator.plugins.order import HEARTBEAT, INTERRUPTED, Interruption
 from ansible_operator.proxy.sessions import Session

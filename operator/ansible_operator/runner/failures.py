@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ansible_operator.kube.objects import ANNOTATION_PREFIX, Obj
 from ansible_operator.plugins.order import REASON_KEY, Interruption
-from ansible_operator.plugins.processes import signal_name
+from ansible_operator.process.processes import signal_name
 from ansible_operator.proxy.sessions import Exchange
 
 TASK_FAILED = "TaskFailed"

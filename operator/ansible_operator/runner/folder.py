@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ansible_operator.workspace import remove
+from ansible_operator.process.workspace import remove
 
 TEMPORARY = "tmp"
 # kubernetes.core and the Kubernetes client keep API discovery in these. It is slow to fetch.

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from ansible_operator.durations import parse_duration
+from ansible_operator.base.durations import parse_duration
+from ansible_operator.config.settings import MAX_VERBOSITY, Settings
+from ansible_operator.config.watches import Watch
 from ansible_operator.kube.objects import ANNOTATION_PREFIX, Obj
-from ansible_operator.settings import MAX_VERBOSITY, Settings
-from ansible_operator.watches import Watch
 
 T = TypeVar("T")
 _DEFAULT_ARTIFACTS = 20

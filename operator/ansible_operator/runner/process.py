@@ -13,9 +13,9 @@ import pexpect
 from ansible_runner import Runner, RunnerConfig
 
 from ansible_operator.kube.objects import Obj
-from ansible_operator.plugins import processes
-from ansible_operator.plugins.internals.seams import around
 from ansible_operator.plugins.order import KEEPER_FILE
+from ansible_operator.plugins.seams import around
+from ansible_operator.process import processes
 
 # How often ansible-runner looks at its cancel callback. Events come at once whatever this is.
 _SECONDS_BETWEEN_LOOKS = 0.25

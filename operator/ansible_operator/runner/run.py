@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ansible_operator.content import Edition
+from ansible_operator.config.content import Edition
+from ansible_operator.config.settings import Settings
+from ansible_operator.config.watches import Content
 from ansible_operator.kube.objects import Obj
-from ansible_operator.plugins.oom import OomWitness
 from ansible_operator.plugins.order import Order
-from ansible_operator.plugins.processes import SIGNAL_BASE, signal_name
+from ansible_operator.plugins.supervision.oom import OomWitness
+from ansible_operator.process.processes import SIGNAL_BASE, signal_name
 from ansible_operator.proxy.server import Proxy
 from ansible_operator.proxy.sessions import Session
 from ansible_operator.runner.environment import ambient_credentials
@@ -25,9 +27,7 @@ from ansible_operator.runner.shim import EXIT_LOST
 from ansible_operator.runner.variables import variables_for
 from ansible_operator.runner.warm import WarmStart
 from ansible_operator.runner.watchdog import watch_over
-from ansible_operator.settings import Settings
 from ansible_operator.telemetry import metrics
-from ansible_operator.watches import Content
 
 _SECONDS_TO_CHECK = 60
 _SECONDS_FOR_A_WARM_PARENT = 60

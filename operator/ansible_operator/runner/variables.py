@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from ansible_operator.config.watches import Content, Watch
 from ansible_operator.kube.objects import Obj
 from ansible_operator.plugins.order import Layer
-from ansible_operator.watches import Content, Watch
 
 _DIGITS_BETWEEN_LETTERS = re.compile(r"([a-zA-Z])([0-9]+)([a-zA-Z][0-9]+)")
 _ACRONYMS = ("HTTP", "URL", "IP")

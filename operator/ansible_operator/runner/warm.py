@@ -13,13 +13,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from ansible_operator.errors import FatalError
+from ansible_operator.base.errors import FatalError
+from ansible_operator.config.watches import Watch
 from ansible_operator.kube.cache import Spawn
-from ansible_operator.plugins import processes
+from ansible_operator.plugins.order import SPEEDUPS
+from ansible_operator.process import processes
 from ansible_operator.runner import shim, warm_parent
 from ansible_operator.telemetry import metrics
 from ansible_operator.telemetry.logs import get_logger
-from ansible_operator.watches import Watch
 
 _SECONDS_TO_START = 120
 _SECONDS_TO_STOP = 1
@@ -31,6 +32,13 @@ def kill_child(process: asyncio.subprocess.Process) -> None:
     """`process.kill()` reaps a child that has just ended, and asyncio then warns of an unknown one."""
     if process.returncode is None:
         processes.send(process.pid, signal.SIGKILL)
+
+
+def _report_speedups(off: Mapping[str, str]) -> None:
+    for name in SPEEDUPS:
+        metrics.speedups.labels(name).set(name not in off)
+        if name in off:
+            log.warning("A speed-up is off; runs take longer", speedup=name, cause=off[name])
 
 
 class WarmStart:
@@ -113,7 +121,8 @@ class WarmStart:
         with suppress(TimeoutError):
             async with asyncio.timeout(_SECONDS_TO_START):
                 async for raw in process.stdout:
-                    if (line := raw.decode(errors="replace").strip()) == warm_parent.READY:
+                    if (line := raw.decode(errors="replace").strip()).startswith(warm_parent.READY):
+                        _report_speedups(json.loads(line.removeprefix(warm_parent.READY)))
                         if said:
                             log.warning("Ansible warned as it started", output="\n".join(said))
                         self._ready_at = time.monotonic()

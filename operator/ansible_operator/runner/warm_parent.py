@@ -22,12 +22,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from ansible_operator.plugins import processes
 from ansible_operator.plugins.order import KEEPER_FILE, Order
-from ansible_operator.runner import heap
-from ansible_operator.tenure import Tenure
+from ansible_operator.process import heap, processes
+from ansible_operator.process.tenure import Tenure
 
-READY = "warm parent: ready"
+# Followed by the speed-ups that are off, with the causes, as JSON.
+READY = "warm parent: ready "
 _LONGEST_REQUEST = 2**17
 _EXIT_BUG = 250
 _LONGEST_POLL = 3600
@@ -41,14 +41,14 @@ def main() -> None:
     _use_utf8()
     warnings.filterwarnings("ignore", message="DSA is deprecated")  # Ansible's import, and nothing for a user
     try:
-        from ansible_operator.plugins.internals.warm_ansible import WarmAnsible
+        from ansible_operator.plugins.warm_ansible import WarmAnsible
 
         ansible = WarmAnsible(settings["preload"], settings["playbook_folders"], settings["role_folders"])
     except Exception as error:
         sys.exit(" ".join(str(error).split()))
     processes.become_subreaper()
     heap.settle()
-    os.write(1, f"\n{READY}\n".encode())
+    os.write(1, f"\n{READY}{json.dumps(ansible.speedups_off)}\n".encode())
     _serve(socket.socket(fileno=settings["listener"]), ansible.play, Tenure(Path(settings["workspace"])))
 
 

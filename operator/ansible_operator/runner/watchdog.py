@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 
-from ansible_operator.durations import format_duration
+from ansible_operator.base.durations import format_duration
 from ansible_operator.kube.objects import ANNOTATION_PREFIX
 from ansible_operator.plugins.order import HEARTBEAT_SECONDS
 from ansible_operator.runner.events import RunRecord

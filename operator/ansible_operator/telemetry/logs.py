@@ -11,7 +11,7 @@ from typing import Any
 import structlog
 from structlog.typing import EventDict, FilteringBoundLogger
 
-from ansible_operator.durations import timestamp
+from ansible_operator.base.durations import timestamp
 
 Logger = FilteringBoundLogger
 

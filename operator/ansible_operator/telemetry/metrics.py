@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import prometheus_client
 from prometheus_client import Counter, Gauge, Histogram
 
-from ansible_operator.build import COMMIT, VERSION
+from ansible_operator.base.build import COMMIT, VERSION
 
 prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -36,6 +36,7 @@ run_timeouts = Counter("ansible_operator_run_timeouts", "Runs killed by the watc
 run_results = Gauge("ansible_operator_reconcile_result", "Runs, by result", ["GVK", "result"])
 run_duration = _seconds("ansible_operator_reconciles", "Time of a run, in seconds", ["GVK"])
 warm_restarts = Counter("ansible_operator_warm_parent_restarts", "Warm parents replaced after a fault")
+speedups = Gauge("ansible_operator_speedup_enabled", "1 while a speed-up is in use", ["speedup"])
 api_reachable = Gauge("ansible_operator_api_reachable", "1 while the API server answers")
 api_throttled = Counter(
     "ansible_operator_api_throttled_seconds", "Time that requests waited for the rate limit or Retry-After"

@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from ansible_operator.durations import parse_duration
+from ansible_operator.base.durations import parse_duration
 
 # These may also stand before the command, as with kubectl.
 CLUSTER_FLAGS = ("--kubeconfig", "--context", "--namespace", "-n", "--request-timeout")

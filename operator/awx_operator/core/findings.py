@@ -1,17 +1,8 @@
 """What keeps a resource from being ready, or deserves its owner's attention."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
-
-@dataclass(frozen=True)
-class Finding:
-    reason: str
-    message: str
-    severity: Literal["warning", "waiting", "stalled"]
-    # As the wait action takes them.
-    at_most: float | None = None
-    retry_of: str = ""
+from ansible_operator.base.findings import Finding as Finding
 
 
 def warning(reason: str, message: str) -> Finding:

@@ -11,11 +11,14 @@ API_VERSIONS = {
     **dict.fromkeys(
         ["ConfigMap", "PersistentVolumeClaim", "Pod", "Secret", "Service", "ServiceAccount"], "v1"
     ),
+    **dict.fromkeys(["Event", "Namespace", "Node", "PersistentVolume", "ResourceQuota"], "v1"),
     **dict.fromkeys(["Deployment", "StatefulSet"], "apps/v1"),
     **dict.fromkeys(["CronJob", "Job"], "batch/v1"),
     **dict.fromkeys(["Role", "RoleBinding"], "rbac.authorization.k8s.io/v1"),
     **dict.fromkeys(["AWX", "AWXBackup", "AWXBackupSchedule", "AWXRestore"], "awx.ansible.com/v1beta1"),
     "AWXMeshIngress": "awx.ansible.com/v1alpha1",
+    "CustomResourceDefinition": "apiextensions.k8s.io/v1",
+    "StorageClass": "storage.k8s.io/v1",
     "Ingress": "networking.k8s.io/v1",
     "Route": "route.openshift.io/v1",
 }

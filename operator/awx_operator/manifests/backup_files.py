@@ -143,7 +143,7 @@ def _parsed(model: type[M], files: Mapping[str, bytes], name: str) -> M:
     """No message quotes the file, which may hold secrets."""
     raw = files[name]
     try:
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = raw.decode(json.detect_encoding(raw))
         check_expanded_size(text, _LARGEST_FILE)
         document: Any = json.loads(json.dumps(yaml.load(text, _Loader), default=str))
         return model.model_validate(document)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from awx_operator.core.objects import Object
+from awx_operator.core.objects import API_VERSIONS, Object
 from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.backup import BackupSpec, BackupStatus, RestoreSpec, RestoreStatus
 from awx_operator.spec.base import Inert, Model, StoredDefault
@@ -23,11 +23,14 @@ _NEVER_PRUNED = {
 class Kind:
     name: str
     plural: str
-    version: str
     spec: type[Model]
     status: type[Model]
     columns: dict[str, str]
     keeps_unknown_fields: bool = True
+
+    @property
+    def version(self) -> str:
+        return API_VERSIONS[self.name].partition("/")[2]
 
 
 _OF_AWX = {"AWX": ".spec.deployment_name"}
@@ -35,7 +38,6 @@ KINDS = (
     Kind(
         "AWX",
         "awxs",
-        "v1beta1",
         AWXSpec,
         AWXStatus,
         {"Version": ".status.version", "URL": ".status.URL"},
@@ -44,7 +46,6 @@ KINDS = (
     Kind(
         "AWXMeshIngress",
         "awxmeshingresses",
-        "v1alpha1",
         MeshIngressSpec,
         Model,
         _OF_AWX | {"Host": ".spec.external_hostname"},
@@ -52,7 +53,6 @@ KINDS = (
     Kind(
         "AWXBackup",
         "awxbackups",
-        "v1beta1",
         BackupSpec,
         BackupStatus,
         _OF_AWX | {"Directory": ".status.backupDirectory", "Progress": ".status.progress"},
@@ -60,7 +60,6 @@ KINDS = (
     Kind(
         "AWXRestore",
         "awxrestores",
-        "v1beta1",
         RestoreSpec,
         RestoreStatus,
         _OF_AWX | {"Backup": ".spec.backup_name", "Progress": ".status.progress"},
@@ -68,7 +67,6 @@ KINDS = (
     Kind(
         "AWXBackupSchedule",
         "awxbackupschedules",
-        "v1beta1",
         ScheduleSpec,
         ScheduleStatus,
         _OF_AWX | {"Schedule": ".spec.schedule", "Last good": ".status.lastSuccessTime"},

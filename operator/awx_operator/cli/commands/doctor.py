@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.table import Table
 from rich.text import Text
 
-from ansible_operator.build import VERSION
+from ansible_operator.base.build import VERSION
 from awx_operator.cli import output
 from awx_operator.cli.doctor.bundle import Bundle
 from awx_operator.cli.doctor.capacity import check_capacity, check_quota

@@ -1,6 +1,5 @@
 """From a file's bytes to values that remember their lines. YAML is read as kubectl reads it."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -16,12 +15,6 @@ from awx_operator.spec.parse import Place
 _MOST_VALUES = 500_000
 _MOST_DEPTH = 100
 _TAG = "tag:yaml.org,2002:"
-_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\]]|[^\s{}\[\],:"]+')
 _SLIPS = {
     r"^ *\t(?!\s*[\"{}\]])": "indent with spaces, not tabs",
@@ -69,12 +62,11 @@ def _explained(text: str, line: int, problem: str) -> Unreadable:
 
 
 def _decoded(content: bytes) -> str:
-    encoding = next((name for mark, name in _ENCODINGS.items() if content.startswith(mark)), "utf-8")
     try:
-        text = content.decode(encoding)
+        text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
-        raise Unreadable(line, f"not {encoding.upper()} text; save the file as UTF-8") from None
+        raise Unreadable(line, f"not {error.encoding.upper()} text; save the file as UTF-8") from None
     # Files that were joined with `cat` have a byte-order mark each.
     return re.sub(r"(?m)^\ufeff+", "", re.sub(r"\r+\n|\r", "\n", text))
 

@@ -11,25 +11,17 @@ from urllib.parse import quote, urlencode
 
 import urllib3
 
-from ansible_operator.build import VERSION
-from ansible_operator.durations import format_duration
+from ansible_operator.base.build import VERSION
+from ansible_operator.base.durations import format_duration
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.nesting import decode
 from ansible_operator.kube.objects import Kind, api_root
 from awx_operator.cli.exits import CommandError
 from awx_operator.cli.live import kubeconfig
 from awx_operator.core.objects import API_VERSIONS, Object
-from awx_operator.spec.crd import GROUP, KINDS
 
 USER_AGENT = f"awx-operator-cli/{VERSION}"
 PARALLEL_REQUESTS = 8
-_VERSIONS = {
-    **dict.fromkeys(["Event", "Namespace", "Node", "PersistentVolume", "ResourceQuota"], "v1"),
-    "CustomResourceDefinition": "apiextensions.k8s.io/v1",
-    "StorageClass": "storage.k8s.io/v1",
-    **API_VERSIONS,
-    **{kind.name: f"{GROUP}/{kind.version}" for kind in KINDS},
-}
 
 
 class Refused(ApiError, CommandError):
@@ -93,7 +85,7 @@ class Api:
 
     def kind(self, name: str, api_version: str = "") -> Kind | None:
         """None if the cluster does not serve it."""
-        version = api_version or _VERSIONS[name]
+        version = api_version or API_VERSIONS[name]
         if version not in self._kinds:
             resources = (self._find(api_root(version)) or {}).get("resources", [])
             self._kinds[version] = {

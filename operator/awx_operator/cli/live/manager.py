@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from ansible_operator.config.settings import FALSE_WORDS
 from ansible_operator.kube.selectors import Selector
-from ansible_operator.settings import FALSE_WORDS
 from awx_operator.cli.live.api import Api
 from awx_operator.core.findings import Finding
 from awx_operator.core.objects import Object, is_terminating, name_of

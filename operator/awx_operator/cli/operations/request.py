@@ -4,6 +4,7 @@ import argparse
 from datetime import UTC, datetime
 from typing import Any
 
+from ansible_operator.apply.manifests import merge_patched
 from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError
 from awx_operator.cli.files.checks import KIND_NAMED, check
@@ -12,7 +13,6 @@ from awx_operator.cli.files.parsing import parse
 from awx_operator.cli.files.problems import Unreadable
 from awx_operator.cli.live.api import Api, Refused
 from awx_operator.cli.live.operators import find_operators
-from awx_operator.cli.preview.stage import merge_patched
 from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.parts import shortened
 from awx_operator.spec.crd import GROUP

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
-from ansible_operator.proxy.field_ownership import FIELD_MANAGER, reassigned
-from ansible_operator.proxy.manifests import drop_path, undeclared_paths
+from ansible_operator.apply.field_ownership import FIELD_MANAGER, reassigned
+from ansible_operator.apply.manifests import drop_undeclared
 from awx_operator.cli.live.api import Api, Refused
 from awx_operator.cli.masking import Masker
 from awx_operator.cli.preview.stage import key_of
@@ -78,7 +78,7 @@ class DryRun:
             try:
                 return self._api.call("PATCH", self._path(manifest), manifest, _APPLY, force="true", **_DRY)
             except Refused as error:
-                unknown = [path for path in undeclared_paths(str(error)) if drop_path(manifest, path)]
+                unknown = drop_undeclared(manifest, str(error))
                 if not unknown:
                     raise
                 subject = " ".join(key_of(manifest))

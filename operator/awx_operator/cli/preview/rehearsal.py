@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from awx_operator.cli.preview.stage import Stage, merge_patched
+from ansible_operator.apply.manifests import merge_patched
+from awx_operator.cli.preview.stage import Stage
 from awx_operator.controllers.awx.installer import Installer
 from awx_operator.controllers.mesh_ingress.steps import MeshIngress
 from awx_operator.core.changes import Change

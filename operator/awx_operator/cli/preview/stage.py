@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ansible_operator.apply.manifests import merge_patched, tidied
+from ansible_operator.apply.owners import other_holder, with_owner
 from ansible_operator.kube.objects import Kind
-from ansible_operator.proxy.manifests import tidied
 from awx_operator.core.changes import Change
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, name_of, owned_by
@@ -43,18 +44,6 @@ class Effect:
 
 def key_of(item: Object) -> Key:
     return item["kind"], name_of(item)
-
-
-def merge_patched(item: Any, patch: Any) -> Any:
-    if not isinstance(patch, dict):
-        return patch
-    merged = dict(item) if isinstance(item, dict) else {}
-    for key, value in patch.items():
-        if value is None:
-            merged.pop(key, None)
-        else:
-            merged[key] = merge_patched(merged.get(key), value)
-    return merged
 
 
 class Stage:
@@ -106,8 +95,11 @@ class Stage:
             manifest = tidied(wanted, Kind(wanted["apiVersion"], wanted["kind"], "", True, True, False))
             if (mode == "create" and current) or manifest == effect.manifest:
                 return
-            _refuse_anothers(current, owner)
-            owned = _owned(manifest, owner) if change.get("owned", True) else copy.deepcopy(manifest)
+            if current and (holder := other_holder(current, *key_of(owner))):
+                raise Stalled("Conflict", f"{' '.join(key)} belongs to {holder}")
+            owned = copy.deepcopy(manifest)
+            if change["owned"]:
+                owned["metadata"]["ownerReferences"] = with_owner(owned["metadata"], owner)
             # The server still has the deleted one, and would take this for a change to it.
             effect.after = owned if effect.recreated else self._ground.outcome(owned, effect.before, change)
             effect.manifest = manifest
@@ -142,25 +134,6 @@ def _is_a_backups_lock(item: Object) -> bool:
     """That work goes well too, and soon."""
     lock = Lock.found_in(item) if item["kind"] == "ConfigMap" else None
     return bool(lock and lock.kind == "AWXBackup")
-
-
-def _owned(manifest: Object, owner: Object) -> Object:
-    reference = {key: owner[key] for key in ("apiVersion", "kind")}
-    reference |= {key: owner["metadata"][key] for key in ("name", "uid")}
-    owned = copy.deepcopy(manifest)
-    if not owned_by(owned, owner):
-        owned["metadata"].setdefault("ownerReferences", []).append(reference)
-    return owned
-
-
-def _refuse_anothers(current: Object | None, owner: Object) -> None:
-    references = current["metadata"].get("ownerReferences", []) if current else []
-    if current and key_of(owner) not in [(entry["kind"], entry["name"]) for entry in references]:
-        for entry in references:
-            if entry["kind"] == owner["kind"] or entry.get("controller"):
-                raise Stalled(
-                    "Conflict", f"{' '.join(key_of(current))} belongs to {entry['kind']} {entry['name']}"
-                )
 
 
 def _gone_well(item: Object) -> Object:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
-from ansible_operator.proxy.field_ownership import FIELD_MANAGER
+from ansible_operator.apply.field_ownership import FIELD_MANAGER
 from awx_operator.core.objects import Object
 
 

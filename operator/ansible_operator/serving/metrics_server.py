@@ -11,12 +11,12 @@ from pathlib import Path
 import prometheus_client
 from aiohttp import web
 
-from ansible_operator.certificates import CERTIFICATE, server_context, write_self_signed
-from ansible_operator.errors import FatalError
+from ansible_operator.base.errors import FatalError
+from ansible_operator.config.settings import Settings
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
-from ansible_operator.listeners import serving
-from ansible_operator.settings import Settings
+from ansible_operator.serving.certificates import CERTIFICATE, server_context, write_self_signed
+from ansible_operator.serving.listeners import serving
 from ansible_operator.telemetry.logs import get_logger
 from ansible_operator.telemetry.role_metrics import RoleMetrics
 

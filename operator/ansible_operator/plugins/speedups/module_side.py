@@ -9,14 +9,14 @@ import itertools
 import pkgutil
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ansible_operator.plugins.internals import payloads, shortcuts
-from ansible_operator.plugins.internals.seams import around
+from ansible_operator.plugins.seams import around
+from ansible_operator.plugins.speedups import payloads, shortcuts
 
 _LOADER = "ansible.module_utils._internal._ansiballz._loader"
 # It imports all of the Kubernetes client's models, which would double the size of every fork.
@@ -39,11 +39,12 @@ class ModuleSide:
         self._controller_names: list[str] = []
         self._last_loaded = ""
 
-    def preload(self, collections: dict[str, Path]) -> None:
+    def preload(self, collections: Mapping[str, Path], *, quick_stacks: bool) -> None:
         """Import Ansible's module_utils, and those of each collection, which is given with its folder."""
         with self._as_a_module():
             loader = importlib.import_module(_LOADER)
-            shortcuts.walk_stacks_without_source(importlib.import_module(shortcuts.STACK_MODULE))
+            if quick_stacks:
+                shortcuts.walk_stacks_without_source()
             _import_all("ansible.module_utils._internal._json._profiles", only="_module_")
             for name, folder in collections.items():
                 _declare_package(f"ansible_collections.{name}", folder)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ansible_operator.durations import parse_duration
+from ansible_operator.base.durations import parse_duration
 
 # What modules wait for when the task names no limit.
 _DEFAULT_WAITS = {"wait_for": 300, "wait_for_connection": 600, "reboot": 600, "k8s_scale": 20}

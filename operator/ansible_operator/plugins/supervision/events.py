@@ -10,8 +10,8 @@ from ansible.plugins.loader import callback_loader
 from ansible.utils.display import Display
 
 from ansible_operator.plugins.attempt import Progress
-from ansible_operator.plugins.internals.seams import around
 from ansible_operator.plugins.order import REASON_KEY
+from ansible_operator.plugins.seams import around
 
 _LONGEST_TEXT = 16 * 1024
 _MOST_RESULT_BYTES = 64 * 1024

@@ -1,6 +1,7 @@
 """Cheaper ways to the same results, where a profile of stock tasks showed the cost."""
 
 import hashlib
+import importlib
 import inspect
 import os
 import shutil
@@ -19,13 +20,13 @@ from ansible.plugins.loader import module_utils_loader
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
 from ansible_operator.plugins.client import PORT_VARIABLE, TLS_PORT_VARIABLE
-from ansible_operator.plugins.internals.seams import around
+from ansible_operator.plugins.seams import around, replace
 
-STACK_MODULE = "ansible.module_utils._internal._stack"
+_STACK_MODULE = "ansible.module_utils._internal._stack"
 _FOLDER_PREFIX = "ansible-tmp-operator-"  # Ansible removes only folders with "-tmp-" in their name
 
 
-def walk_stacks_without_source(stack_module: Any) -> None:
+def walk_stacks_without_source() -> None:
     """Each deprecation asks who called it, and `inspect.stack` reads the source of every frame to answer."""
 
     def frames(frame: FrameType | None) -> Iterator[inspect.FrameInfo]:
@@ -35,15 +36,14 @@ def walk_stacks_without_source(stack_module: Any) -> None:
             )
             frame = frame.f_back
 
-    assert stack_module._inspect is inspect
-    stack_module._inspect = SimpleNamespace(**vars(inspect) | {"stack": lambda: frames(sys._getframe(1))})
+    quick = SimpleNamespace(**vars(inspect) | {"stack": lambda: frames(sys._getframe(1))})
+    replace(importlib.import_module(_STACK_MODULE), "_inspect", quick)
 
 
 def parse_kubeconfigs_in_c(kube_config: Any) -> None:
     if yaml.__with_libyaml__:
-        kube_config.yaml = SimpleNamespace(
-            **vars(yaml) | {"safe_load": lambda text: yaml.load(text, yaml.CSafeLoader)}
-        )
+        quick = SimpleNamespace(**vars(yaml) | {"safe_load": lambda text: yaml.load(text, yaml.CSafeLoader)})
+        replace(kube_config, "yaml", quick)
 
 
 def reach_the_proxy_without_tls(pool_manager: type) -> None:

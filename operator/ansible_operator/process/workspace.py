@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ansible_operator.errors import FatalError
+from ansible_operator.base.errors import FatalError
 
 _NAME = "ansible-operator"
 

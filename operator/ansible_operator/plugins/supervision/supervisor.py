@@ -17,14 +17,14 @@ from ansible.executor.task_queue_manager import TaskQueueManager
 from ansible.plugins.strategy import StrategyBase
 from ansible.template import Templar
 
-from ansible_operator.durations import format_duration, parse_duration
-from ansible_operator.plugins import processes
+from ansible_operator.base.durations import format_duration, parse_duration
 from ansible_operator.plugins.attempt import ANSWERED, ANSWERING, RUNNING, Attempt
-from ansible_operator.plugins.internals.events import EventStream
-from ansible_operator.plugins.internals.seams import around
-from ansible_operator.plugins.internals.worker_hooks import fail_instead
-from ansible_operator.plugins.oom import OomWitness
 from ansible_operator.plugins.order import HEARTBEAT, HEARTBEAT_SECONDS, INTERRUPTED, Interruption, Order
+from ansible_operator.plugins.seams import around
+from ansible_operator.plugins.supervision.events import EventStream
+from ansible_operator.plugins.supervision.oom import OomWitness
+from ansible_operator.plugins.supervision.worker_hooks import fail_instead
+from ansible_operator.process import processes
 
 TIMEOUT_VARIABLE, RETRIES_VARIABLE = "ansible_operator_task_timeout", "ansible_operator_task_retries"
 _TICK_SECONDS = 0.05

@@ -17,19 +17,15 @@ import traceback
 import types
 from typing import Any, NoReturn
 
-import ansible.plugins.action
 from ansible.plugins.connection.local import Connection
-from ansible.plugins.shell import ShellBase
 
-from ansible_operator.plugins import processes
-from ansible_operator.plugins.attempt import Attempt
-from ansible_operator.plugins.internals.module_side import ModuleSide, PayloadDiffers
-from ansible_operator.plugins.internals.seams import around
-from ansible_operator.plugins.processes import SIGNAL_BASE
+from ansible_operator.plugins.seams import around
+from ansible_operator.plugins.speedups.module_side import ModuleSide, PayloadDiffers
+from ansible_operator.plugins.supervision.module_hooks import follow_kubeconfig_variable, is_payload
+from ansible_operator.process import processes
 
 _READ_AT_START = re.compile(r"PYTHON|LD_|LC_|LANG|TZ$|HOME$|OPENSSL|GLIBC|MALLOC|_?ANSIBLE")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL | re.ASCII)
-_KUBECONFIG_VARIABLES = ("KUBECONFIG", "K8S_AUTH_KUBECONFIG")
 _DECLINED = b"\0the payload differs from what is preloaded"
 
 
@@ -38,27 +34,10 @@ def install(module_side: ModuleSide) -> None:
     def run_module(
         original: Any, connection: Any, cmd: str, in_data: bytes | None = None, sudoable: bool = True
     ) -> tuple[int, bytes, bytes]:
-        is_payload = b"_ansiballz_main(" in (in_data or b"")
         outcome = None
-        if in_data and is_payload and (environment := forkable_environment(cmd)) is not None:
+        if in_data and is_payload(in_data) and (environment := forkable_environment(cmd)) is not None:
             outcome = _run_forked(module_side, in_data, environment, connection.cwd)
-        code, out, err = outcome or original(connection, cmd, in_data=in_data, sudoable=sudoable)
-        if (is_payload or "/AnsiballZ_" in cmd) and not out.rstrip().endswith(b"}"):
-            _report_a_kill(code if outcome or code <= SIGNAL_BASE else SIGNAL_BASE - code)
-        return code, out, err
-
-    @around(ShellBase, "env_prefix")
-    def keep_one_kubeconfig(original: Any, shell: Any, **environment: Any) -> Any:
-        """The run sets both, and tools differ in which they prefer. A task that sets either means both."""
-        named = [environment[name] for name in _KUBECONFIG_VARIABLES if name in environment]
-        return original(
-            shell, **(dict.fromkeys(_KUBECONFIG_VARIABLES, named[0]) if named else {}) | environment
-        )
-
-    @around(ansible.plugins.action, "discover_interpreter")
-    def use_own_interpreter(original: Any, *args: Any, **kwargs: Any) -> Any:
-        action = args[0] if args else kwargs["action"]
-        return sys.executable if action._connection.transport == "local" else original(*args, **kwargs)
+        return outcome or tuple(original(connection, cmd, in_data=in_data, sudoable=sudoable))
 
 
 def forkable_environment(command: str) -> dict[str, str] | None:
@@ -74,13 +53,6 @@ def forkable_environment(command: str) -> dict[str, str] | None:
     if not all(match and not _READ_AT_START.match(match[1]) for match in matches):
         return None
     return {match[1]: match[2] for match in matches if match}
-
-
-def _report_a_kill(code: int) -> None:
-    """End the worker with a note, so that the supervisor retries the task."""
-    if -signal.NSIG < code < 0 and Attempt.current:
-        Attempt.current.progress.module_signal = -code
-        os._exit(1)
 
 
 def _run_forked(
@@ -151,10 +123,3 @@ def _look_newly_started(environment: dict[str, str], cwd: str | bytes | None, ou
     os.environ.update(environment, PWD=os.getcwd())  # noqa: PTH109
     tempfile.tempdir = None
     follow_kubeconfig_variable()
-
-
-def follow_kubeconfig_variable() -> None:
-    """The Kubernetes client reads KUBECONFIG once, when it is imported."""
-    for name in ("kubernetes.config", "kubernetes.config.kube_config"):
-        if module := sys.modules.get(name):
-            vars(module)["KUBE_CONFIG_DEFAULT_LOCATION"] = os.environ.get("KUBECONFIG", "~/.kube/config")

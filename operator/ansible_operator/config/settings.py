@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ansible_operator.errors import FatalError
+from ansible_operator.base.errors import FatalError
 from ansible_operator.kube.selectors import Selector
 
 TRUE_WORDS = ("1", "t", "T", "true", "True", "TRUE")

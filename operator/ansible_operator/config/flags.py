@@ -8,11 +8,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ansible_operator.durations import parse_duration
-from ansible_operator.errors import FatalError
-from ansible_operator.kube.selectors import Selector
-from ansible_operator.limits import Limits
-from ansible_operator.settings import (
+from ansible_operator.base.durations import parse_duration
+from ansible_operator.base.errors import FatalError
+from ansible_operator.config.settings import (
     DEFAULT_BURST,
     DEFAULT_QPS,
     FALSE_WORDS,
@@ -21,6 +19,8 @@ from ansible_operator.settings import (
     Address,
     Settings,
 )
+from ansible_operator.kube.selectors import Selector
+from ansible_operator.process.limits import Limits
 
 T = TypeVar("T")
 _RENAMED = {"metrics_addr": "metrics_bind_address", "enable_leader_election": "leader_elect"}

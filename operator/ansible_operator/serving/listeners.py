@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from ansible_operator.errors import FatalError
-from ansible_operator.settings import Address
+from ansible_operator.base.errors import FatalError
+from ansible_operator.config.settings import Address
 from ansible_operator.telemetry.logs import get_logger
 
 log = get_logger("cmd")

@@ -63,6 +63,11 @@ def undeclared_paths(message: str) -> list[str]:
     return _UNDECLARED.findall(message)
 
 
+def drop_undeclared(manifest: Obj, refusal: str) -> list[str]:
+    """Takes out the fields that the server does not know, and returns their paths."""
+    return [path for path in undeclared_paths(refusal) if drop_path(manifest, path)]
+
+
 def drop_path(node: Any, path: str) -> bool:
     """Whether the field was there. A key may hold dots, so each that fits is tried."""
     if isinstance(node, dict) and path.startswith("."):
@@ -85,6 +90,18 @@ def _items_at(items: list[Any], path: str) -> Iterator[tuple[Any, str]]:
                 json.dumps(item[name], ensure_ascii=False) == text for name, text in fields if name in item
             ):
                 yield item, path[match.end() :]
+
+
+def merge_patched(item: Any, patch: Any) -> Any:
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(item) if isinstance(item, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = merge_patched(merged.get(key), value)
+    return merged
 
 
 def is_patched(obj: Any, patch: Any) -> bool:

@@ -12,7 +12,7 @@ from ansible._internal._templating._jinja_bits import AnsibleEnvironment
 from ansible.plugins.loader import filter_loader, test_loader
 from jinja2 import Environment, nodes
 
-from ansible_operator.plugins.internals.seams import around
+from ansible_operator.plugins.seams import around
 
 # They bound the time that a start takes.
 _MOST_FILES, _LARGEST_FILE, _MOST_TEMPLATES = 200, 2**17, 1000

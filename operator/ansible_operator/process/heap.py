@@ -5,7 +5,7 @@ import gc
 from collections.abc import Callable
 from functools import partial
 
-from ansible_operator.memory import give_back
+from ansible_operator.process.memory import give_back
 
 _BYTES_HEADER = 33
 _SMALL_SIZES = range(48, 513, 16)

@@ -7,7 +7,7 @@ from pathlib import Path
 from watchdog import events
 from watchdog.observers import Observer
 
-from ansible_operator.errors import FatalError
+from ansible_operator.base.errors import FatalError
 
 # An editor's save, or a kubelet's update of a mounted ConfigMap, is several events.
 _SECONDS_TO_SETTLE = 0.5

@@ -1,11 +1,10 @@
 """Times and durations as Go writes them: RFC 3339, and `90s`, `1h30m`, `1.5h`, `250ms`, `0`."""
 
-import re
+from contextlib import suppress
 from datetime import UTC, datetime
 
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
-_PART = re.compile(rf"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_SECONDS)})")
-_WHOLE = re.compile(rf"\+?(?:0|(?:{_PART.pattern})+)")
+import durationpy
+
 _LONGEST = 2**63 / 1e9  # Go counts nanoseconds in 64 bits
 
 
@@ -14,9 +13,8 @@ def timestamp(precision: str = "seconds") -> str:
 
 
 def parse_duration(text: str) -> float:
-    if _WHOLE.fullmatch(text):
-        seconds = sum((float(number) * _SECONDS[unit] for number, unit in _PART.findall(text)), 0.0)
-        if seconds <= _LONGEST:
+    with suppress(durationpy.DurationError):
+        if 0 <= (seconds := float(durationpy.from_str(text).total_seconds())) <= _LONGEST:
             return seconds
     raise ValueError(f"{text[:50]!r} is not a duration; write one such as 90s, 10m, 1h30m or 0")
 

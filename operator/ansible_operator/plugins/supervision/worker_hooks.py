@@ -12,8 +12,8 @@ from ansible.plugins.action import ActionBase
 from ansible.template import Templar
 
 from ansible_operator.plugins.attempt import ANSWERED, ANSWERING, Attempt
-from ansible_operator.plugins.internals.seams import around
-from ansible_operator.plugins.patience import declared_wait, seconds
+from ansible_operator.plugins.seams import around
+from ansible_operator.plugins.supervision.patience import declared_wait, seconds
 
 _TRIES_OF_A_BARE_UNTIL = 3
 

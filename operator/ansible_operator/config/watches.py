@@ -1,6 +1,7 @@
 """watches.yaml: which playbook or role serves which kind."""
 
 import difflib
+import json
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,10 +15,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic import ValidationInfo as Info
 from pydantic.alias_generators import to_camel
 
-from ansible_operator.durations import parse_duration
-from ansible_operator.errors import FatalError
+from ansible_operator.base.durations import parse_duration
+from ansible_operator.base.errors import FatalError
+from ansible_operator.base.yaml_errors import problem_of
 from ansible_operator.kube.selectors import Selector
-from ansible_operator.yaml_errors import problem_of
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))", re.ASCII)
 _METRIC_WORD = r"^[a-zA-Z_][a-zA-Z0-9_]*$"
@@ -215,7 +216,7 @@ def _entries(file: Path, environ: Mapping[str, str]) -> list[tuple[int, Any]]:
     entries = []
     try:
         raw = file.read_bytes()
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = raw.decode(json.detect_encoding(raw))
         loader = _Loader(_VARIABLE.sub(value_of, text))
         while loader.check_node():
             document = loader.get_node()

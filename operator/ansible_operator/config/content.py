@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
-from ansible_operator.errors import FatalError
-from ansible_operator.settings import Settings
+from ansible_operator.base.errors import FatalError
+from ansible_operator.config.settings import Settings
+from ansible_operator.config.watches import Content, SearchPaths, Watch, load_watches
 from ansible_operator.telemetry.logs import get_logger
-from ansible_operator.watches import Content, SearchPaths, Watch, load_watches
 
 C = TypeVar("C", bound=Content)
 _NOT_CONTENT = shutil.ignore_patterns(".*", "__pycache__", "venv", "node_modules")

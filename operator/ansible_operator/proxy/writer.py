@@ -7,14 +7,16 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
+from ansible_operator.apply.field_ownership import FIELD_MANAGER, owns_all, reassigned
+from ansible_operator.apply.manifests import drop_path, drop_undeclared, is_patched, tidied
+from ansible_operator.apply.owners import other_holder
+from ansible_operator.base.findings import Finding
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import APPLY_PATCH, MERGE_PATCH, KubeClient
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import ANNOTATION_PREFIX, Entry, Key, Obj, Owner
 from ansible_operator.plugins.client import OperatorError
-from ansible_operator.proxy.field_ownership import FIELD_MANAGER, owns_all, reassigned
-from ansible_operator.proxy.manifests import drop_path, is_patched, tidied, undeclared_paths
-from ansible_operator.proxy.sessions import Finding, Session
+from ansible_operator.proxy.sessions import Session
 
 # The manifest's digest, then a JSON list of the unknown fields that were left out of it, if any.
 APPLIED_ANNOTATION = ANNOTATION_PREFIX + "applied"
@@ -162,7 +164,7 @@ class Writer:
                     "PATCH", key.path, manifest, query=query, content_type=APPLY_PATCH
                 )
             except ApiError as error:
-                unknown = [path for path in undeclared_paths(str(error)) if drop_path(manifest, path)]
+                unknown = drop_undeclared(manifest, str(error))
                 if not unknown or len(dropped) > _MOST_UNKNOWN_FIELDS:
                     raise
                 dropped += unknown
@@ -186,15 +188,10 @@ class Writer:
         return any(us in (owner, owner._replace(namespace="")) for owner in live.owners)
 
     def _refuse_anothers(self, key: Key, current: Obj) -> None:
-        """Two resources that both applied it would undo each other for ever."""
         us = self._session.key
-        references = current["metadata"].get("ownerReferences") or []
-        if all((owner["kind"], owner["name"]) != (us.kind.name, us.name) for owner in references):
-            for owner in references:
-                if owner["kind"] == us.kind.name or owner.get("controller"):
-                    holder = f"{owner['kind']} {owner['name']}"
-                    message = f"{key} belongs to {holder}. Delete it, or give this resource another name."
-                    raise OperatorError(message, "Conflict")
+        if holder := other_holder(current, us.kind.name, us.name):
+            message = f"{key} belongs to {holder}. Delete it, or give this resource another name."
+            raise OperatorError(message, "Conflict")
 
     @staticmethod
     def _verdict(before: Entry | None, after: Entry) -> str:

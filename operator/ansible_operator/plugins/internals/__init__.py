@@ -1,1 +1,0 @@
-"""Every use of ansible-core's and ansible-runner's private parts."""

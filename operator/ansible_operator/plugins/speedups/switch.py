@@ -1,0 +1,60 @@
+"""Installs each speed-up, unless it is turned off or a name that it needs has moved."""
+
+import importlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+
+from ansible_operator.plugins.order import SPEEDUPS
+from ansible_operator.plugins.seams import all_or_none
+
+OFF_VARIABLE = "ANSIBLE_OPERATOR_SPEEDUPS_OFF"
+
+
+def _module(name: str) -> Any:
+    """Imported late, since it may import a name that has moved."""
+    return importlib.import_module(f"{__package__}.{name}")
+
+
+class Speedups:
+    def __init__(
+        self, collections: Mapping[str, Path], folders: Iterable[Path], *, uses_kubernetes: bool
+    ) -> None:
+        self._collections, self._folders, self._uses_kubernetes = collections, folders, uses_kubernetes
+        self._module_side: Any = None
+        asked = set(os.environ.get(OFF_VARIABLE, "").replace(",", " ").split())
+        if unknown := asked - {"all", *SPEEDUPS}:
+            raise RuntimeError(f"{OFF_VARIABLE}: {min(unknown)} is not all, or one of {', '.join(SPEEDUPS)}")
+        # By name, why each one is off.
+        self.off = {name: f"{OFF_VARIABLE} says so" for name in SPEEDUPS if asked & {"all", name}}
+
+    def install(self) -> None:
+        store = Path(constants.DEFAULT_LOCAL_TMP)
+        installers = {
+            "stacks": lambda: _module("shortcuts").walk_stacks_without_source(),
+            "kubernetes": lambda: self._uses_kubernetes and _module("preloading").load_kubernetes_client(),
+            "plugins": lambda: _module("preloading").load_plugins(self._collections),
+            "templates": lambda: _module("templates").precompile(self._folders),
+            "modules": lambda: self._fork_modules(store),
+            "payloads": lambda: _module("shortcuts").share_module_payloads(store),
+            "folders": lambda: _module("shortcuts").make_local_folders_without_a_shell(),
+        }
+        for name in (name for name in SPEEDUPS if name not in self.off):
+            try:
+                with all_or_none():
+                    installers[name]()  # type: ignore[no-untyped-call]
+            except Exception as error:
+                self.off[name] = " ".join(str(error).partition(";")[0].split()) or type(error).__name__
+
+    def before_forking(self) -> None:
+        if self._module_side:
+            self._module_side.note_what_is_loaded()
+
+    def _fork_modules(self, store: Path) -> None:
+        module_side = _module("module_side").ModuleSide(store)
+        module_side.preload(self._collections, quick_stacks="stacks" not in self.off)
+        _module("forking").install(module_side)
+        self._module_side = module_side

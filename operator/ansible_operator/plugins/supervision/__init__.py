@@ -1,0 +1,1 @@
+"""The hooks into Ansible that deadlines, retries and events need. Each is needed for a start."""

@@ -1,0 +1,1 @@
+"""The operator's own processes: their trees, memory, limits, folder and tenure."""

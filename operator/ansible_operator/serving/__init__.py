@@ -1,0 +1,1 @@
+"""The operator's listeners, and their certificates."""
