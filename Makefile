@@ -4,19 +4,22 @@ BIN := $(VENV)/bin
 NEWEST := .venv-newest
 PYTEST := -m pytest --numprocesses=3 --dist=worksteal
 # These wait for Leases and queues, which no version of Ansible changes.
-SKIP_CONTROLLER := $(addprefix --ignore=tests/runtime/test_,lease.py load.py shards.py)
+SKIP_CONTROLLER := $(addprefix --ignore=tests/sandbox/runtime/test_,lease.py load.py shards.py)
 # Compiling the `ansible` bundle's 20,000 files would take minutes, and few of them are ever imported.
 INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt --editable
 # So bytecode must be kept as it is made, or every start of the operator takes seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-slow test-newest lint generate bench chaos soak clean
+.PHONY: help demo test-unit test test-slow test-newest test-plain lint generate bench chaos soak clean
 
 help: ## List the targets
 	@grep --no-filename '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand --tabs=16
 
 demo: $(BIN)/.installed-demo ## Watch the operator at work on a throw-away cluster
 	@$(BIN)/python -m awx_operator.demo
+
+test-unit: $(BIN)/.installed ## Run the tests that need nothing but Python
+	$(BIN)/python -m pytest --numprocesses=2 tests/unit
 
 test: $(BIN)/.installed ## Run the tests
 	$(BIN)/python $(PYTEST) $(TESTS)
@@ -25,7 +28,10 @@ test-slow: $(BIN)/.installed ## Run the tests that go through many runs
 	$(BIN)/python $(PYTEST) -m slow $(TESTS)
 
 test-newest: $(NEWEST)/bin/.installed ## Run the runtime's tests on the newest ansible-core
-	$(NEWEST)/bin/python $(PYTEST) -m "not node" $(or $(TESTS),tests/runtime $(SKIP_CONTROLLER))
+	$(NEWEST)/bin/python $(PYTEST) -m "not node" $(or $(TESTS),tests/unit/runtime tests/sandbox/runtime $(SKIP_CONTROLLER))
+
+test-plain: $(BIN)/.installed ## Run the runtime's tests with every speed-up off
+	ANSIBLE_OPERATOR_SPEEDUPS_OFF=all $(BIN)/python $(PYTEST) $(or $(TESTS),tests/sandbox/runtime)
 
 lint: $(BIN)/.installed ## Run ruff, mypy, import-linter and ansible-lint
 	$(BIN)/ruff check

@@ -21,6 +21,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+pytest_plugins = ["support.commands"]
 OPERATORS = pytest.StashKey[list[OperatorProcess]]()
 
 

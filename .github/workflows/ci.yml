@@ -22,17 +22,20 @@ jobs:
       fail-fast: false
       matrix:
         # The runner's image has Docker, kind and kubectl.
-        target: [lint, test, test-slow, chaos, molecule SCENARIO=sandbox, molecule SCENARIO=kind]
+        target: [lint, test, test-slow, test-newest, chaos, molecule SCENARIO=sandbox, molecule SCENARIO=kind]
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # A test runs the last release.
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
-      - name: Install promtool, PgBouncer and BusyBox
-        if: matrix.target == 'test'
-        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus pgbouncer busybox
+      - name: Install PostgreSQL, promtool, PgBouncer and BusyBox
+        if: matrix.target != 'lint'
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes --no-install-recommends postgresql prometheus pgbouncer busybox
       - run: make ${{ matrix.target }}

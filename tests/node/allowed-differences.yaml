@@ -1,5 +1,5 @@
 ---
-# Beside those of tests/awx, for the cases that need real pods.
+# Beside those of tests/sandbox/awx, for the cases that need real pods.
 - object: AWX*/*
   path: status.completionTime
   reason: The age of the last good backup, and the time of a restore, can be read and alerted on.

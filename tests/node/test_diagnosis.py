@@ -1,6 +1,6 @@
 """Each cause of trouble, staged for real, under upstream's CRDs and Role, which keep and allow the least.
 
-Running out of memory is in tests/awx/test_diagnosis.py, since this node enforces no limits.
+Running out of memory is in tests/sandbox/awx/test_diagnosis.py, since this node enforces no limits.
 """
 
 import json

@@ -15,7 +15,7 @@ from kube_sandbox.tools import tool
 from support.paths import ROOT, SHARED
 
 CASES = SHARED / "upstream/cases"
-ALLOWED = ROOT / "tests/awx/allowed-differences.yaml"
+ALLOWED = ROOT / "tests/sandbox/awx/allowed-differences.yaml"
 UPSTREAM_MANAGER = "OpenAPI-Generator"
 _SHARED_SECRET = "redhat-operators-pull-secret"
 _ORDER = ["Secret", "ConfigMap", "ServiceAccount", "Role", "RoleBinding"]

@@ -15,7 +15,7 @@ from support.waiting import eventually
 
 GROUP, API_VERSION = "test.example.com", "test.example.com/v1"
 PREFIX = "ansible.sdk.operatorframework.io/"
-SCENARIO_PLAYBOOK = ROOT / "tests/runtime/content/scenario.yml"
+SCENARIO_PLAYBOOK = ROOT / "tests/sandbox/runtime/content/scenario.yml"
 RUN = [sys.executable, "-m", "ansible_operator", "run"]
 _numbers = itertools.count(1)
 

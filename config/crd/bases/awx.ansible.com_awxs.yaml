@@ -561,7 +561,8 @@ spec:
                 description: Taints that the database pod accepts.
               projects_existing_claim:
                 type: string
-                description: 'Use this claim. Default: `NAME-projects-claim`, which is deleted with this resource.'
+                description: 'Use this claim. Default: `NAME-projects-claim`, which stays when this resource is
+                  deleted.'
               projects_persistence:
                 type: boolean
                 description: Keep `/var/lib/awx/projects` on a claim shared by web and task pods.

@@ -16,6 +16,10 @@ from awx_operator.spec.embedded_yaml import check_expanded_size
 from awx_operator.spec.values import ObjectName
 
 FORMAT = 1
+# The files of a backup's folder. The Jobs' scripts get them as variables.
+DUMP, SPEC, SECRETS, MANIFEST = "tower.db", "awx_object", "secrets.yml", "manifest.yml"
+SAVED_FILES = (SPEC, SECRETS)
+ALL_FILES = (DUMP, *SAVED_FILES, MANIFEST)
 # What an entry of secrets.yml is called, for the fields that name the four Secrets of the status.
 CORE_ENTRIES = {
     "secret_key_secret": "secretKeySecret",
@@ -110,21 +114,19 @@ class Snapshot:
         )
         config_maps = [saved.model_dump(exclude={"type"}) for saved in self.config_maps]
         return {
-            "awx_object": _as_yaml({"previous_deployment_name": self.name, "spec": self.spec}),
-            "secrets.yml": _as_yaml(
-                {"secrets": text} | present(binary_secrets=binary, config_maps=config_maps)
-            ),
+            SPEC: _as_yaml({"previous_deployment_name": self.name, "spec": self.spec}),
+            SECRETS: _as_yaml({"secrets": text} | present(binary_secrets=binary, config_maps=config_maps)),
         }
 
     def for_job(self, manifest: Manifest) -> dict[str, bytes]:
         """With the saved key in a file of its own, which the Job tries on the dump and does not store."""
         saved = self.secrets.get(CORE_ENTRIES["secret_key_secret"])
         key = saved.values.get("secret_key", b"") if saved else b""
-        return self.files() | {"manifest.yml": manifest.text(), "secret_key": key}
+        return self.files() | {MANIFEST: manifest.text(), "secret_key": key}
 
     @classmethod
     def read(cls, files: Mapping[str, bytes]) -> Self:
-        awx, saved = _parsed(_AwxObject, files, "awx_object"), _parsed(_SecretsFile, files, "secrets.yml")
+        awx, saved = _parsed(_AwxObject, files, SPEC), _parsed(_SecretsFile, files, SECRETS)
         return cls(
             awx.previous_deployment_name, awx.spec, saved.secrets | saved.binary_secrets, saved.config_maps
         )

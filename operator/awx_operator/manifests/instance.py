@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from awx_operator.manifests.names import POSTGRES_MAJOR, Names
-from awx_operator.manifests.parts import label_value
+from awx_operator.manifests.names import Names
+from awx_operator.manifests.parts import POSTGRES_MAJOR, label_value
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.environment import Environment
 

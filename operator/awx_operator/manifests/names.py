@@ -1,9 +1,7 @@
 """The names of an instance's objects. They are upstream's wherever upstream's are valid."""
 
-from awx_operator.manifests.parts import shortened
+from awx_operator.manifests.parts import POSTGRES_MAJOR, shortened
 
-# Of a managed database.
-POSTGRES_MAJOR = 15
 POSTGRES = f"postgres-{POSTGRES_MAJOR}"
 # Controllers append 11 characters to these names, and the result must fit a label.
 _CONTROLLER_LIMIT = 52

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from awx_operator.core.objects import Object, present
+from awx_operator.manifests.backup_files import ALL_FILES, SAVED_FILES
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.jobs import PURPOSE_LABEL, SCRATCH, Jobs, job_manifest, script_command
@@ -188,7 +189,12 @@ class OperationJobs(Jobs):
 
     @property
     def _own_variables(self) -> list[Object]:
-        return variables(BACKUP_UID=self.uid, SKIP_DATA=str(self.options.postgres_skip_data).lower())
+        return variables(
+            BACKUP_UID=self.uid,
+            SKIP_DATA=str(self.options.postgres_skip_data).lower(),
+            SAVED_FILES=" ".join(SAVED_FILES),
+            ALL_FILES=",".join(ALL_FILES),
+        )
 
     @property
     def postgres_image(self) -> str:

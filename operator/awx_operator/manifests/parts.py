@@ -10,8 +10,12 @@ from typing import Any
 
 from awx_operator.core.objects import Object, manifest, present
 
+# Of a managed database.
+POSTGRES_MAJOR = 15
 SCRIPTS = {
-    path.name: path.read_text() for path in files(__package__).joinpath("scripts").iterdir() if path.is_file()
+    path.name: path.read_text().replace("${POSTGRES_MAJOR}", str(POSTGRES_MAJOR))
+    for path in files(__package__).joinpath("scripts").iterdir()
+    if path.is_file()
 }
 
 

@@ -173,7 +173,7 @@ class Projects(Model):
     projects_persistence: Stored[bool] = False
     """Keep `/var/lib/awx/projects` on a claim shared by web and task pods."""
     projects_existing_claim: ObjectName = ""
-    """Use this claim. Default: `NAME-projects-claim`, which is deleted with this resource."""
+    """Use this claim. Default: `NAME-projects-claim`, which stays when this resource is deleted."""
     projects_storage_size: Stored[Quantity] = "8Gi"
     """The size of the claim that the operator makes. It can grow."""
     projects_storage_access_mode: Stored[str] = "ReadWriteMany"

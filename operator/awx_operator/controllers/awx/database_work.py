@@ -21,8 +21,7 @@ from awx_operator.instance.situation import Situation
 from awx_operator.instance.state import State
 from awx_operator.manifests.instance import image_tag, release
 from awx_operator.manifests.jobs import Jobs
-from awx_operator.manifests.names import POSTGRES_MAJOR
-from awx_operator.manifests.parts import checksum
+from awx_operator.manifests.parts import POSTGRES_MAJOR, checksum
 from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.job_series import JobSeries, purpose_of
 from awx_operator.workflow.steps import StepResult

@@ -24,8 +24,7 @@ from awx_operator.instance.situation import Situation
 from awx_operator.instance.state import State
 from awx_operator.instance.storage import Storage, keeping_claims
 from awx_operator.manifests import configuration, network
-from awx_operator.manifests.names import POSTGRES_MAJOR
-from awx_operator.manifests.parts import checksum
+from awx_operator.manifests.parts import POSTGRES_MAJOR, checksum
 from awx_operator.spec.advice import unused_fields
 from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.steps import Plan, StepResult, step

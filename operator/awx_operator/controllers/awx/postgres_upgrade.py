@@ -16,8 +16,8 @@ from awx_operator.instance.phases import (
     Upgrading,
 )
 from awx_operator.instance.situation import Situation
-from awx_operator.manifests.names import POSTGRES_MAJOR
 from awx_operator.manifests.older_postgres import OlderPostgres
+from awx_operator.manifests.parts import POSTGRES_MAJOR
 from awx_operator.manifests.postgres import OLDEST_MAJOR, major_of
 
 

@@ -13,6 +13,7 @@ from awx_operator.diagnosis.resources import trouble_of
 from awx_operator.instance.lock import AWAITS_ANNOTATION, kept_name
 from awx_operator.instance.ownership import OPERATOR_VERSION, PART_OF, in_the_way
 from awx_operator.instance.survey import has_usable_name
+from awx_operator.manifests.backup_files import MANIFEST, SAVED_FILES
 from awx_operator.manifests.names import Names
 from awx_operator.manifests.operation_jobs import OFFER_CONTAINER, OFFER_PATH, OPERATION_LABEL, Place
 from awx_operator.manifests.parts import checksum, label_value, secret
@@ -22,7 +23,7 @@ from awx_operator.workflow.job_series import JobSeries, retire
 from awx_operator.workflow.operation import Operation
 from awx_operator.workflow.steps import StepResult, step
 
-_FILES = ("awx_object", "secrets.yml", "manifest.yml", "dump.txt")
+_FILES = (*SAVED_FILES, MANIFEST, "dump.txt")
 _SOURCE_FIELDS = ("deployment_name", "backup_name", "backup_pvc", "backup_dir", "s3", "postgres_skip_data")
 _SOURCE_ANNOTATION = "awx.ansible.com/source"
 _OWN_MANAGER = "ansible-operator"

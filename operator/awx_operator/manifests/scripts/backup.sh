@@ -48,9 +48,11 @@ migrations in the dump; check the database, and that pg_dump_suffix has no --ins
 }
 
 finish() {
-  cp /files/awx_object /files/secrets.yml "$work" && chmod 660 "$work"/* || return
+  local saved
+  read -ra saved <<<"$SAVED_FILES"
+  cp "${saved[@]/#//files/}" "$work" && chmod 660 "$work"/* || return
   echo "sha256:" >>/scratch/manifest.yml
-  { sha256sum "$work/awx_object" "$work/secrets.yml" && cat /scratch/tower.db.sum; } |
+  { sha256sum "${saved[@]/#/$work/}" && cat /scratch/tower.db.sum; } |
     sed -E 's|^([0-9a-f]+)  .*/|\1 |; s|^(.*) (.*)|  \2: "\1"|' >>/scratch/manifest.yml || return
   cat /scratch/manifest.yml >"$work/manifest.yml" && sync "$work"/* "$work"
 }

@@ -7,7 +7,8 @@ if [[ ! -d $FOLDER ]]; then
   refuse BackupMissing "$PLACE has no folder ${FOLDER#/backups/}; its newest backups are: ${newest:-none}"
 fi
 cd "$FOLDER" 2>/dev/null || refuse JobFailed "User $(id -u) cannot read $FOLDER; give that user the folder"
-files=(awx_object secrets.yml)
+read -ra saved <<<"$SAVED_FILES"
+files=("${saved[@]}")
 [[ $SKIP_DATA == true ]] || files+=(tower.db)
 [[ ! -e manifest.yml ]] || files+=(manifest.yml)
 for file in "${files[@]}"; do
@@ -30,7 +31,7 @@ for file in "${files[@]}"; do
 done
 
 mkdir /scratch/offer
-cp awx_object secrets.yml /scratch/offer
+cp "${saved[@]}" /scratch/offer
 cat manifest.yml >/scratch/offer/manifest.yml 2>/dev/null || true
 : >/scratch/offer/dump.txt
 [[ $SKIP_DATA != true ]] || exit 0

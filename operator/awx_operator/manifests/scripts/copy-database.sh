@@ -52,7 +52,7 @@ has_migrations=$(on_old sql "select to_regclass('public.django_migrations') is n
 old_major=$(on_old server_major) client=$(client_major)
 ((old_major <= client)) || refuse JobFailed "The old server is PostgreSQL $old_major, which pg_dump $client cannot \
 read. Keep it as an external database, by naming its Secret in postgres_configuration_secret, or copy it into \
-another one with a postgres_image of version $old_major. A managed server runs that image, and must stay on 15"
+another one with a postgres_image of version $old_major. A managed server runs that image, and must stay on ${POSTGRES_MAJOR}"
 (($# == 0)) || on_old check_dump_options "$@"
 
 mark "$started"

@@ -12,4 +12,4 @@ if [ ! -s /scratch/listing ]; then
 fi
 downloaded() { echo "$(du -sm /backups | cut -f 1) MB downloaded"; }
 show_progress downloaded
-bucket copy "s3:$REMOTE/$name" "$FOLDER" --include '/{tower.db,awx_object,secrets.yml,manifest.yml}'
+bucket copy "s3:$REMOTE/$name" "$FOLDER" --include "/{$ALL_FILES}"

@@ -14,4 +14,4 @@ if [ -n "${SILENT_SINCE:-}" ]; then
     exit 0
   fi
 fi
-bucket delete "s3:$REMOTE/$name" --include '/{tower.db,awx_object,secrets.yml,manifest.yml}'
+bucket delete "s3:$REMOTE/$name" --include "/{$ALL_FILES}"

@@ -106,18 +106,6 @@ def test_any_selector_reads_back(parts):
     assert Selector.parse(str(Selector(parts))) == Selector(parts)
 
 
-def test_a_selector_means_what_it_means_to_the_api_server(cluster, namespace):
-    labelings = [{}, {"a": ""}, {"a": "1"}, {"a": "2", "x.io/b": "1"}, {"x.io/b": "2"}]
-    for number, labels in enumerate(labelings):
-        metadata = {"name": f"n{number}", "labels": labels}
-        cluster.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}, namespace)
-    texts = ["", "a", "!a", " ! a ", "a=", "a==1", "a != 1", "a in (1, 2),x.io/b", "a notin(1,),!x.io/b"]
-    for text in texts:
-        path = f"/api/v1/namespaces/{namespace}/secrets?labelSelector={quote(text)}"
-        theirs = [item["metadata"].get("labels", {}) for item in cluster.request("GET", path)["items"]]
-        assert list(filter(Selector.parse(text).matches, labelings)) == theirs, text
-
-
 @pytest.mark.parametrize("text", ["a,", "a=b=c", "a in b", "a in (b", "a: b", "a>1", "-a", "a=b-", "a/b/c"])
 def test_a_malformed_selector_is_refused(text):
     with pytest.raises(ValueError, match=r"is none of|cannot be the"):

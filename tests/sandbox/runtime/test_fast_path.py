@@ -8,6 +8,7 @@ import textwrap
 
 from support.widgets import watch, write_role
 
+ALL_ON = {"ANSIBLE_OPERATOR_SPEEDUPS_OFF": ""}
 REPORT = """\
 #!/usr/bin/python
 import os, sys
@@ -132,7 +133,7 @@ def test_results_are_those_of_plain_ansible(open_shop, sandbox, namespace, tmp_p
     with subprocess.Popen(
         command, cwd=tmp_path, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
     ) as plain:
-        watches, hidden = [watch(playbook="play.yml")], {"PYTHONPATH": str(tmp_path / "hidden")}
+        watches, hidden = [watch(playbook="play.yml")], ALL_ON | {"PYTHONPATH": str(tmp_path / "hidden")}
         shop = open_shop(folder=tmp_path, watches=watches, namespace=namespace, env=hidden)
         widgets = [shop.widget(spec={"space": namespace, "out": "{{ here }}/ours.json"}) for _ in range(2)]
         output = plain.communicate()[0]
@@ -141,6 +142,7 @@ def test_results_are_those_of_plain_ansible(open_shop, sandbox, namespace, tmp_p
     first, second = (json.loads(widget.succeed().read("ours.json")) for widget in widgets)
     assert first["same"] == second["same"] == expected["same"]
     assert first["forked"] == [True, True, True, True, False, False, True, False, True, True]
+    assert not shop.operator.find_logs("A speed-up is off; runs take longer")
     assert first["random"] != second["random"]
     assert shop.get("ConfigMap", "never") is None
 
@@ -187,7 +189,7 @@ def test_templates_are_compiled_once_and_mean_what_they_would_have(open_shop, tm
     role = write_role(tmp_path / "content/speak", tasks)
     (role / "lookup_plugins").mkdir()
     (role / "lookup_plugins/compiles.py").write_text(COMPILES)
-    shop = open_shop(watches=[watch(role=str(role))])
+    shop = open_shop(watches=[watch(role=str(role))], env=ALL_ON)
     widget = shop.widget().succeed()
     assert widget.read("said") == "b aab 2 b 1"
 
