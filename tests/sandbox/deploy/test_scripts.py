@@ -6,9 +6,12 @@ from kube_sandbox.tools import tool
 from support.paths import ROOT
 
 # These are run by /bin/sh.
-WITHOUT_BASH = """all-running await-schema check-image deregister-hop extract-trust folders hand-over-trust initialise
-make-partitions migrate register-hop report s3 s3-download s3-remove s3-upload share-projects sign-certificate
-start-older-postgres start-receptor""".split()  # noqa: SIM905
+WITHOUT_BASH = [
+    *("all-running", "await-schema", "check-image", "deregister-hop", "extract-trust", "folders"),
+    *("hand-over-trust", "initialise", "make-partitions", "migrate", "register-hop", "report"),
+    *("s3", "s3-download", "s3-remove", "s3-upload", "share-projects", "sign-certificate"),
+    *("start-older-postgres", "start-receptor"),
+]
 
 
 def complaints(*command):

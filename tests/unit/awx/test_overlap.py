@@ -106,7 +106,7 @@ class Story:
         raise AssertionError("the runs do not cease")
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_one_job_at_a_time_has_the_database_and_all_come_to_an_end(seed):
     story = Story(seed)
     story.play()

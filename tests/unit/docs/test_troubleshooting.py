@@ -25,7 +25,7 @@ def in_python():
     for node in (node for source in sources(".py") for node in ast.walk(ast.parse(source))):
         possible.update(texts(node))
         if isinstance(node, ast.Call):
-            name = getattr(node.func, "id", getattr(node.func, "attr", ""))
+            name = ast.unparse(node.func).replace("log.", "log_").rpartition(".")[2]
             given.update(
                 texts(*node.args[-1:] if name == "workload" else node.args) if name in GIVERS else []
             )

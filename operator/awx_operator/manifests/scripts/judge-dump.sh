@@ -25,6 +25,6 @@ schema_flaw() {
 # client_flaw SERVER CLIENT. PostgreSQL does not promise that a dump loads into a server older than its client.
 # What the default client writes is known to load into 14.
 client_flaw() {
-  (($2 <= $1 || $2 <= ${POSTGRES_MAJOR})) || echo "ClientTooNew: pg_dump $2 made it, and the programs of its server, PostgreSQL $1, \
+  [[ $2 -le $1 || $2 -le ${POSTGRES_MAJOR} ]] || echo "ClientTooNew: pg_dump $2 made it, and the programs of its server, PostgreSQL $1, \
 cannot read it. Give postgres_image and postgres_image_version an image of PostgreSQL $1, and take another"
 }
