@@ -74,9 +74,9 @@ PLANTS = {
     ),
     "drift": Plant(
         "the Service is made only before the first migration",
-        "operator/awx_operator/controllers/awx/installer.py",
+        "operator/awx_operator/controllers/awx/objects.py",
         "            apply(network.service(instance)),\n",
-        "            *([] if self._awx.state.migrated else [apply(network.service(instance))]),\n",
+        "            *([] if self.awx.state.migrated else [apply(network.service(instance))]),\n",
         violation.CONVERGENCE,
         ("delete-service",),
         16,
@@ -101,7 +101,7 @@ PLANTS = {
     "queue": Plant(
         "a turn that came back without its holder is kept",
         "operator/awx_operator/instance/lock.py",
-        "        return [] if self.phase or self.live_holder(cluster) else [self.end()]\n",
+        "        return [] if self.phase or self.live_holder(cluster) else [self.release()]\n",
         "        return []\n",
         violation.QUEUE,
         comeback="rebuild-in-backup",

@@ -12,7 +12,10 @@ TASKS = """
 """
 HIDING = """
 import sys
-sys.modules["ansible._internal._templating._jinja_bits"] = type(sys)("renamed")
+from ansible._internal._templating import _jinja_bits
+later = sys.modules[_jinja_bits.__name__] = type(sys)(_jinja_bits.__name__)
+vars(later).update(vars(_jinja_bits))
+del later.AnsibleEnvironment
 """
 
 
