@@ -22,7 +22,15 @@ jobs:
       fail-fast: false
       matrix:
         # The runner's image has Docker, kind and kubectl.
-        target: [lint, test, test-slow, test-newest, chaos, molecule SCENARIO=sandbox, molecule SCENARIO=kind]
+        target:
+          - lint
+          - test
+          - test-slow
+          - test-newest
+          - test-plain
+          - chaos
+          - molecule SCENARIO=sandbox
+          - molecule SCENARIO=kind
     steps:
       - uses: actions/checkout@v5
         with:

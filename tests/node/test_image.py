@@ -42,6 +42,9 @@ def test_image_has_upstreams_layout_and_little_else(operator):
     with pytest.raises(AssertionError, match="Read-only file system"):
         operator.exec("touch", "file")
     assert operator.exec("python3", "-c", NO_BYTECODE).strip() == "[]"
+    assert not {"kube_sandbox", "demo"} & set(
+        operator.exec("sh", "-c", "cd /opt/venv/lib/*/site-packages; ls . awx_operator").split()
+    )
     folders = operator.exec("sh", "-c", "cd /opt/venv/lib/*/site-packages/ansible_collections; ls -d */*")
     assert {"kubernetes/core", "operator_sdk/util"} <= set(folders.split())
     assert "community" not in folders

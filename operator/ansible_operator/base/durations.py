@@ -14,7 +14,9 @@ def timestamp(precision: str = "seconds") -> str:
 
 def parse_duration(text: str) -> float:
     with suppress(durationpy.DurationError):
-        if 0 <= (seconds := float(durationpy.from_str(text).total_seconds())) <= _LONGEST:
+        seconds = float(durationpy.from_str(text).total_seconds())
+        # Go has no unit above the hour, and the slip `5mm` would be five months.
+        if 0 <= seconds <= _LONGEST and not any(unit in text for unit in ("d", "w", "mm", "y")):
             return seconds
     raise ValueError(f"{text[:50]!r} is not a duration; write one such as 90s, 10m, 1h30m or 0")
 

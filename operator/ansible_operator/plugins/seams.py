@@ -8,9 +8,16 @@ F = TypeVar("F", bound=Callable[..., Any])
 _replaced: list[tuple[Any, str, Any]] = []
 
 
+def require(owner: Any, *names: str) -> None:
+    """For those that a hook reads only when it is called."""
+    for name in names:
+        if not hasattr(owner, name):
+            title = getattr(owner, "__name__", type(owner).__name__)
+            raise RuntimeError(f"{title}.{name} is gone; this version of Ansible is not supported")
+
+
 def replace(owner: Any, name: str, value: Any) -> None:
-    if not hasattr(owner, name):
-        raise RuntimeError(f"{owner.__name__}.{name} is gone; this version of Ansible is not supported")
+    require(owner, name)
     _replaced.append((owner, name, getattr(owner, name)))
     setattr(owner, name, value)
 

@@ -9,6 +9,7 @@ from typing import Self
 
 from awx_operator.core.changes import Change, amend, create, remove
 from awx_operator.core.cluster import Cluster, read_one
+from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, manifest, present
 from awx_operator.instance.phases import RESTORE, RestoreEvent, Restoring
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
@@ -51,6 +52,11 @@ class Lock:
         if not config_map or data.get("kind") not in _HOLDERS or not data.get("name"):
             return None
         stored: Object = {field.name: data.get(field.name, "") for field in fields(cls)}
+        if stored["phase"] not in list(Restoring):
+            problem = (
+                f"ConfigMap {config_map['metadata']['name']} has a phase that this operator does not know"
+            )
+            raise Stalled("StateUnreadable", f"{problem}; let the operator that began the restore finish it")
         stored["phase"] = Restoring(stored["phase"]) if stored["phase"] else None
         return cls(**stored | {"ticket": config_map["metadata"]["uid"]})
 

@@ -31,6 +31,10 @@ class LockTaker(Plan):
             return [in_the_way("ConfigMap", name_of(self._config_map)).finding]
         if self._lock and (obstacle := self._why_it_is_kept(self._lock)):
             return [obstacle]
+        awx = read_one(self._cluster, "AWX", self._awx_name) if self._is_behind_a_migration else None
+        if awx and (trouble := trouble_of(awx)):
+            # Still `Queued`, by which the AWX knows to give way.
+            return [waiting("Queued", f"Waiting for a migration that is in trouble. {trouble.message}")]
         ahead = self._lock.holder if self._lock else self._earlier_in_queue or "another operation"
         return [
             waiting("Queued", f"Waiting for {ahead} to end, since AWX {self._awx_name} has one at a time")
@@ -59,6 +63,14 @@ class LockTaker(Plan):
     def _lock(self) -> Lock | None:
         return None if self._release else self._any_lock
 
+    @property
+    def _is_behind_a_migration(self) -> bool:
+        return bool(self._lock and self._lock.kind == "AWX")
+
+    @property
+    def _is_behind_an_operation(self) -> bool:
+        return bool(self._lock) and not self._is_behind_a_migration
+
     @cached_property
     def _own_lock(self) -> Lock | None:
         """Found by its label, since deployment_name may have changed."""
@@ -84,17 +96,17 @@ class LockTaker(Plan):
         ]
 
 
-def is_waiting(resource: Object, *reasons: str) -> bool:
-    """For the lock, or else for one of these."""
-    return (condition(resource, "Reconciling") or {}).get("reason") in ("Queued", *reasons)
+def is_waiting(resource: Object) -> bool:
+    """For the lock, and for nothing else."""
+    return (condition(resource, "Reconciling") or {}).get("reason") == "Queued"
 
 
-def waiting_operations(cluster: Cluster, kind: str, awx: str, *reasons: str) -> list[Object]:
+def waiting_operations(cluster: Cluster, kind: str, awx: str) -> list[Object]:
     return [
         item
         for item in cluster.read([labelled(kind, {})])[0]
         if item.get("spec", {}).get("deployment_name") == awx
-        and is_waiting(item, *reasons)
+        and is_waiting(item)
         and not is_terminating(item)
     ]
 

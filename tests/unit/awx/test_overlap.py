@@ -1,5 +1,6 @@
 """No two operations on one database overlap, in whatever order their steps are taken. All is simulated."""
 
+import base64
 import random
 
 import pytest
@@ -15,7 +16,9 @@ from support.backups import FOLDER, files_of_checked_backup, snapshot
 from support.paths import ROOT
 from support.roles import steps_in
 
-ON_THE_WHOLE_DATABASE = {"migration", "backup", "load", "undo-restore", "finish-restore"}
+ON_THE_WHOLE_DATABASE = {"migration", "upgrade", "backup", "load", "undo-restore", "finish-restore"}
+# One operation, of which the first part drops tables in another schema.
+END_OF_A_RESTORE = [["finish-restore", "migration"], ["finish-restore", "upgrade"]]
 ROLES = {"AWX": "installer", "AWXBackup": "backup", "AWXRestore": "restore"}
 STEPS = {kind: list(steps_in(ROOT / "roles" / role / "tasks/main.yml")) for kind, role in ROLES.items()}
 ENVIRONMENT = Environment({})
@@ -33,12 +36,18 @@ class Story:
             self.world.add(item)
         self.wishes = [self.upgrade, self.back_up, self.back_up, self.restore, self.upgrade]
         self.wishes += [self.abandon_restore] * (seed % 2)
+        self.wishes += [self.find_postgresql_13] * (seed % 3 == 2)
         self.random.shuffle(self.wishes)
         self.come_to_rest()
 
     def upgrade(self):
         spec = {"image": "awx", "image_version": f"25.0.{9 - len(self.wishes)}"}
         self.world.patch(manifest("AWX", "demo"), {"spec": spec})
+
+    def find_postgresql_13(self):
+        self.world.add(manifest("PersistentVolumeClaim", "postgres-13-demo-postgres-13-0", spec={}))
+        host = base64.b64encode(b"demo-postgres-13").decode()
+        self.world.patch(manifest("Secret", "demo-postgres-configuration"), {"data": {"host": host}})
 
     def back_up(self):
         self.world.add(manifest("AWXBackup", f"b{len(self.wishes)}", spec={"deployment_name": "demo"}))
@@ -68,7 +77,8 @@ class Story:
         walk.through([step])
         at_work = [label(job, PURPOSE_LABEL) for job in self.world.all("Job") if not is_finished(job)]
         self.seen |= set(at_work)
-        assert len([purpose for purpose in at_work if purpose in ON_THE_WHOLE_DATABASE]) <= 1, at_work
+        whole = sorted(purpose for purpose in at_work if purpose in ON_THE_WHOLE_DATABASE)
+        assert len(whole) <= 1 or whole in END_OF_A_RESTORE, whole
         if run.has_ended or walk.ends_role or not steps:
             run.finish()
             del self.runs[name]
@@ -112,6 +122,7 @@ def test_one_job_at_a_time_has_the_database_and_all_come_to_an_end(seed):
     story.play()
     story.come_to_rest()
     assert story.world.lock is None and {"migration", "backup"} <= story.seen
+    assert ("upgrade" in story.seen) is (seed % 3 == 2)
     assert [item["status"] for item in story.resources if condition(item, "Reconciling")] == []
     assert all(condition(item, "Ready") for item in story.resources if item["kind"] != "AWXBackup")
 
@@ -130,18 +141,45 @@ def test_a_migration_waits_for_a_backup_whose_schema_stays_whole():
     assert condition(story.world.get(backup), "Ready") and "migration" in story.seen
 
 
+def play_with(story, outcomes):
+    """By the start of its name, how a Job ends. None never starts."""
+    for _ in range(25):
+        for resource in story.resources:
+            while story.take_a_step(resource):
+                pass
+        for job in story.world.all("Job"):
+            outcome = next(
+                (end for start, end in outcomes.items() if name_of(job).startswith(start)), "Complete"
+            )
+            is_retired = job["spec"].get("ttlSecondsAfterFinished") == 0
+            if is_retired or (outcome and not (outcome == "Failed" and is_finished(job))):
+                story.world.advance(job, outcome or "Failed")
+
+
 def test_a_migration_that_cannot_start_gives_way_to_a_restore():
     story = Story(0)
     story.upgrade()
     while story.take_a_step(story.world.all("AWX")[0]):
         pass
     story.restore()
-    for _ in range(20):
-        for resource in story.resources:
-            while story.take_a_step(resource):
-                pass
-        for job in story.world.all("Job"):
-            cannot_start = name_of(job).startswith("demo-migration-25")
-            if not cannot_start or job["spec"].get("activeDeadlineSeconds") == 1:
-                story.world.advance(job)
+    play_with(story, {"demo-migration-25": None})
     assert story.world.all("AWXRestore")[0]["status"].get("restoreComplete")
+
+
+def test_a_restore_that_is_refused_does_not_disturb_a_migration():
+    story = Story(0)
+    story.restore()
+    play_with(story, {"back-probe": "Failed"})
+    story.upgrade()
+    play_with(story, {"back-probe": "Failed", "demo-migration-25": None})
+    (job,) = (job for job in story.world.all("Job") if name_of(job).startswith("demo-migration-25"))
+    assert job["spec"].get("ttlSecondsAfterFinished") != 0
+    assert condition(story.world.all("AWXRestore")[0], "Stalled")
+
+
+def test_restored_data_is_served_though_the_old_tables_cannot_be_dropped():
+    story = Story(0)
+    story.restore()
+    play_with(story, {"demo-finish-restore": "Failed"})
+    assert story.world.lock and all(item["spec"]["replicas"] for item in story.world.all("Deployment"))
+    assert condition(story.world.all("AWX")[0], "Stalled")["reason"] == "JobFailed"

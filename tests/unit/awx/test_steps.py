@@ -7,7 +7,14 @@ from awx_operator.core.changes import create
 from awx_operator.core.findings import Stalled, warning
 from awx_operator.core.objects import manifest
 from awx_operator.instance.lock import Lock
-from awx_operator.instance.phases import POSTGRES_UPGRADE, RESTORE, RestoreEvent, Restoring, Upgrading
+from awx_operator.instance.phases import (
+    POSTGRES_UPGRADE,
+    RESTORE,
+    RestoreEvent,
+    Restoring,
+    UpgradeEvent,
+    Upgrading,
+)
 from awx_operator.instance.state import State
 from awx_operator.plugins.plans import PLANS
 from awx_operator.workflow.steps import Plan, StepResult, Walk, step
@@ -90,6 +97,19 @@ def test_a_restore_keeps_the_lock_until_it_is_settled_and_never_undoes_a_switch(
         assert world.lock.phase is Restoring.SWITCHED
     elif world.lock and (phase is Restoring.UNDOING or event is RestoreEvent.ABORTED):
         assert world.lock.phase is Restoring.UNDOING
+
+
+@pytest.mark.parametrize("event", UpgradeEvent)
+@pytest.mark.parametrize("phase", Upgrading)
+def test_an_upgrade_skips_no_copy_and_repeats_none_over_data(phase, event):
+    after = POSTGRES_UPGRADE.after(phase, event)
+    had_data, has_data = (each in (Upgrading.COPIED, Upgrading.DONE) for each in (phase, after))
+    if has_data and not had_data:
+        assert (phase, event) == (Upgrading.COPYING, UpgradeEvent.COPY_ENDED)
+    assert (had_data and not has_data) is (
+        (had_data and event is UpgradeEvent.NEW_VOLUME)
+        or (phase, event) == (Upgrading.COPIED, UpgradeEvent.RESTORED)
+    )
 
 
 FIRST_RELEASE = {

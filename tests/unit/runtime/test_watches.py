@@ -147,7 +147,7 @@ def test_durations(text, seconds):
     assert parse_duration(text) == seconds
 
 
-@pytest.mark.parametrize("text", ["", "5", "1x", "-1s", "1 s", "s", "1s\n", "9" * 400 + "h"])
+@pytest.mark.parametrize("text", ["", "5", "1d", "5mm", "-1s", "1 s", "s", "1s\n", "9" * 400 + "h"])
 def test_what_is_no_duration(text):
     with pytest.raises(ValueError, match="is not a duration"):
         parse_duration(text)

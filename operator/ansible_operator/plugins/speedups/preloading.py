@@ -11,7 +11,7 @@ from ansible import constants
 from ansible.plugins import loader
 from ansible.template import Templar, trust_as_template
 
-from ansible_operator.plugins.seams import around
+from ansible_operator.plugins.seams import around, require
 from ansible_operator.plugins.speedups import shortcuts
 
 # Loading a plugin parses its documentation, which is most of what a run would spend before its first task.
@@ -35,7 +35,6 @@ _IMPORTED_LATE = (
 
 
 def load_plugins(collections: Mapping[str, Path]) -> None:
-    preloaded = _give_way_to_namesakes()
     _load_built_in_plugins()
     _load_what_is_left_for_first_use()
     for name, folder in collections.items():
@@ -43,7 +42,6 @@ def load_plugins(collections: Mapping[str, Path]) -> None:
             for file in sorted(folder.glob(f"plugins/{kind}/[!_]*.py")):
                 with suppress(Exception):  # the task that needs it will say what is wrong
                     getattr(loader, f"{kind}_loader").get(f"{name}.{file.stem}", class_only=True)
-    preloaded.update(sys.modules)
 
 
 def _load_built_in_plugins() -> None:
@@ -57,8 +55,13 @@ def _load_built_in_plugins() -> None:
                 getattr(loader, f"{kind}_loader").get(spelling, class_only=True)
 
 
-def _give_way_to_namesakes() -> set[str]:
-    """The loader would hand out a preloaded plugin in place of a playbook's or role's own of that name."""
+def give_way_to_namesakes() -> set[str]:
+    """The loader would hand out a preloaded plugin in place of a playbook's or role's own of that name.
+
+    Returns the set to which the names of the preloaded modules must be added.
+    """
+    require(loader.filter_loader, "_extra_dirs", "class_name", "package", "type")
+    require(constants.config, "_plugins")
     preloaded: set[str] = set()
 
     @around(loader.PluginLoader, "add_directory")

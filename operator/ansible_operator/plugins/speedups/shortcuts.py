@@ -20,7 +20,7 @@ from ansible.plugins.loader import module_utils_loader
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
 from ansible_operator.plugins.client import PORT_VARIABLE, TLS_PORT_VARIABLE
-from ansible_operator.plugins.seams import around, replace
+from ansible_operator.plugins.seams import around, replace, require
 
 _STACK_MODULE = "ansible.module_utils._internal._stack"
 _FOLDER_PREFIX = "ansible-tmp-operator-"  # Ansible removes only folders with "-tmp-" in their name
@@ -67,6 +67,8 @@ def reach_the_proxy_without_tls(pool_manager: type) -> None:
 def share_module_payloads(folder: Path) -> None:
     """Ansible caches a built payload by its module's name, which between runs may mean another file."""
 
+    require(module_utils_loader, "_extra_dirs")
+
     @around(module_common, "_find_module_utils")
     def build(original: Any, *, b_module_data: bytes, **arguments: Any) -> Any:
         sources = [module_utils_loader._extra_dirs, AnsibleCollectionConfig.collection_paths]
@@ -80,6 +82,8 @@ def share_module_payloads(folder: Path) -> None:
 
 def make_local_folders_without_a_shell() -> None:
     """Ansible starts five programs to make and remove a task's temporary folder."""
+
+    require(ActionBase, "_should_remove_tmp_path")
 
     def is_plainly_local(action: Any) -> bool:
         return action._connection.transport == "local" and not action._connection.become

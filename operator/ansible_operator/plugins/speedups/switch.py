@@ -2,7 +2,8 @@
 
 import importlib
 import os
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ class Speedups:
 
     def install(self) -> None:
         store = Path(constants.DEFAULT_LOCAL_TMP)
-        installers = {
+        installers: dict[str, Callable[[], Any]] = {
             "stacks": lambda: _module("shortcuts").walk_stacks_without_source(),
             "kubernetes": lambda: self._uses_kubernetes and _module("preloading").load_kubernetes_client(),
             "plugins": lambda: _module("preloading").load_plugins(self._collections),
@@ -42,12 +43,23 @@ class Speedups:
             "payloads": lambda: _module("shortcuts").share_module_payloads(store),
             "folders": lambda: _module("shortcuts").make_local_folders_without_a_shell(),
         }
-        for name in (name for name in SPEEDUPS if name not in self.off):
-            try:
-                with all_or_none():
-                    installers[name]()  # type: ignore[no-untyped-call]
-            except Exception as error:
-                self.off[name] = " ".join(str(error).partition(";")[0].split()) or type(error).__name__
+        # Both of these load plugins, and what one has loaded stays even if it then fails.
+        preloaded = self._try(lambda: _module("preloading").give_way_to_namesakes(), "plugins", "templates")
+        for name in SPEEDUPS:
+            self._try(installers[name], name)
+        if preloaded is not None:
+            preloaded.update(sys.modules)
+
+    def _try(self, install: Callable[[], Any], *needed_for: str) -> Any:
+        if not (wanted := [name for name in needed_for if name not in self.off]):
+            return None
+        try:
+            with all_or_none():
+                return install()
+        except Exception as error:
+            cause = " ".join(str(error).partition(";")[0].split()) or type(error).__name__
+            self.off |= dict.fromkeys(wanted, cause)
+            return None
 
     def before_forking(self) -> None:
         if self._module_side:

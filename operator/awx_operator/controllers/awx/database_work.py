@@ -86,7 +86,8 @@ class DatabaseWork:
         if migration.complete:
             done = replace(checked, migrated=image, version=self._version(migration))
             return self._resting(done, *checks, migration.close())
-        if is_hooked and not migration.current and (hook := self._hook(migration)):
+        is_next = not migration.current and not self.lock.findings()
+        if is_hooked and is_next and (hook := self._hook(migration)):
             return replace(self._resting(checked, *checks), hook=hook)
         # While it waits for the lock, the schema is still whole.
         state = replace(checked, migrated="") if self.lock.admits_work or migration.current else checked

@@ -244,10 +244,7 @@ class Installer(Plan):
         if awx.frozen:
             stopped = awx.stored and awx.stored.paused
             return [waiting("RollingOut", "About to start web and task again")] if stopped else []
-        findings = self._work.migration_findings()
-        # A restore keeps the lock until it has cleared up, and only its Job can tell what takes so long.
-        is_queued = findings and findings[0].reason == "Queued"
-        return (is_queued and self._hold.cleanup_findings()) or findings
+        return self._work.migration_findings()
 
     def _is_up_to_date(self, state: State) -> bool:
         awx = self._awx

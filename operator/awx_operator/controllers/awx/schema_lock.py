@@ -14,6 +14,7 @@ from awx_operator.diagnosis.resources import pause_of
 from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.lock import Lock, lock_name
 from awx_operator.instance.ownership import PART_OF, in_the_way
+from awx_operator.instance.phases import Restoring
 from awx_operator.manifests.jobs import PURPOSE_LABEL
 from awx_operator.manifests.parts import label_value
 from awx_operator.workflow.job_series import is_retired, retire
@@ -30,7 +31,10 @@ class SchemaLock:
 
     @property
     def admits_work(self) -> bool:
-        return self._is_ours and not self._gives_way
+        """The migration of restored data is the last part of that restore. AWX is down until it has run,
+        so it does not wait for the old tables to be dropped, which are in another schema."""
+        is_restored = bool(self._lock and self._lock.phase is Restoring.SWITCHED)
+        return is_restored or (self._is_ours and not self._gives_way)
 
     def asking(self) -> list[Change]:
         if self._is_ours:
@@ -50,6 +54,8 @@ class SchemaLock:
 
     def findings(self) -> list[Finding]:
         """Why no Job can start."""
+        if self.admits_work:
+            return []
         if self._config_map and not self._lock:
             return [in_the_way("ConfigMap", name_of(self._config_map)).finding]
         if self._holder and (pause := pause_of(self._holder.live_holder(self.diagnosis.cluster))):
@@ -82,10 +88,7 @@ class SchemaLock:
 
     @cached_property
     def _waiting_restore(self) -> str:
-        # It tries the database just before it asks for the lock.
-        found = waiting_operations(
-            self.diagnosis.cluster, "AWXRestore", name_of(self.resource), "CheckingDatabase"
-        )
+        found = waiting_operations(self.diagnosis.cluster, "AWXRestore", name_of(self.resource))
         return next((f"AWXRestore {name_of(restore)}" for restore in found), "")
 
     @property

@@ -200,7 +200,7 @@ class Backup(BackupSteps):
 
     def _readiness(self) -> list[Finding]:
         awx, subject = self._awx, f"AWX {self._awx_name}"
-        if self._own_lock or (self._lock and self._lock.kind != "AWX"):
+        if self._own_lock or self._is_behind_an_operation:
             return []
         if annotation(awx.resource, AWAITS_ANNOTATION) or not (awx.state.version or awx.status.image):
             return waiting_for(awx.resource, f"Waiting for {subject} to be installed")

@@ -29,10 +29,11 @@ class BackupRemoval(BackupSteps):
     def removal(self) -> StepResult:
         release = [self._own_lock.release()] if self._own_lock and all(map(is_finished, self._jobs)) else []
         try:
-            series = None if self._reader() else self._removal
+            series = self._removal
         except Stalled as problem:
             return StepResult(release, findings=self._judged([problem.finding]), ends_role=True)
-        return StepResult([*release, *(series.changes() if series else [])], if_refused=_unless_terminating)
+        jobs = series.changes() if series and not self._reader() else []
+        return StepResult([*release, *jobs], if_refused=_unless_terminating)
 
     @step()
     def removal_findings(self) -> StepResult:

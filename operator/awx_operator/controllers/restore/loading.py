@@ -133,8 +133,11 @@ class Restore(RestoreSource):
 
     @step()
     def probe(self) -> StepResult:
-        """AWX is stopped only once a Job has shown that it could load, and undo."""
-        if self._own_lock or self._lock or self._missing_part():
+        """AWX is stopped only once a Job has shown that it could load, and undo.
+
+        A migration gives way to a restore that is queued, so one that may yet be refused must not queue.
+        """
+        if self._own_lock or self._is_behind_an_operation or self._missing_part():
             return StepResult()
         if self._spec.postgres_skip_data or self._probe.complete:
             self._check_room()
@@ -149,7 +152,7 @@ class Restore(RestoreSource):
         lock = self._own_lock
         if lock and lock.phase != Restoring.STOPPING:
             return []
-        if not lock and self._lock:
+        if not lock and self._is_behind_an_operation:
             return self._waiting_for_lock()
         if obstacle := self._missing_part() or (lock and self._obstacle(lock)):
             trouble = self._awx_resource and trouble_of(self._awx_resource)
