@@ -14,7 +14,7 @@ from support.waiting import eventually
 
 pytestmark = [pytest.mark.node, needs_real_awx, pytest.mark.timeout(3600)]
 
-MANUAL = "disaster-recovery.md"
+MANUAL = "how-to/disaster-recovery.md"
 PROBES = {"web_liveness_period": 10, "task_liveness_period": 10}
 
 
