@@ -12,6 +12,7 @@ from awx_operator.controllers.awx.installer import Installer
 from awx_operator.controllers.mesh_ingress.steps import MeshIngress
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import manifest
+from awx_operator.instance.lock import Lock
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.base import Inert
 from awx_operator.spec.crd import field_schemas
@@ -142,6 +143,8 @@ def test_every_field_has_an_effect_or_is_marked_as_inert(installed):
     resource = installed[0]
     # Midway through a first install: the database is up, and its claim is all that is on record.
     midway = [item for item in installed if item["kind"] in ("Secret", "StatefulSet")]
+    lock = Lock("demo", "AWX", "demo", resource["metadata"]["uid"]).take()["object"]
+    midway.append(lock | {"metadata": lock["metadata"] | {"uid": "the-lock"}})
     steps = [
         "exposure",
         "record",

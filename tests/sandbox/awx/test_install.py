@@ -6,7 +6,7 @@ from support.awx import PATIENCE, Awx, documented_example, writes
 from support.awx_offline import container
 from support.waiting import consistently, eventually
 
-LAST_TASK = "Report the version, the URL and the Secrets in use"
+LAST_TASK = "Run your own tasks now that AWX is up"
 
 
 def test_a_settled_instance_is_quiet_and_an_unchanged_run_goes_through_the_role_without_a_write(

@@ -75,7 +75,7 @@ def test_files_that_an_editor_has_saved_are_read(encoding):
     ("text", "problem"),
     [
         (b"", "secrets.yml: is empty"),
-        (b"\xff\x00hush", "not YAML text"),
+        (b"\xff\x01hush", "not YAML text"),
         (b"secrets:\n  a: {name: a, data: {k: hush\n", "is not valid YAML"),
         (b"secrets: {a: {name: a, data: {k: hush!}}}", "secrets.a.data.k: is not base64"),
         (b"secrets: {a: {data: {k: hush}}}", "secrets.a.name: Field required"),

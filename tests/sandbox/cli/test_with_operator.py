@@ -86,4 +86,4 @@ def test_diff_foretells_a_take_over_and_an_edit_and_status_tells_the_run(
 
     tree = eventually(shows_the_last_run)
     assert tree.startswith(f"✓ AWX {namespace}/meta  Ready, 24.6.1")
-    assert "✓ Deployment meta-task  2/2 ready" in tree and "s ok      Check the spec and the Secrets" in tree
+    assert "✓ Deployment meta-task  2/2 ready" in tree and "s ok      Check the spec and its Secrets" in tree

@@ -133,7 +133,8 @@ def test_results_are_those_of_plain_ansible(open_shop, sandbox, namespace, tmp_p
     with subprocess.Popen(
         command, cwd=tmp_path, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
     ) as plain:
-        watches, hidden = [watch(playbook="play.yml")], ALL_ON | {"PYTHONPATH": str(tmp_path / "hidden")}
+        watches = [watch(playbook="play.yml", markUnsafe=False)]
+        hidden = ALL_ON | {"PYTHONPATH": str(tmp_path / "hidden")}
         shop = open_shop(folder=tmp_path, watches=watches, namespace=namespace, env=hidden)
         widgets = [shop.widget(spec={"space": namespace, "out": "{{ here }}/ours.json"}) for _ in range(2)]
         output = plain.communicate()[0]
