@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import psycopg
 import redis
+from awx import __version__
 from awx.main import receptor
 from awx.main.models import Instance
 from cryptography import x509
@@ -14,8 +15,6 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.utils import timezone
-
-from awx import __version__
 
 PAUSE_SECONDS = 10
 
