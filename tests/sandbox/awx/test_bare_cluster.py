@@ -1,9 +1,13 @@
 """The operator needs no pods, logs or claims to learn that AWX is up: the status of workloads is enough."""
 
+import pytest
+
 from kube_sandbox import Sandbox
 from kube_sandbox.process import OperatorProcess
 from support.awx import CRDS, OPERATOR, PATIENCE, Awx
 from support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 LEAST_STATUS = {
     "StatefulSet": {"replicas": 1, "readyReplicas": 1},

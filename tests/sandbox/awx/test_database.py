@@ -7,6 +7,8 @@ from support.awx import EXTERNAL_DATABASE, PATIENCE, writes
 from support.awx_offline import container
 from support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 CLAIM = "postgres-15-demo-postgres-15-0"
 AWX_IMAGE = "quay.io/ansible/awx"
 

@@ -101,6 +101,7 @@ def test_removed_fields_disappear(awx):
     assert "demo-projects-claim" in awx.names("PersistentVolumeClaim")
 
 
+@pytest.mark.slow
 def test_invalid_input_changes_nothing_and_clears_by_itself(sandbox, awx):
     mark = sandbox.audit_mark()
     awx.create(task_tolerations="- key: a\n   effect: b")

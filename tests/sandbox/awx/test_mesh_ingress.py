@@ -1,7 +1,11 @@
 """A hop node's life. The node is simulated."""
 
+import pytest
+
 from support.awx import EXTERNAL_DATABASE, PATIENCE, MeshIngress, writes
 from support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 
 def hop(awx, name="hop", **spec):

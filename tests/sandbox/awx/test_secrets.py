@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from support.awx import EXTERNAL_DATABASE, PATIENCE, writes
 from support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 AWKWARD = "a'b\"c\\d$e&f {{ 6 * 7 }} %s\né"
 GENERATED = [

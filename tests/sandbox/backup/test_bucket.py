@@ -9,6 +9,8 @@ from kube_sandbox.tools import tool
 from support.backups import FOLDER, ORIGIN, Operation, refusal, succeeded
 from support.s3 import KEYS, running_bucket
 
+pytestmark = pytest.mark.slow
+
 NAME = FOLDER.removeprefix("/backups/")
 
 

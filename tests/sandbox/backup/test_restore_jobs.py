@@ -78,6 +78,7 @@ def killed_at(folder, call):
         write_program(folder, program, f'{BINARIES.parent / program} "$@"; status=$?; {count}; exit $status')
 
 
+@pytest.mark.slow
 def test_a_kill_after_any_statement_of_a_load_or_an_undo_loses_nothing(server, changed, volume, tmp_path):
     before, restore = server.sql(CATALOG, changed), Operation(volume, changed)
     undo = Pod(restore.jobs.settling(restore.uid, "public", undo=True), restore.secrets, programs=tmp_path)

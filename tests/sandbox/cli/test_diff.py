@@ -51,6 +51,7 @@ def test_the_file_and_the_flag_must_agree_on_the_namespace(admin):
     assert done.code == 2 and "in namespace elsewhere, but -n says" in done.err
 
 
+@pytest.mark.slow
 def test_under_upstreams_crds(admin, write, cluster, awx, upstream_crds):
     replay(cluster, awx.namespace, "02-minimal")
     done = admin("diff", "-f", write(name="awx", public_base_url="https://example.org"))

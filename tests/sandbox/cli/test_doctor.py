@@ -73,6 +73,7 @@ def test_without_a_default_class_the_database_would_get_no_volume(doctor):
     assert said(done, "Permissions") == "ok: you may install the operator"
 
 
+@pytest.mark.slow
 def test_a_file_is_checked_for_its_class_its_size_its_placement_and_the_quota(
     doctor, write, cluster, namespace, default_class, sized_node
 ):

@@ -9,6 +9,8 @@ from awx_operator.core.objects import manifest
 from support.paths import ROOT
 from support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 SHARD = "awx.ansible.com/shard"
 VERSION = "awx.ansible.com/v1beta1"
 

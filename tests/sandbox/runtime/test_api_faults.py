@@ -52,6 +52,7 @@ def test_an_outage_is_logged_once_and_loses_no_event(open_shop, relay, fault):
     assert (len(shop.operator.find_logs(LOST)), len(shop.operator.find_logs(BACK))) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_connection_that_goes_silent_is_replaced(open_shop, relay):
     shop = open_shop("--api-timeout=2s", kubeconfig=relay.kubeconfig)
     assert_nothing_is_lost(shop, relay.strand_connections, lambda: None)
