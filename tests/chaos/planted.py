@@ -75,8 +75,8 @@ PLANTS = {
     "drift": Plant(
         "the Service is made only before the first migration",
         "operator/awx_operator/controllers/awx/objects.py",
-        "            apply(network.service(instance)),\n",
-        "            *([] if self.awx.state.migrated else [apply(network.service(instance))]),\n",
+        "apply(network.service(instance, closed=self._keeps_users_out)),",
+        "*([] if self.awx.state.migrated else [apply(network.service(instance))]),",
         violation.CONVERGENCE,
         ("delete-service",),
         16,

@@ -70,6 +70,12 @@ class Observed:
     def api_groups(self):
         return self._groups
 
+    def foresee(self, changes):
+        return [change["object"] for change in changes]
+
+    def try_exec(self, pod, container, command):
+        return None
+
     def conceal(self, secrets):
         pass
 

@@ -81,7 +81,7 @@ class Run:
 
     def __init__(self, world, resource):
         self.world, self.resource = world, resource
-        self.findings, self.status, self.is_superseded = [], {}, False
+        self.findings, self.status, self.conditions, self.is_superseded = [], {}, {}, False
 
     def apply(self, changes, *, is_trial=False):
         world, before = self.world, dict(self.world.objects)
@@ -101,8 +101,9 @@ class Run:
                 world.delete(live)
         return before != world.objects
 
-    def set_status(self, fields):
+    def set_status(self, fields, conditions):
         self.status |= fields
+        self.conditions |= {item.type: item for item in conditions}
 
     def report(self, findings, next_run_within):
         self.findings += findings
@@ -115,14 +116,17 @@ class Run:
         """Writes the status, with the condition that the findings give."""
         types = {"stalled": "Stalled", "waiting": "Reconciling"}
         said = [
-            (kind, item.reason)
+            (kind, item.reason, item.message)
             for key, kind in types.items()
             for item in self.findings
             if item.severity == key
         ]
-        kind, reason = next(
-            iter(said), ("Reconciling", "Superseded") if self.is_superseded else ("Ready", "Ready")
-        )
+        otherwise = ("Reconciling", "Superseded", "") if self.is_superseded else ("Ready", "Ready", "")
+        kind, reason, message = next(iter(said), otherwise)
         if self.world.get(self.resource):
-            conditions = [{"type": kind, "status": "True", "reason": reason}]
+            conditions = [{"type": kind, "status": "True", "reason": reason, "message": message}]
+            conditions += [
+                {"type": item.type, "status": str(item.holds), "reason": item.reason, "message": item.message}
+                for item in self.conditions.values()
+            ]
             self.world.patch(self.resource, {"status": self.status | {"conditions": conditions}})

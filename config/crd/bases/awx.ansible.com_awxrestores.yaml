@@ -69,6 +69,9 @@ spec:
                 type: string
                 description: The backup's folder on `backup_pvc` or in `s3`, in place of `backup_name`. `/backups/`
                   may be left out.
+              backup_first:
+                type: boolean
+                description: Back up an existing AWX before its data is replaced.
               backup_name:
                 type: string
                 description: The AWXBackup to restore.

@@ -66,7 +66,8 @@ spec:
                 description: The address given to that user when it is created.
               admin_password_secret:
                 type: string
-                description: 'Holds the first `password` of the superuser. Default: `NAME-admin-password`, generated.'
+                description: 'Holds the `password` of the superuser, which is applied whenever it changes. Default:
+                  `NAME-admin-password`, generated.'
               admin_user:
                 type: string
                 description: The superuser to create. An existing user is left as it is.
@@ -805,6 +806,144 @@ spec:
               topology_spread_constraints:
                 type: string
                 description: How pods are spread over nodes or zones.
+              upgrade_backup:
+                type: boolean
+                description: Back up before an upgrade of AWX or a rotation of its key. Without that, a failed upgrade
+                  is not rolled back.
+              upgrade_backup_options:
+                type: object
+                description: The other fields of those AWXBackups, such as `backup_pvc`.
+                properties:
+                  backup_pvc:
+                    type: string
+                    description: The claim that holds backups.
+                  backup_pvc_namespace:
+                    type: string
+                    description: 'Deprecated: that claim''s namespace, which must be this resource''s.'
+                  s3:
+                    type: object
+                    description: 'An S3-compatible bucket: a backup is also copied to it, and a restore reads from
+                      it.'
+                    properties:
+                      bucket:
+                        type: string
+                        description: The bucket, which must exist.
+                      prefix:
+                        type: string
+                        description: The path in it under which the backups' folders lie.
+                      endpoint:
+                        type: string
+                        description: 'The server''s URL. Default: Amazon''s.'
+                      region:
+                        type: string
+                        description: The bucket's region.
+                      secret:
+                        type: string
+                        description: Holds `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`, and optionally `ca.crt`,
+                          the server's authority. Without it, the pod's cloud identity is used.
+                      service_account:
+                        type: string
+                        description: The account of the pods that reach the bucket, for a cloud identity.
+                      image:
+                        type: string
+                        description: The image, with a tag, that has `rclone` and `sh`.
+                      options:
+                        type: object
+                        description: 'More options of rclone''s S3 backend, such as `server_side_encryption: aws:kms`.
+                          Not for secrets.'
+                        additionalProperties:
+                          type: string
+                  postgres_skip_data:
+                    type: boolean
+                    description: Leave an external database out, and handle only the spec and the Secrets.
+                  postgres_image:
+                    type: string
+                    description: 'The repository of the image with PostgreSQL''s client, of the server''s major
+                      version. Default: the AWX''s.'
+                  postgres_image_version:
+                    type: string
+                    description: The tag or digest of `postgres_image`.
+                  image_pull_policy:
+                    type: string
+                    enum:
+                    - Always
+                    - always
+                    - Never
+                    - never
+                    - IfNotPresent
+                    - ifnotpresent
+                    description: When the working pod's images are pulled.
+                  image_pull_secrets:
+                    type: array
+                    description: Secrets with which they are pulled, beside the AWX's.
+                    items:
+                      type: string
+                  image_pull_secret:
+                    type: string
+                    description: 'Deprecated: one such Secret.'
+                  postgres_label_selector:
+                    type: string
+                    description: How upstream finds the database pod.
+                  db_management_pod_node_selector:
+                    type: string
+                    description: 'Labels that the working pod''s node must have. Default: those of the AWX''s task
+                      pod.'
+                  set_self_labels:
+                    type: boolean
+                    description: Put the four `app.kubernetes.io` labels on this resource too.
+                  additional_labels:
+                    type: array
+                    description: Keys of this resource's labels to copy onto the objects made for it.
+                    items:
+                      type: string
+                  no_log:
+                    type: boolean
+                    description: Upstream's switch for hiding task output.
+                  create_backup_pvc:
+                    type: boolean
+                    description: Make `backup_pvc` if it is absent. Without `backup_pvc`, `NAME-backup-claim` is
+                      always made.
+                  backup_storage_requirements:
+                    x-kubernetes-int-or-string: true
+                    description: The size of a claim that is made.
+                  backup_storage_class:
+                    type: string
+                    description: Its storage class.
+                  backup_resource_requirements:
+                    type: object
+                    description: Requests and limits of the working pod.
+                    properties:
+                      requests:
+                        type: object
+                        description: What the container is sure to get.
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                      limits:
+                        type: object
+                        description: The most that it may use.
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                  clean_backup_on_delete:
+                    type: boolean
+                    description: Delete the backup's folder, and its copy in the bucket, with this resource.
+                  pg_dump_suffix:
+                    type: string
+                    description: More `pg_dump` options, quoted as in a shell. Those that would spoil the dump are
+                      refused.
+                  use_db_compression:
+                    type: boolean
+                    description: Compress the dump.
+                  precreate_partition_hours:
+                    type: integer
+                    description: Hours of event partitions to make first, so that jobs do not wait for the dump.
+                  verify:
+                    type: boolean
+                    description: Restore the dump into a scratch server in the working pod, and record whether that
+                      works.
+              upgrade_drain_timeout:
+                type: string
+                description: How long a change holds new jobs while it waits for the running ones. It is then put
+                  off until no job runs.
               uwsgi_listen_queue_size:
                 type: integer
                 description: Requests that may wait for a worker. Over 128 the pod sets the sysctl `net.core.somaxconn`.
@@ -904,7 +1043,7 @@ spec:
                 description: The superuser's name.
               adminPasswordSecret:
                 type: string
-                description: The Secret with that user's first password.
+                description: The Secret with the password that the operator last gave that user.
               secretKeySecret:
                 type: string
                 description: The Secret with the key that encrypts credentials.

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from ansible_operator.base.findings import Condition
 from ansible_operator.controller import conditions as c
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.kube.events import Recorder
@@ -20,6 +21,7 @@ class _Said:
     words: tuple[str, str] | None = None
     at: float = 0
     warnings: set[tuple[str, str]] = field(default_factory=set)
+    conditions: dict[str, Condition] = field(default_factory=dict)
     series: list[tuple[str, ...]] = field(default_factory=list)
 
 
@@ -47,15 +49,21 @@ class Announcer:
             self._recorder.record(resource, reason, message, warning=True)
             log.warning("Warning", reason=reason, message=message)
         said.warnings = warnings if fine else warnings | said.warnings
+        for own in outcome.conditions:
+            if said.conditions.get(own.type) != own:
+                self._recorder.record(resource, own.reason, own.message, warning=False)
+                log.info(own.type, reason=own.reason, message=own.message)
+            said.conditions[own.type] = own
         self.show(key, gvk, c.health_type(outcome), outcome.reason)
 
     def show(self, key: Key, gvk: str, true_type: str, reason: str) -> None:
         """Only the metric."""
         said = self._said.setdefault(key, _Said())
         self._clear_series(said)
-        for type_ in c.HEALTH_TYPES:
-            said.series.append((gvk, key.namespace, key.name, type_, reason))
-            metrics.resource_condition.labels(*said.series[-1]).set(type_ == true_type)
+        shown = [Condition(type_, type_ == true_type, reason) for type_ in c.HEALTH_TYPES]
+        for condition in (*shown, *said.conditions.values()):
+            said.series.append((gvk, key.namespace, key.name, condition.type, condition.reason))
+            metrics.resource_condition.labels(*said.series[-1]).set(condition.holds)
 
     def forget(self, key: Key) -> None:
         self._clear_series(self._said.pop(key, _Said()))

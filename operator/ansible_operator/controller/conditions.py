@@ -77,7 +77,10 @@ def at_end(current: list[Any], outcome: Outcome, generation: int | None) -> list
         wanted.append(_condition(WARNING, True, warnings[0].reason, message, observedGeneration=generation))
     elif outcome.state == "succeeded" and find(current, WARNING):  # a run that ends early has not seen all
         wanted.append(_condition(WARNING, False, "NoWarnings", "", observedGeneration=generation))
-    return wanted
+    return wanted + [
+        _condition(own.type, own.holds, own.reason, own.message, observedGeneration=generation)
+        for own in outcome.conditions
+    ]
 
 
 def role_keeps_ready(current: list[Any]) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from ansible_operator.base.findings import Finding
+from ansible_operator.base.findings import Condition, Finding
 from ansible_operator.kube.objects import Obj
 from ansible_operator.proxy.sessions import Session
 from ansible_operator.runner.events import RunRecord
@@ -27,6 +27,7 @@ class Outcome:
     warnings: list[Finding] = field(default_factory=list)
     status_fields: Obj = field(default_factory=dict)
     # Asked for by the role.
+    conditions: list[Condition] = field(default_factory=list)
     requeue_after: float | None = None
     next_run_within: float | None = None
     retry_of: str = ""
@@ -68,6 +69,7 @@ class Outcome:
             statistics=record.statistics,
             warnings=[finding for finding in findings if finding.severity == "warning"],
             status_fields=session.status_fields,
+            conditions=[replace(item, message=safe(item.message)) for item in session.conditions.values()],
             requeue_after=record.requeue_after,
             next_run_within=session.next_run_within,
             retry_of=blockers[0].retry_of if state == "waiting" else "",

@@ -9,7 +9,7 @@ from typing import Any
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from ansible_operator.base.findings import Finding
+from ansible_operator.base.findings import Condition, Finding
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import JSON, KubeClient
 from ansible_operator.kube.discovery import Discovery
@@ -66,6 +66,8 @@ class _Read(_Strict):
 class _Apply(_Strict):
     objects: list[Change]
     dry_run: bool = False
+    # With it, a dry run also answers with each object that would be sent, as it would be stored.
+    foresee: bool = False
 
 
 class _Findings(_Strict):
@@ -80,7 +82,8 @@ class _Exec(_Strict):
 
 
 class _Status(_Strict):
-    fields: Obj
+    fields: Obj = {}
+    conditions: list[Condition] = []
 
     @field_validator("fields")
     @classmethod
@@ -181,7 +184,8 @@ class Batch:
                 {"kind": change.object["kind"], "name": change.object["metadata"]["name"], "action": action}
             )
         changed = any(result["action"] != UNCHANGED for result in results)
-        return {"objects": results, "changed": changed, "ends_run": ends_run}
+        foreseen = {"foreseen": list(writer.foreseen.values())} if parsed.foresee else {}
+        return {"objects": results, "changed": changed, "ends_run": ends_run, **foreseen}
 
     async def _key_for(self, session: Session, change: Change) -> Key | None:
         api_version, name, metadata = (
@@ -229,7 +233,9 @@ class Batch:
         return session.resource
 
     async def _status(self, session: Session, request: Obj) -> Obj:
-        session.status_fields.update(_Status.model_validate(request).fields)
+        asked = _Status.model_validate(request)
+        session.status_fields.update(asked.fields)
+        session.conditions.update({condition.type: condition for condition in asked.conditions})
         return {}
 
     async def _text(self, session: Session, request: Obj) -> Obj:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ansible_operator.apply.owners import with_owner
-from ansible_operator.base.findings import Finding
+from ansible_operator.base.findings import Condition, Finding
 from ansible_operator.config.watches import Watch
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.objects import (
@@ -44,6 +44,7 @@ class Session:
     redactor: Redactor = field(default_factory=Redactor)
     findings: list[Finding] = field(default_factory=list)
     status_fields: Obj = field(default_factory=dict)
+    conditions: dict[str, Condition] = field(default_factory=dict)
     next_run_within: float | None = None
     _exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=100))
     _secrets_learned: set[tuple[str, int]] = field(default_factory=set)

@@ -60,6 +60,8 @@ class Writer:
     def __init__(self, client: KubeClient, cache: Cache, session: Session, dry_run: bool) -> None:
         self._client, self._cache, self._session, self._dry_run = client, cache, session, dry_run
         self._query = {"fieldManager": FIELD_MANAGER} | ({"dryRun": "All"} if dry_run else {})
+        # What the objects would be, as far as a dry run has sent them.
+        self.foreseen: dict[Key, Obj] = {}
 
     async def make(self, key: Key, change: Change) -> str:
         """What happened: created, updated, deleted or unchanged."""
@@ -178,6 +180,7 @@ class Writer:
 
     def _wrote(self, key: Key, answer: Obj) -> Entry:
         if self._dry_run:
+            self.foreseen[key] = answer
             return Entry.of(answer)
         entry = self._cache.observe(key.kind, answer)
         self._session.subscription.wrote(key, entry)

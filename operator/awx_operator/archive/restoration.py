@@ -15,6 +15,7 @@ from awx_operator.instance.lock import AWAITS_ANNOTATION
 from awx_operator.instance.ownership import MANAGED_BY
 from awx_operator.instance.survey import DEFAULT_SECRET_SUFFIXES
 from awx_operator.manifests.backup_files import CORE_ENTRIES, Saved, Snapshot, damaged
+from awx_operator.manifests.instance import image_fields
 from awx_operator.manifests.names import Names
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.parse import parse_spec
@@ -47,6 +48,8 @@ class Restoration:
     cluster: Cluster
     # The Secret on which the live AWX runs, which after a fallback is not the one that it names.
     database: str = ""
+    image: str = ""  # for a spec that names none
+    only_data: bool = False
 
     @property
     def in_place(self) -> bool:
@@ -61,6 +64,8 @@ class Restoration:
                 f"AWX {self.name} exists, and keeps its database; change its own spec, or use a new name"
             )
             raise InvalidSpec(f"spec_overrides.{_DATABASE}", problem)
+        if self.image and not (kept.get("image") and kept.get("image_version")):
+            kept |= image_fields(self.image)
         given = kept | names | self.overrides
         return {key: value for key, value in given.items() if value is not None}
 
@@ -85,6 +90,7 @@ class Restoration:
             name: live
             for name, saved in self.secrets.items()
             if name != self._core[_DATABASE].name
+            and not self.only_data
             and (live := self._differing(saved))
             and not self._user(live)
         }
@@ -163,7 +169,9 @@ class Restoration:
 
     def _under_free_name(self, field: str, saved: Saved) -> Saved:
         default = f"{self.name}-{DEFAULT_SECRET_SUFFIXES[field]}"
-        for name in (saved.name, default, f"{default}-restored"):
+        # A copy gets its own of a generated Secret, or neither instance could rotate it.
+        is_originals = saved.name == f"{self.snapshot.name}-{DEFAULT_SECRET_SUFFIXES[field]}"
+        for name in (default if is_originals else saved.name, default, f"{default}-restored"):
             renamed = saved.model_copy(update={"name": name})
             live = self._differing(renamed)
             if not (user := live and self._user(live)):

@@ -4,6 +4,7 @@ from awx_operator.core.cluster import Cluster, named
 from awx_operator.core.findings import Finding, warning
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.backup_files import CORE_ENTRIES, Saved, Snapshot
+from awx_operator.manifests.instance import image_fields
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.references import embedded_references
 
@@ -50,4 +51,12 @@ def take_snapshot(awx: Situation, cluster: Cluster) -> tuple[Snapshot, list[Find
         elif found[0].get("type") != "kubernetes.io/service-account-token":  # of no use in another cluster
             secrets[entry] = Saved.of(found[0])
     spec = (awx.resource.get("spec") or {}) | {field: in_use[entry] for field, entry in CORE_ENTRIES.items()}
+    # The spec may already name the image, or the key, of a change that is yet to be made.
+    if awx.state.migrated not in ("", awx.instance.images.awx):
+        spec |= image_fields(awx.state.migrated)
+    entry, in_effect = CORE_ENTRIES["secret_key_secret"], awx.live("Secret", awx.inputs.secret_key.name)
+    if in_effect and entry in secrets:
+        secrets[entry] = secrets[entry].model_copy(
+            update={"data": secrets[entry].data | Saved.of(in_effect).data}
+        )
     return Snapshot(awx.instance.name, spec, secrets, config_maps), warnings

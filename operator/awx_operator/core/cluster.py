@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from awx_operator.core.changes import Change
 from awx_operator.core.objects import API_VERSIONS, Object
 
 
@@ -22,6 +23,14 @@ class Cluster(Protocol):
 
 class ClusterWithExec(Cluster, Protocol):
     def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes: ...
+
+
+class ClusterWithForesight(Cluster, Protocol):
+    def foresee(self, changes: Sequence[Change]) -> list[Object]:
+        """The objects as these would leave them. One that they would not touch may be left out."""
+
+    def try_exec(self, pod: str, container: str, command: Sequence[str]) -> bytes | None:
+        """None if the command fails, or the cluster does not run it."""
 
 
 def named(kind: str, name: str) -> Object:

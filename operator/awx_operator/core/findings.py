@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ansible_operator.base.findings import Condition as Condition
 from ansible_operator.base.findings import Finding as Finding
 
 

@@ -12,7 +12,7 @@ API_VERSIONS = {
         ["ConfigMap", "PersistentVolumeClaim", "Pod", "Secret", "Service", "ServiceAccount"], "v1"
     ),
     **dict.fromkeys(["Event", "Namespace", "Node", "PersistentVolume", "ResourceQuota"], "v1"),
-    **dict.fromkeys(["Deployment", "StatefulSet"], "apps/v1"),
+    **dict.fromkeys(["Deployment", "ReplicaSet", "StatefulSet"], "apps/v1"),
     **dict.fromkeys(["CronJob", "Job"], "batch/v1"),
     **dict.fromkeys(["Role", "RoleBinding"], "rbac.authorization.k8s.io/v1"),
     **dict.fromkeys(["AWX", "AWXBackup", "AWXBackupSchedule", "AWXRestore"], "awx.ansible.com/v1beta1"),
@@ -74,6 +74,11 @@ def created_at(item: Object) -> datetime:
 
 def secret_values(live: Object) -> dict[str, bytes]:
     return {key: base64.b64decode(value or "") for key, value in (live.get("data") or {}).items()}
+
+
+def pod_spec(workload: Object) -> Object:
+    spec: Object = workload["spec"]["template"]["spec"]
+    return spec
 
 
 def has_ended(pod: Object) -> bool:

@@ -114,7 +114,7 @@ class Diagnosis:
             return [progress]
         if is_rolled_out(live):
             # Only AWX's containers lack a probe, and so can be ready while they do not work.
-            return list(self._pod_troubles(self.pods(live))) if kind == "Deployment" else []
+            return list(self.pod_troubles(self.pods(live))) if kind == "Deployment" else []
         if refusal := condition(live, "ReplicaFailure"):
             return [_refusal(live, refusal.get("message", ""))]
         all_pods = self._all_pods(live)
@@ -227,7 +227,7 @@ class Diagnosis:
 
     def _troubles(self, owner: Object, all_pods: list[Object], progress: Finding) -> Iterator[Finding]:
         pods = _current(all_pods)
-        yield from self._pod_troubles(pods)
+        yield from self.pod_troubles(pods)
         # A Deployment tells of refused pods in its status, and does not wait for one that is leaving.
         if pods or owner["kind"] == "Deployment":
             return
@@ -239,7 +239,7 @@ class Diagnosis:
         else:
             yield watched(progress)
 
-    def _pod_troubles(self, pods: list[Object]) -> Iterator[Finding]:
+    def pod_troubles(self, pods: list[Object]) -> Iterator[Finding]:
         return (finding for pod in pods for finding in PodTroubles(self._evidence, pod).all())
 
     def _unexplained(self, pods: list[Object]) -> Iterator[Finding]:

@@ -12,7 +12,8 @@ def check(awx: Situation) -> None:
     if awx.spec.ingress_type == "Route" and not awx.instance.openshift:
         raise InvalidSpec("ingress_type", "this cluster does not serve Routes; use Ingress or none")
     _check_selectors(awx)
-    if not awx.is_held:  # Restoring an older backup is how to go back.
+    # Restoring an older backup is how to go back, and an upgrade that is taken back midway does so itself.
+    if not awx.is_held and not (awx.stored and awx.stored.change.backup):
         _check_downgrade(awx)
 
 

@@ -11,11 +11,12 @@ from awx_operator.instance.state import State
 from awx_operator.instance.survey import Survey
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.parts import checksum, secret
+from awx_operator.spec.annotations import Rotatable
 
 _ACCEPT_ANNOTATION = "awx.ansible.com/accept-key"
 
 
-def _digest(key: Secret | None) -> str:
+def digest_of(key: Secret | None) -> str:
     return checksum(key.data["secret_key"].strip()) if key and "secret_key" in key.data else ""
 
 
@@ -27,7 +28,7 @@ class SecretKey:
 
     @property
     def digest(self) -> str:
-        return _digest(self.secrets.inputs.secret_key)
+        return digest_of(self.secrets.inputs.secret_key)
 
     def on_record(self, state: State) -> State:
         """For when it is proven."""
@@ -61,29 +62,43 @@ class SecretKey:
         copy = self.survey.instance.names.key_in_use
         cure = f"Put back the key from Secret {copy}" if self._is_kept else "Put the database's own key in it"
         acceptance = f"{_ACCEPT_ANNOTATION}={self.digest[:8]}"
-        return f"{cure}; or, to give up what that encrypted, annotate the AWX with {acceptance}"
-
-    def copy(self) -> Change:
-        """An edit in place would otherwise leave the only key to the data in the running pods."""
-        instance, key = self.survey.instance, self.secrets.inputs.secret_key
-        return apply(
-            secret(
-                instance.names.key_in_use, instance.labels, {"secret_key": key.data.get("secret_key", b"")}
-            )
+        rotation = f"; to re-encrypt with the new key, run `awx-operator rotate {Rotatable.SECRET_KEY}`"
+        return (
+            f"{cure}{rotation if self._is_kept else ''}; or, to give up what that encrypted, "
+            f"annotate the AWX with {acceptance}"
         )
+
+    def stay_on_the_proven_one(self) -> None:
+        """For a rotation to a key that the user has put in place: until it is done, the copy is AWX's key."""
+        kept = self.survey.secret(self.survey.instance.names.key_in_use)
+        if kept and self._is_kept and not self.is_proven:
+            self.secrets.inputs = replace(self.secrets.inputs, secret_key=kept)
+
+    @property
+    def _is_the_copy(self) -> bool:
+        return self.secrets.inputs.secret_key is not self.secrets.named_key
+
+    def copy(self, key: Secret | None = None) -> Change:
+        """An edit in place would otherwise leave the only key to the data in the running pods."""
+        instance, data = self.survey.instance, (key or self.secrets.inputs.secret_key).data
+        wanted = secret(
+            instance.names.key_in_use, instance.labels, {"secret_key": data.get("secret_key", b"")}
+        )
+        return apply(wanted, owned=not self._is_the_copy)
 
     def keeping(self) -> list[Change]:
         """While it may be the only one, the copy must not go with the AWX."""
         copy = self.survey.live("Secret", self.survey.instance.names.key_in_use)
-        return disowning(copy, self.survey.resource) if self._is_kept and not self.is_proven else []
+        is_only_one = self._is_the_copy or (self._is_kept and not self.is_proven)
+        return disowning(copy, self.survey.resource) if is_only_one else []
 
     @property
     def _is_kept(self) -> bool:
         """The copy holds another key, which may be the right one."""
-        kept = _digest(self.survey.secret(self.survey.instance.names.key_in_use))
+        kept = digest_of(self.survey.secret(self.survey.instance.names.key_in_use))
         return kept not in ("", self.digest) and self._last_digest in ("", kept)
 
     @cached_property
     def _last_digest(self) -> str:
         copy = self.survey.secret(self.survey.instance.names.key_in_use) if self.state.version else None
-        return next(iter(self.state.key.values()), _digest(copy))
+        return next(iter(self.state.key.values()), digest_of(copy))

@@ -60,6 +60,8 @@ class Secrets:
             route_tls=self._named("route_tls_secret", "tls.crt", "tls.key") if route else None,
             settings_files=self._settings_files(),
         )
+        # During a rotation, the inputs may have another.
+        self.named_key = self.inputs.secret_key
 
     def leave_admin_absent(self) -> None:
         """A new password would not be the one that logs in."""
@@ -96,7 +98,7 @@ class Secrets:
     def status(self) -> dict[str, str]:
         inputs = self.inputs
         used = {
-            _KEY: inputs.secret_key,
+            _KEY: self.named_key,
             _DATABASE: inputs.database,
             _ADMIN: inputs.admin,
             _WEBSOCKET: inputs.websocket,

@@ -7,21 +7,22 @@ from awx_operator.core.cluster import Cluster, read_one
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, annotation, has_succeeded, name_of
 from awx_operator.diagnosis.workloads import is_rolled_out
+from awx_operator.instance.course import Purpose
 from awx_operator.instance.database_place import place_of
 from awx_operator.instance.lock import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Lock, lock_name
 from awx_operator.instance.mode import Mode
-from awx_operator.instance.phases import (
-    Restoring,
-)
+from awx_operator.instance.phases import Restoring
 from awx_operator.instance.secret_key import SecretKey
 from awx_operator.instance.secrets import Secrets
+from awx_operator.instance.served_spec import served_spec
 from awx_operator.instance.state import State
 from awx_operator.instance.survey import Survey
 from awx_operator.manifests.claims import claim_specs
 from awx_operator.manifests.inputs import Inputs
-from awx_operator.manifests.instance import image_tag, release
+from awx_operator.manifests.instance import image_fields, image_tag, release
 from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.manifests.parts import checksum
+from awx_operator.spec.annotations import RETRY, Rotatable
 from awx_operator.spec.environment import Environment
 
 
@@ -32,11 +33,49 @@ class Situation(Survey):
         self._restored = annotation(resource, RESTORED_ANNOTATION)
         lock = Lock.found_in(self.live("ConfigMap", lock_name(self.instance.name)))
         self.lock, self.restore = lock, lock if lock and lock.phase else None
+        # What a person asks for, whichever spec is run.
+        self.wish = checksum(
+            self.spec_checksum, annotation(resource, RETRY), self.request(Rotatable.SECRET_KEY)
+        )
         self.stored = State.load(config_map).after(self._restored) if config_map else self._lost_record()
+        if spec := self._spec_to_fall_back_on(cluster):
+            super().__init__(resource | {"spec": spec}, cluster, environment)
+            del self.spec_checksum
         self.awaited_restore = annotation(resource, AWAITS_ANNOTATION)
         # A run keeps the resource that it began with, and the switch may come in the middle of it.
         latest = read_one(cluster, "AWX", self.instance.name) if self.restore else None
         self._is_outdated = bool(latest) and annotation(latest, RESTORED_ANNOTATION) != self._restored
+
+    def _spec_to_fall_back_on(self, cluster: Cluster) -> Object | None:
+        """After a failed upgrade. A new wish counts only once the data has the old image's schema again."""
+        state = self.stored
+        if not state or not state.setback.image:
+            return None
+        if state.setback.wish == self.wish:
+            return served_spec(self, cluster) | image_fields(state.setback.image)
+        is_back = state.migrated == state.setback.image and not state.change.phase
+        return None if is_back else (self.resource.get("spec") or {}) | image_fields(state.setback.image)
+
+    def request(self, what: Rotatable) -> str:
+        """A checksum of the annotation that asks for its rotation, if there is one."""
+        given = annotation(self.resource, what.annotation).strip()
+        return given and checksum(given)
+
+    def is_rotation_due(self, what: Rotatable) -> bool:
+        state = self.stored
+        return bool(state and state.version and self.request(what) not in ("", state.rotated.get(what)))
+
+    @property
+    def admin_password_mark(self) -> str:
+        """`SALT-CHECKSUM`. The salt is a private key, so the state gives nothing to guess a password by."""
+        password, salt = self.inputs.admin.data.get("password"), self.inputs.work_signing.data
+        return f"{checksum(salt)[:6]}-{checksum(salt, password)}" if password and salt else ""
+
+    @property
+    def has_new_admin_password(self) -> bool:
+        """Only a change of the Secret counts, so that a password which was set in AWX stays."""
+        mark, known = self.admin_password_mark, self.state.password
+        return bool(mark) and mark != known and mark[:6] == known[:6]
 
     @property
     def live_server(self) -> Object | None:
@@ -100,6 +139,8 @@ class Situation(Survey):
         admin_is_unknown = secrets.admin_may_be_lost and not (state.admin or state.migrated or state.checked)
         if admin_is_unknown or state.admin == self.spec.admin_user:
             secrets.leave_admin_absent()
+        if self.is_rotation_due(Rotatable.SECRET_KEY) or state.change.purpose is Purpose.KEY:
+            SecretKey(self, secrets, state).stay_on_the_proven_one()
         key = SecretKey(self, secrets, state)
         state = replace(state, place=place_of(inputs.database, self.resource), fallbacks=secrets.fallbacks)
         if key.is_proven and not self.is_held:
@@ -142,7 +183,9 @@ class Situation(Survey):
     def frozen(self) -> bool:
         """Deleting a Deployment is a way out, as it is upstream."""
         has_been_ready = self.stored.settled if self.stored else self.status.image
-        return bool(not self.spec.auto_upgrade and has_been_ready and self._deployments)
+        # A hold is put on and taken off nonetheless, if nothing else would go through with it.
+        thaws = self.stored and self.stored.hold != self.asked.hold and has_been_ready == self.spec_checksum
+        return bool(not self.spec.auto_upgrade and has_been_ready and self._deployments and not thaws)
 
     @property
     def _deployments(self) -> list[Object]:
@@ -167,6 +210,9 @@ class Situation(Survey):
             image = self._running_image
             settled = self.spec_checksum if image == self.instance.images.awx else image
             return State(restored=self._restored, settled=settled)
+        if is_running and self._restored:  # so that a newer image in the spec is still an upgrade
+            image = self._running_image
+            return State(restored=self._restored, migrated=image, version=image_tag(image))
         return State(restored=self._restored) if self._restored else None
 
     @cached_property

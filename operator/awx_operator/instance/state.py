@@ -4,6 +4,7 @@ Upstream's CRD prunes new status fields, so this cannot live in the status. With
 it is rebuilt from the status, which is also how an instance is taken over.
 """
 
+import json
 from dataclasses import dataclass, field, replace
 from typing import Annotated, TypeVar
 
@@ -12,8 +13,10 @@ from pydantic import BeforeValidator, PlainSerializer, TypeAdapter, ValidationEr
 from awx_operator.core.changes import Change, apply
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, manifest, name_of, present
-from awx_operator.instance.phases import POSTGRES_UPGRADE, UpgradeEvent, Upgrading
+from awx_operator.instance.course import Course, Setback
+from awx_operator.instance.phases import POSTGRES_UPGRADE, ChangeEvent, Changing, UpgradeEvent, Upgrading
 from awx_operator.manifests.instance import Instance
+from awx_operator.spec.annotations import Hold
 
 PLACE_LABEL = "awx.ansible.com/database"
 # A record without the key `format` has this one. A new field needs no other; a new meaning does.
@@ -26,6 +29,8 @@ Pairs = Annotated[
     BeforeValidator(lambda text: dict(word.partition("=")[::2] for word in text.split())),
     PlainSerializer(lambda pairs: " ".join(f"{key}={value}" for key, value in pairs.items())),
 ]
+_FROM_JSON = BeforeValidator(lambda text: json.loads(text or "{}"))
+_TO_JSON = PlainSerializer(lambda record: record.model_dump_json(exclude_defaults=True).removeprefix("{}"))
 Flag = Annotated[bool, PlainSerializer(lambda is_set: "true" if is_set else "")]
 
 
@@ -54,6 +59,12 @@ class State:
     upgrade: Upgrading = Upgrading.NONE
     # By KIND/NAME, the replicas that each workload had before it was scaled to zero.
     paused: Pairs[int] = field(default_factory=dict)
+    change: Annotated[Course, _FROM_JSON, _TO_JSON] = field(default_factory=Course)
+    setback: Annotated[Setback, _FROM_JSON, _TO_JSON] = field(default_factory=Setback)
+    hold: Hold = Hold.NONE  # the one that the task pods run under
+    password: str = ""  # a keyed checksum of the last value of the admin's Secret that was dealt with
+    # By what is rotated, a checksum of the last request that was carried out.
+    rotated: Pairs[str] = field(default_factory=dict)
 
     @staticmethod
     def load(config_map: Object) -> "State":
@@ -90,7 +101,12 @@ class State:
         if restore in ("", self.restored):
             return self
         unknown = self._of_unknown_data(UpgradeEvent.RESTORED)
-        return replace(unknown, restored=restore, settled="", fallbacks={}, key_is_restored=True)
+        if self.change.phase is not Changing.ROLLING_BACK:
+            unknown = replace(unknown, setback=Setback(), password="")
+        change = self.change.on(ChangeEvent.RESTORED, now=0, patient_until=0)
+        return replace(
+            unknown, restored=restore, settled="", fallbacks={}, key_is_restored=True, change=change
+        )
 
     def _of_unknown_data(self, cause: UpgradeEvent) -> "State":
         unmigrated = replace(self, migrated="", build="", version="", admin="", initialised="", checked="")

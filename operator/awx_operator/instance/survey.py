@@ -13,6 +13,7 @@ from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.manifests.volume_group import volume_group
+from awx_operator.spec.annotations import Annotations
 from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.general import Secrets
@@ -43,6 +44,7 @@ class Survey:
         self.resource = resource
         self.spec, self.spec_warnings = parse_spec(AWXSpec, resource)
         self.status = AWXStatus.model_validate(resource.get("status") or {})
+        self.asked = Annotations.read(resource, self.spec)
         self.instance = Instance(
             name_of(resource),
             self.spec,
@@ -50,6 +52,8 @@ class Survey:
             own_labels=resource["metadata"].get("labels") or {},
             openshift="route.openshift.io" in cluster.api_groups(),
             volume_group=volume_group(resource),
+            hold=self.asked.hold,
+            is_quiet=self.asked.is_quiet_copy,
         )
         wanted = list(dict.fromkeys(self._wanted()))
         jobs = labelled("Job", self.instance.member_labels)
@@ -85,6 +89,10 @@ class Survey:
         """The layout from before web and task were split."""
         return self.own("Deployment", self.instance.name)
 
+    @property
+    def task_deployment(self) -> Object | None:
+        return self.own("Deployment", self.instance.names.task) or self.unsplit_deployment
+
     def older_server(self, older: OlderPostgres) -> Object | None:
         """Old releases did not label it with the instance."""
         live = self.live("StatefulSet", older.name)
@@ -116,6 +124,7 @@ class Survey:
                 names.work_signing,
                 names.credentials,
                 names.key_in_use,
+                names.next_key,
                 spec.route_tls_secret,
             ),
         ]
@@ -124,6 +133,7 @@ class Survey:
         yield from (("ConfigMap", name) for name in (names.state, lock_name(instance.name)))
         yield from (("Deployment", name) for name in (names.web, names.task, instance.name))
         yield "StatefulSet", names.database
+        yield "Service", names.service
         yield "PersistentVolumeClaim", names.database_claim
         for older in OlderPostgres.all(instance):
             yield from (("StatefulSet", older.name), ("PersistentVolumeClaim", older.claim))

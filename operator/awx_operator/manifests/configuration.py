@@ -9,7 +9,13 @@ from awx_operator.manifests import receptor
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import Instance
 from awx_operator.manifests.parts import SCRIPTS, secret
-from awx_operator.manifests.settings import HTTP_PORT, HTTPS_PORT, credential_files, settings_file
+from awx_operator.manifests.settings import (
+    HTTP_PORT,
+    HTTPS_PORT,
+    credential_files,
+    hold_settings,
+    settings_file,
+)
 from awx_operator.spec.awx import AWXSpec
 
 _JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
@@ -25,10 +31,11 @@ DRAIN_SCRIPTS = {
 }
 
 
-def config_files(spec: AWXSpec) -> dict[str, str]:
+def config_files(instance: Instance) -> dict[str, str]:
+    spec = instance.spec
     return {
         "environment": "AWX_SKIP_MIGRATIONS=true\n",
-        "settings": settings_file(spec),
+        "settings": settings_file(spec) + hold_settings(instance),
         "nginx_conf": _nginx(spec),
         "uwsgi_conf": _UWSGI.render(spec=spec),
         "redis_conf": _REDIS,
@@ -57,7 +64,7 @@ def config_maps(instance: Instance) -> dict[str, Object | None]:
     """By name; None for one that this spec does not want."""
     spec, names = instance.spec, instance.names
     contents = {
-        names.config: config_files(spec),
+        names.config: config_files(instance),
         names.drain_scripts: DRAIN_SCRIPTS if spec.termination_grace_period_seconds is not None else {},
         names.proxy_variables: instance.proxies,
         names.redirect_page: (

@@ -137,7 +137,7 @@ class Deployments(PodParts):
 
     @cached_property
     def _config(self) -> dict[str, str]:
-        return config_files(self.instance.spec)
+        return config_files(self.instance)
 
     def _checksums(self, *config_keys: str) -> dict[str, str]:
         """Files are read once, at start, so a pod is replaced when one that it reads changes."""
@@ -334,7 +334,7 @@ class Deployments(PodParts):
             short("ee"),
             self.instance.images.control_plane,
             spec.ee_resource_requirements,
-            args=shell(SCRIPTS["start-receptor.sh"]),
+            args=shell(SCRIPTS["start-lone-receptor.sh" if self.instance.is_quiet else "start-receptor.sh"]),
             envFrom=self.proxy_sources,
             env=[*debugger, *spec.ee_extra_env],
             mounts=[

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from awx_operator.manifests.names import Names
 from awx_operator.manifests.parts import POSTGRES_MAJOR, label_value
+from awx_operator.spec.annotations import Hold
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.environment import Environment
 
@@ -29,6 +30,12 @@ def image_tag(image: str) -> str:
     return tag if colon else "latest"
 
 
+def image_fields(image: str) -> dict[str, str]:
+    """The two fields of an AWX that name this image."""
+    suffix = f":{image_tag(image)}"
+    return {"image": image.removesuffix(suffix), "image_version": suffix[1:]}
+
+
 def release(version: str) -> tuple[int, ...] | None:
     """The numbers of an AWX release. Other tags, such as `latest` or `1.0.3`, tell nothing."""
     match = re.match(r"(\d\d)\.(\d{1,2})\.(\d{1,2})(?!\d)", version)
@@ -44,6 +51,9 @@ class Instance:
     openshift: bool = False
     # The group that pods give to the volumes of the database and of backups; None leaves them as they are.
     volume_group: int | None = POSTGRES_USER_ID
+    hold: Hold = Hold.NONE
+    # A restored copy that has not been released, and must not act as the original.
+    is_quiet: bool = False
 
     @cached_property
     def names(self) -> Names:

@@ -14,6 +14,7 @@ from awx_operator.manifests.parts import (
     checksum,
     empty_volume,
     mount,
+    secret_volume,
     shell,
     shortened,
     unexpanded,
@@ -39,6 +40,7 @@ _CONNECTION_KEYS = {
 _REFUSED = 65
 _USUAL_BUNDLE = "/etc/pki/tls/certs/ca-bundle.crt"
 SCRATCH = mount("operator-scratch", "/scratch")
+REENCRYPTION = "reencrypt"
 SETTLING = ("undo-restore", "finish-restore")
 
 
@@ -57,12 +59,15 @@ class Jobs(PodParts):
         job["spec"]["ttlSecondsAfterFinished"] = 3600
         return job
 
-    def initialisation(self, *, create_admin: bool) -> Object:
+    def initialisation(self, *, create_admin: bool, set_password: bool = False) -> Object:
         spec, inputs = self.instance.spec, self.inputs
         env = variables(PRELOAD_DATA=str(spec.create_preload_data).lower())
         if create_admin:
             env += variables(ADMIN_USER=spec.admin_user, ADMIN_EMAIL=spec.admin_email)
             env += variables_from_secret(inputs.admin.name, DJANGO_SUPERUSER_PASSWORD="password")
+        elif set_password:
+            env += variables(PASSWORD_OF=spec.admin_user)
+            env += variables_from_secret(inputs.admin.name, NEW_PASSWORD="password")
         if registry := inputs.registry:
             env += variables_from_secret(
                 registry.name, REGISTRY_URL="url", REGISTRY_USERNAME="username", REGISTRY_PASSWORD="password"
@@ -72,6 +77,16 @@ class Jobs(PodParts):
         container = self.manage_container("initialise", "initialise.sh", env)
         return self.short_job(
             self.instance.names.short("initialise"), "initialise", container, self.instance.versioned_labels
+        )
+
+    def reencryption(self) -> Object:
+        """From the key that AWX's settings give it to the one in Secret NAME-next-key."""
+        names = self.instance.names
+        key = secret_volume("operator-next-key", names.next_key)
+        container = self.manage_container(REENCRYPTION, "reencrypt.py")
+        container["volumeMounts"].append(mount(key["name"], "/next-key"))
+        return self._job(
+            names.short(REENCRYPTION), REENCRYPTION, container, volumes=[*self._usual_volumes, key]
         )
 
     def copy(self, old: Secret) -> Object:
@@ -138,7 +153,7 @@ class Jobs(PodParts):
         container = self.container(
             purpose,
             image or instance.images.postgres,
-            _modest(spec.postgres_resource_requirements),
+            modest(spec.postgres_resource_requirements),
             command=script_command("bash", [*helpers, script], arguments),
             env=[*self.connection_variables, *variables(TRUST_BUNDLE=spec.ca_trust_bundle), *env],
             mounts=[*self.trust_mounts, *self.client_mounts, SCRATCH],
@@ -171,8 +186,8 @@ class Jobs(PodParts):
         return self.container(
             name,
             image or self.instance.images.awx,
-            _modest(spec.task_resource_requirements),
-            command=shell(SCRIPTS[script]),
+            modest(spec.task_resource_requirements),
+            command=_in_django(script) if script.endswith(".py") else shell(SCRIPTS[script]),
             env=[*variables(PGCONNECT_TIMEOUT="30"), *spec.task_extra_env, *env],
             envFrom=self.proxy_sources,
             mounts=[
@@ -202,6 +217,10 @@ class Jobs(PodParts):
             **more,
         )
 
+    @property
+    def _usual_volumes(self) -> list[Object]:
+        return [*self.settings_volumes(), *self.trust_volumes, *self.source_volumes, *self.client_volumes]
+
     def _job(
         self,
         name: str,
@@ -213,8 +232,7 @@ class Jobs(PodParts):
     ) -> Object:
         instance, inputs = self.instance, self.inputs
         labels = {**(labels or instance.versioned_labels), PURPOSE_LABEL: purpose}
-        usual = [*self.settings_volumes(), *self.trust_volumes, *self.source_volumes, *self.client_volumes]
-        pod = self.job_pod([*self.trust_containers, *before], container, volumes or usual)
+        pod = self.job_pod([*self.trust_containers, *before], container, volumes or self._usual_volumes)
         annotations = self.own_or_shared("task", "annotations")
         secrets = [item.data for item in (inputs.old_database, inputs.registry, inputs.ca_bundle) if item]
         read = checksum(
@@ -248,13 +266,18 @@ def script_command(program: str, scripts: Sequence[str], arguments: Iterable[str
     return [program, "-c", *map(unexpanded, (text, scripts[-1], *arguments))]
 
 
+def _in_django(script: str) -> list[str]:
+    """A Python file of scripts/, with AWX's settings and its connection to the database."""
+    return ["awx-manage", "shell", "-c", unexpanded(SCRIPTS[script])]
+
+
 def _connection_from(secret: Secret, prefix: str = "") -> list[Object]:
     return variables_from_secret(
         secret.name, **{prefix + name: key for name, key in _CONNECTION_KEYS.items()}
     )
 
 
-def _modest(task: Resources) -> Resources:
+def modest(task: Resources) -> Resources:
     """A Job runs beside the task pod, on a node or under a quota that may fit only one of that size."""
     ceilings = {"cpu": "100m", "memory": "128Mi"}
     asked = task.limits | task.requests

@@ -5,13 +5,20 @@ from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import Instance
 from awx_operator.manifests.settings import HTTP_PORT, HTTPS_PORT
 
+_CLOSED = "awx.ansible.com/closed"
 
-def service(instance: Instance) -> Object:
+
+def is_closed(live: Object | None) -> bool:
+    return bool(live and _CLOSED in live["spec"].get("selector", {}))
+
+
+def service(instance: Instance, *, closed: bool = False) -> Object:
+    """A closed one selects no pod."""
     spec = instance.spec
     port: Object = {"name": "http", "port": 80, "targetPort": HTTP_PORT, "protocol": "TCP"}
     body: Object = {
         "type": spec.service_type,
-        "selector": instance.selector(instance.names.web),
+        "selector": instance.selector(instance.names.web) | ({_CLOSED: "true"} if closed else {}),
         "ports": [port],
     }
     if spec.service_type == "NodePort" and spec.nodeport_port:

@@ -17,6 +17,7 @@ from awx_operator.manifests.parts import (
     mount,
     pull_secrets,
     secret_volume,
+    shell,
     shortened,
     variables,
     variables_from_pod,
@@ -63,6 +64,8 @@ class Maker:
     origin: str = ""
     silent_since: int = 0
     may_share_claim: bool = False
+    # It is a copy, whose claim has a volume of its own as far as the names tell.
+    is_copy: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Loading:
     migration: str  # the dump's last
     fingerprint: str  # the same whenever the same AWXRestore is applied
     may_end_sessions: bool
+    is_copy: bool = False  # of another instance than the one that it is loaded into
 
 
 @dataclass(frozen=True)
@@ -128,6 +132,7 @@ class OperationJobs(Jobs):
                 *variables(CLAIM=place.claim, FOLDER=place.folder),
                 *([] if maker.dump_bytes is None else variables(DUMP_BYTES=str(maker.dump_bytes))),
                 *(silence if maker.may_share_claim else []),
+                *(variables(IS_COPY="true") if maker.is_copy else []),
             ]
             steps.append(self._tool("remove", ["folders.sh", "remove-backup.sh"], env=env))
         return self._operation_job("remove", place, steps)
@@ -144,6 +149,26 @@ class OperationJobs(Jobs):
             self._tool(OFFER_CONTAINER, ["offer-files.sh"]),
         ]
         return self._operation_job("check", place, steps)
+
+    def upgrade_check(self, claim: str, image: str, other_images: Iterable[str]) -> Object:
+        """Pulls the images to come, and tries AWX's on the schema, and the claim if there is one."""
+        resources = self.options.resources
+        fits = self.container(
+            "check-image",
+            image,
+            resources,
+            command=script_command("bash", ["database.sh", "check-upgrade.sh"]),
+            env=[*self.connection_variables, *variables(IMAGE=image)],
+            mounts=[*self.trust_mounts, *self.client_mounts, SCRATCH],
+        )
+        pulls = [
+            self.container(f"pull-{number}", other, resources, command=shell("true"))
+            for number, other in enumerate(other_images)
+        ]
+        scripts = ["database.sh", "check-backup-claim.sh"]
+        room = self._client("check-claim", scripts, env=variables(CLAIM=claim), mounts=[_BACKUPS])
+        steps = [*pulls, *self._trusting, fits, *([room] if claim else [])]
+        return self._operation_job("check", Place(claim=claim), steps, self._awx_volumes)
 
     def probe(self, loading: Loading) -> Object:
         env = self._load_variables(loading)
@@ -169,6 +194,7 @@ class OperationJobs(Jobs):
             *self.restore_variables(self.uid, loading.schema),
             *variables(
                 MAY_END_SESSIONS=str(loading.may_end_sessions).lower(),
+                IS_COPY=str(loading.is_copy).lower(),
                 RESTORE_MARK=f"{loading.fingerprint}={self.uid}",
             ),
         ]

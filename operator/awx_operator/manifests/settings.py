@@ -6,6 +6,7 @@ from typing import Any
 from awx_operator.core.objects import Object
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import Instance
+from awx_operator.spec.annotations import Hold
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.values import amount
 
@@ -68,6 +69,19 @@ def settings_file(spec: AWXSpec) -> str:
         if (cores := int(amount(limits["cpu"]))) > 4:
             values["JOB_EVENT_WORKERS"] = cores
     return _PREAMBLE + _assignments(values) + "".join(f"{item.line}\n" for item in spec.extra_settings)
+
+
+def hold_settings(instance: Instance) -> str:
+    """After the user's own, which must not undo them."""
+    if not instance.hold:
+        return ""
+    # The reaper deletes every pod that is labelled with a job which this database takes for finished.
+    tasks = ["tower_scheduler", *(["k8s_reaper", "gather_analytics"] if instance.is_quiet else [])]
+    values: Object = {"START_TASK_LIMIT": 0} if instance.hold is Hold.ALL else {}
+    if instance.is_quiet:
+        # A file wins over the database only where it differs from AWX's default, so ENABLED would not do.
+        values["LOG_AGGREGATOR_LOGGERS"] = []
+    return "".join(f"CELERYBEAT_SCHEDULE.pop({task!r}, None)\n" for task in tasks) + _assignments(values)
 
 
 def credential_files(instance: Instance, inputs: Inputs) -> dict[str, str]:

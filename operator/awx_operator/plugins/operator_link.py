@@ -7,7 +7,7 @@ from typing import Any
 from ansible_operator.plugins import client
 from awx_operator.core.changes import Change
 from awx_operator.core.cluster import named
-from awx_operator.core.findings import Finding
+from awx_operator.core.findings import Condition, Finding
 from awx_operator.core.objects import Object
 from awx_operator.workflow.steps import Refused
 
@@ -21,6 +21,15 @@ class OperatorCache:
 
     def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes:
         return client.exec_output(pod, container, command)
+
+    def try_exec(self, pod: str, container: str, command: Sequence[str]) -> bytes | None:
+        try:
+            return client.exec_output(pod, container, command)
+        except client.OperatorError:
+            return None
+
+    def foresee(self, changes: Sequence[Change]) -> list[Object]:
+        return list(client.call("apply", {"objects": changes, "dry_run": True, "foresee": True})["foreseen"])
 
     def conceal(self, secrets: Sequence[str]) -> None:
         # The operator redacts whatever a run has read.
@@ -48,8 +57,8 @@ class OperatorEffector:
         self.written += written
         return bool(written)
 
-    def set_status(self, fields: Object) -> None:
-        client.call("status", {"fields": fields})
+    def set_status(self, fields: Object, conditions: Sequence[Condition]) -> None:
+        client.call("status", {"fields": fields, "conditions": list(map(asdict, conditions))})
 
     def report(self, findings: Sequence[Finding], next_run_within: float | None) -> None:
         request = {"findings": list(map(asdict, findings)), "at_most": next_run_within}

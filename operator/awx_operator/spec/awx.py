@@ -11,10 +11,22 @@ from awx_operator.spec.metrics import MetricsUtility
 from awx_operator.spec.network import Network
 from awx_operator.spec.pods import Pods, Probes, Projects, Scheduling
 from awx_operator.spec.servers import Servers
+from awx_operator.spec.upgrades import Upgrades
 
 
 class AWXSpec(
-    General, Secrets, Images, Network, Scheduling, Pods, Probes, Projects, Servers, Database, MetricsUtility
+    General,
+    Secrets,
+    Images,
+    Upgrades,
+    Network,
+    Scheduling,
+    Pods,
+    Probes,
+    Projects,
+    Servers,
+    Database,
+    MetricsUtility,
 ):
     """An AWX instance: its web and task pods, its database and its Secrets."""
 
@@ -47,7 +59,7 @@ class AWXStatus(Model):
     adminUser: str = ""
     """The superuser's name."""
     adminPasswordSecret: str = ""
-    """The Secret with that user's first password."""
+    """The Secret with the password that the operator last gave that user."""
     secretKeySecret: str = ""
     """The Secret with the key that encrypts credentials."""
     broadcastWebsocketSecret: str = ""

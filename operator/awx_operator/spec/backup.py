@@ -169,6 +169,8 @@ class RestoreSpec(OperationOptions, OfAWX):
     """Go on although the database's volume seems too small, or something else uses a new AWX's database."""
     ignore_key_mismatch: bool = False
     """Go on although the secret key decrypts none of the backup's credentials."""
+    backup_first: bool = True
+    """Back up an existing AWX before its data is replaced."""
     restore_resource_requirements: Resources = _RESOURCES
     """Requests and limits of the working pod."""
     spec_overrides: Object = {}

@@ -46,7 +46,8 @@ class Secrets(Model):
     """Secrets"""
 
     admin_password_secret: ObjectName = ""
-    """Holds the first `password` of the superuser. Default: `NAME-admin-password`, generated."""
+    """Holds the `password` of the superuser, which is applied whenever it changes.
+    Default: `NAME-admin-password`, generated."""
     secret_key_secret: ObjectName = ""
     """Holds `secret_key`, which encrypts credentials in the database. Default: `NAME-secret-key`,
     generated."""

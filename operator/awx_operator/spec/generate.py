@@ -71,7 +71,7 @@ def _table(model: type[Model]) -> Iterator[str]:
 def _rows(path: str, schema: Object, default: str = "") -> Iterable[str]:
     yield f"| `{path}` | {_type_name(schema)} | {default} | {schema['description']} |"
     parent = f"{path}[]" if "items" in schema else path
-    if not path.endswith("_resource_requirements") and path != "backup":
+    if not path.endswith("_resource_requirements") and path not in ("backup", "upgrade_backup_options"):
         for name, part in schema.get("items", schema).get("properties", {}).items():
             yield from _rows(f"{parent}.{name}", part)
 

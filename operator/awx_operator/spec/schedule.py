@@ -1,6 +1,5 @@
 """The AWXBackupSchedule resource."""
 
-import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -10,6 +9,7 @@ from pydantic import AfterValidator
 
 from awx_operator.spec.backup import BackupOptions, OfAWX
 from awx_operator.spec.base import Model, Positive
+from awx_operator.spec.upgrades import duration
 from awx_operator.spec.values import matching
 
 _MACROS = {
@@ -21,7 +21,6 @@ _MACROS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def _cron(text: str) -> str:
@@ -62,9 +61,7 @@ class ScheduleSpec(OfAWX):
 
     @property
     def longest_age(self) -> timedelta:
-        parts = re.findall(r"(\d+)(\w)", self.keep_for)
-        ages = [timedelta(**{_UNITS[unit]: int(count)}) for count, unit in parts]
-        return sum(ages, timedelta()) if ages else timedelta.max
+        return duration(self.keep_for) or timedelta.max
 
     def time_after(self, moment: datetime) -> datetime:
         times = CronSim(self.schedule, moment.astimezone(ZoneInfo(self.time_zone)))

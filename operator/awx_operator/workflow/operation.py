@@ -10,12 +10,11 @@ from functools import cached_property
 
 from awx_operator.core.changes import Change, amend, remove
 from awx_operator.core.cluster import Cluster, labelled, read_one
-from awx_operator.core.findings import InstanceMissing, InvalidSpec, Stalled, waiting
+from awx_operator.core.findings import InstanceMissing, InvalidSpec, Stalled
 from awx_operator.core.objects import (
     Object,
     annotation,
     created_at,
-    is_finished,
     is_terminating,
     label,
     name_of,
@@ -28,13 +27,14 @@ from awx_operator.instance.situation import Situation, situation_of
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.jobs import PURPOSE_LABEL
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL, REGROUPS_ANNOTATION, S3_KEYS, OperationJobs
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL, S3_KEYS, OperationJobs
 from awx_operator.manifests.parts import label_value, shortened
 from awx_operator.manifests.volume_group import volume_group
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import S3, OperationOptions
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.parse import parse_spec
+from awx_operator.workflow.backup_claim import may_regroup
 from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
 from awx_operator.workflow.queue import LockTaker
 
@@ -43,9 +43,6 @@ _RECORD_ANNOTATION = "awx.ansible.com/result"
 _LONGEST_RETRY_SECONDS = 3600
 # A Job tells its progress in its log, which starts no run.
 PROGRESS_SECONDS = 15
-MADE_FOR_ANNOTATION = "awx.ansible.com/made-for"
-# As the scripts word it.
-_DENIAL = re.compile(r"User \d+ cannot (write|read|delete) ")
 _PROGRESS = re.compile(r"^Progress: (.{1,100})$", re.MULTILINE)
 
 
@@ -96,9 +93,6 @@ class Operation(LockTaker):
                 "backup_pvc_namespace",
                 "a pod cannot mount another namespace's claim; bind the volume to a claim here, or use s3",
             )
-
-    def _missing_claim(self, name: str) -> Stalled:
-        return Stalled("ClaimMissing", f"Claim {name} does not exist; create it or change backup_pvc")
 
     def _claim(self, name: str) -> Object | None:
         return self._lasting("PersistentVolumeClaim", name)
@@ -161,23 +155,9 @@ class Operation(LockTaker):
             self._spec,
             self._labels,
             self._s3_secret(s3),
-            may_regroup=self._may_regroup,
+            may_regroup=lambda name: may_regroup(name, self._claim(name), self._jobs, self._diagnosis),
             has_account=bool(account and label(account, f"{LABEL}part-of") == instance.name),
         )
-
-    def _may_regroup(self, name: str) -> bool:
-        """A claim that this operator makes. Any other is tried as it is, and only then with a group."""
-        claim = self._claim(name)
-        if claim is None or annotation(claim, MADE_FOR_ANNOTATION):
-            return True
-        return any(
-            annotation(job, REGROUPS_ANNOTATION) == name or self._was_denied(job) for job in self._jobs
-        )
-
-    def _was_denied(self, job: Object) -> bool:
-        has_ended = is_finished(job) or self._diagnosis.exit_behind_sidecar(job)
-        failures = self._diagnosis.job(job, waiting("Queued", "")) if has_ended else []
-        return any(_DENIAL.search(failure.message) for failure in failures)
 
     @cached_property
     def _jobs(self) -> list[Object]:

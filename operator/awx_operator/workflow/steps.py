@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from awx_operator.core.changes import Change
 from awx_operator.core.cluster import Cluster
-from awx_operator.core.findings import Finding, Stalled
+from awx_operator.core.findings import Condition, Finding, Stalled
 from awx_operator.core.objects import Object
 from awx_operator.instance.mode import Mode
 from awx_operator.spec.environment import Environment
@@ -20,6 +20,7 @@ class StepResult:
     changes: Sequence[Change] = ()
     status: Object = field(default_factory=dict)
     findings: Sequence[Finding] = ()
+    conditions: Sequence[Condition] = ()
     next_run_within: float | None = None
     # The changes are only put to the API server, in a dry run.
     is_trial: bool = False
@@ -31,6 +32,8 @@ class StepResult:
     ends_role: bool = False
 
 
+# Of one step: enough to pass through every phase of an operation that has nothing to wait for.
+_MOST_ROUNDS = 10
 Method = TypeVar("Method", bound=Callable[[Any], StepResult])
 _MODES: dict[Callable[[Any], StepResult], tuple[Mode, ...]] = {}
 
@@ -78,7 +81,7 @@ class Effector(Protocol):
     def apply(self, changes: Sequence[Change], *, is_trial: bool) -> bool:
         """Whether anything was written. Raises Refused."""
 
-    def set_status(self, fields: Object) -> None: ...
+    def set_status(self, fields: Object, conditions: Sequence[Condition]) -> None: ...
 
     def report(self, findings: Sequence[Finding], next_run_within: float | None) -> None: ...
 
@@ -99,7 +102,7 @@ class Walk:
     def through(self, names: Iterable[str]) -> None:
         """Raises Refused."""
         for name in names:
-            for _ in range(2):
+            for _ in range(_MOST_ROUNDS):
                 if self._is_over:
                     return
                 result = self._result_of(name)
@@ -124,8 +127,8 @@ class Walk:
                 self._apply(batch, result)
         if self._is_over:
             return
-        if result.status:
-            self._effector.set_status(result.status)
+        if result.status or result.conditions:
+            self._effector.set_status(result.status, result.conditions)
         if result.findings or result.next_run_within:
             self._effector.report(result.findings, result.next_run_within)
         self.hook, self.ends_role = result.hook or self.hook, result.ends_role

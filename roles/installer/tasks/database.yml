@@ -1,5 +1,5 @@
 ---
-- name: Bring up the database, write the configuration, and grow the volumes
+- name: Wait for running jobs if need be, bring up the database, write the configuration, and grow the volumes
   awx_operator.plan.run:
     plan: installer
-    steps: [database, configuration, growth]
+    steps: [change, database, configuration, growth]

@@ -16,5 +16,5 @@
 - name: Wait for the database and its schema
   awx_operator.plan.run:
     plan: installer
-    steps: [migration, migration_findings]
+    steps: [change, migration, migration_findings]
     hooks: "{{ installer_hooks }}"

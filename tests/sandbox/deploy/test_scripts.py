@@ -10,7 +10,7 @@ WITHOUT_BASH = [
     *("all-running", "await-schema", "check-image", "deregister-hop", "extract-trust", "folders"),
     *("hand-over-trust", "initialise", "make-partitions", "migrate", "register-hop", "report"),
     *("s3", "s3-download", "s3-remove", "s3-upload", "share-projects", "sign-certificate"),
-    *("start-older-postgres", "start-receptor"),
+    *("start-lone-receptor", "start-older-postgres", "start-receptor"),
 ]
 
 
@@ -35,7 +35,7 @@ def test_shell_scripts_pass_shellcheck():
 def test_the_scripts_of_jobs_and_pods_pass_shellcheck():
     """Each is a part of a command. Variables come from the other parts, and from the container."""
     ignored = "--exclude=SC1091,SC2016,SC2034,SC2153,SC2154"
-    scripts = {file.stem: file for file in (ROOT / "operator/awx_operator/manifests/scripts").iterdir()}
+    scripts = {file.stem: file for file in (ROOT / "operator/awx_operator/manifests/scripts").glob("*.sh")}
     for_bash = [file for name, file in scripts.items() if name not in WITHOUT_BASH]
     assert complaints(tool("shellcheck"), "--shell=bash", ignored, *for_bash) == (0, "")
     assert complaints(tool("shellcheck"), "--shell=dash", ignored, *map(scripts.get, WITHOUT_BASH)) == (0, "")

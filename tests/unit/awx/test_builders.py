@@ -132,7 +132,7 @@ def test_all_that_connects_to_an_outside_database_has_the_same_files():
 )
 def test_all_parts_agree_on_the_url_prefix(path, prefix, rule):
     awx = instance(ingress_path=path, ingress_path_type="ImplementationSpecific", web_readiness_period=5)
-    web, files = container(Deployments(awx, inputs()).web(), "demo-web"), configuration.config_files(awx.spec)
+    web, files = container(Deployments(awx, inputs()).web(), "demo-web"), configuration.config_files(awx)
     assert network.ingress(awx)["spec"]["rules"][0]["http"]["paths"][0]["path"] == rule
     assert f"STATIC_URL = '{prefix}/static/'" in files["settings"]
     assert (
@@ -161,8 +161,8 @@ def test_a_cluster_ip_service_has_its_port_whatever_the_balancers_protocol():
 def test_passthrough_without_a_route_leaves_nginx_on_http_unless_a_certificate_is_mounted():
     passthrough = {"route_tls_termination_mechanism": "Passthrough"}
     own = {"web_extra_volume_mounts": "- {name: c, mountPath: /etc/nginx/pki}"}
-    assert "ssl" not in configuration.config_files(instance(**passthrough).spec)["nginx_conf"]
-    assert "8053 ssl" in configuration.config_files(instance(**passthrough, **own).spec)["nginx_conf"]
+    assert "ssl" not in configuration.config_files(instance(**passthrough))["nginx_conf"]
+    assert "8053 ssl" in configuration.config_files(instance(**passthrough, **own))["nginx_conf"]
 
 
 def test_a_security_context_keeps_the_listen_queues_sysctl():

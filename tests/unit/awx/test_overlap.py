@@ -34,6 +34,8 @@ class Story:
             manifest("PersistentVolumeClaim", "vault", spec={}),
         ]:
             self.world.add(item)
+        # A roll-back needs a node that hands over files; test_changes.py has one.
+        self.world.patch(scene.resource, {"spec": {"upgrade_backup": False}})
         self.wishes = [self.upgrade, self.back_up, self.back_up, self.restore, self.upgrade]
         self.wishes += [self.abandon_restore] * (seed % 2)
         self.wishes += [self.find_postgresql_13] * (seed % 3 == 2)
@@ -136,7 +138,7 @@ def test_a_migration_waits_for_a_backup_whose_schema_stays_whole():
     story.upgrade()
     while story.take_a_step(story.world.all("AWX")[0]):
         pass
-    assert condition(story.world.all("AWX")[0], "Reconciling")["reason"] == "Queued"
+    assert condition(story.world.all("AWX")[0], "Reconciling")["reason"] == "CheckingChange"
     story.come_to_rest()
     assert condition(story.world.get(backup), "Ready") and "migration" in story.seen
 
@@ -159,8 +161,7 @@ def play_with(story, outcomes):
 def test_a_migration_that_cannot_start_gives_way_to_a_restore():
     story = Story(0)
     story.upgrade()
-    while story.take_a_step(story.world.all("AWX")[0]):
-        pass
+    play_with(story, {"demo-migration-25": None})
     story.restore()
     play_with(story, {"demo-migration-25": None})
     assert story.world.all("AWXRestore")[0]["status"].get("restoreComplete")

@@ -221,10 +221,12 @@ def test_under_a_moving_tag_only_new_code_is_migrated():
         return modes(scene.keep("migration"))
 
     scene.keep("record")
-    assert start_pod("upstreams", "one", "terminated") == []
+    assert start_pod("upstreams", "docker-pullable://awx@sha256:1", "terminated") == []
     scene.task["status"] = {}
-    assert start_pod("rolled", "one", "running") == []
-    assert start_pod("pulled-anew", "two", "running") == ["create Job"]
+    assert start_pod("rolled", "docker-pullable://awx@sha256:1", "running") == []
+    assert scene.state["migrated"] == "awx:corp-3"
+    assert start_pod("pulled-anew", "docker-pullable://awx@sha256:2", "running") == []
+    assert scene.state["migrated"] == "awx@sha256:1" and '"checking"' in str(scene.step("change"))
 
 
 @pytest.fixture
@@ -378,5 +380,6 @@ def test_only_a_record_for_the_present_volume_vouches_for_an_upgrade():
 def test_pods_never_start_on_credentials_from_before_their_checksum():
     scene = Scene()
     scene.secret("demo-postgres-configuration", **MANAGED | {"host": "changed-in-this-run"})
-    first = scene.step("workloads")[0]["object"]
+    objects = [change["object"] for change in scene.step("workloads")]
+    first = next(item for item in objects if item["kind"] != "ConfigMap")
     assert b"changed-in-this-run" in base64.b64decode(first["data"]["credentials.py"])

@@ -8,8 +8,10 @@ from awx_operator.core.findings import Stalled, warning
 from awx_operator.core.objects import manifest
 from awx_operator.instance.lock import Lock
 from awx_operator.instance.phases import (
+    CHANGE,
     POSTGRES_UPGRADE,
     RESTORE,
+    Changing,
     RestoreEvent,
     Restoring,
     UpgradeEvent,
@@ -77,7 +79,11 @@ def reachable(machine, start):
 
 @pytest.mark.parametrize(
     ("machine", "start", "end"),
-    [(RESTORE, Restoring.STOPPING, Restoring.ENDED), (POSTGRES_UPGRADE, Upgrading.NONE, Upgrading.DONE)],
+    [
+        (RESTORE, Restoring.STOPPING, Restoring.ENDED),
+        (POSTGRES_UPGRADE, Upgrading.NONE, Upgrading.DONE),
+        (CHANGE, Changing.NONE, Changing.NONE),
+    ],
 )
 def test_every_phase_is_reached_and_leads_to_the_end(machine, start, end):
     assert reachable(machine, start) == set(type(start))

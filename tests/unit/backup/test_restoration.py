@@ -47,7 +47,7 @@ def test_under_a_new_name_nothing_that_the_original_runs_on_is_overwritten():
     assert plan.replaced == {} and "Secret tls differs" in plan.warnings()[0].message
     assert (plan.spec["secret_key_secret"], plan.spec["admin_password_secret"]) == (
         "copy-secret-key",
-        "demo-admin-password",
+        "copy-admin-password",
     )
     assert plan.secrets["copy-postgres-configuration"].values["host"] == b"copy-postgres-15"
 

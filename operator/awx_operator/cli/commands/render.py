@@ -14,7 +14,7 @@ from awx_operator.cli.preview.selection import playable
 from awx_operator.cli.preview.stage import Stage, key_of
 from awx_operator.spec.environment import Environment
 
-_CHECKSUM = re.compile(r"(^|=)[0-9a-f]{16}$")
+_CHECKSUM = re.compile(r"(^|=)([0-9a-f]{6}-)?[0-9a-f]{16}$")
 
 
 def run(flags: argparse.Namespace) -> Exit:

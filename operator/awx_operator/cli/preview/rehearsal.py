@@ -7,15 +7,15 @@ from awx_operator.cli.preview.stage import Stage
 from awx_operator.controllers.awx.installer import Installer
 from awx_operator.controllers.mesh_ingress.steps import MeshIngress
 from awx_operator.core.changes import Change
-from awx_operator.core.findings import Finding, Stalled
+from awx_operator.core.findings import Condition, Finding, Stalled
 from awx_operator.core.objects import Object, name_of
 from awx_operator.spec.environment import Environment
 from awx_operator.workflow.steps import Plan, Refused, Walk
 
 # In the order in which they depend on each other.
 PLANS: dict[str, type[Plan]] = {"AWX": Installer, "AWXMeshIngress": MeshIngress}
-# An install takes three. Only a wait for something outside the role lasts longer.
-_MOST_RUNS = 12
+# Only a wait for something outside the role lasts longer.
+_MOST_RUNS = 16
 
 
 def rehearse(
@@ -62,7 +62,7 @@ class _Rehearsal:
             raise Refused(str(problem)) from problem
         return before != self._objects()
 
-    def set_status(self, fields: Object) -> None:
+    def set_status(self, fields: Object, conditions: Sequence[Condition]) -> None:
         self._stage.put(merge_patched(self._current, {"status": fields}))
 
     def report(self, findings: Sequence[Finding], next_run_within: float | None) -> None:

@@ -73,6 +73,19 @@ class Stage:
     def text(self, path: str) -> str:
         return ""
 
+    def try_exec(self, pod: str, container: str, command: Sequence[str]) -> bytes | None:
+        return None
+
+    def foresee(self, changes: Sequence[Change]) -> list[Object]:
+        return [
+            self._ground.outcome(_tidied(change["object"]), self._as_found(change["object"]), change)
+            for change in changes
+        ]
+
+    def _as_found(self, item: Object) -> Object | None:
+        effect = self.effects.get(key_of(item))
+        return effect.before if effect else self.current(item)
+
     def current(self, item: Object) -> Object | None:
         reference = {"apiVersion": item["apiVersion"], "kind": item["kind"], "name": name_of(item)}
         return next(iter(self._find(reference)), None)
@@ -92,7 +105,7 @@ class Stage:
             effect.after = merge_patched(current, wanted)
             effect.stopped |= wanted.get("spec", {}).get("replicas") == 0
         else:
-            manifest = tidied(wanted, Kind(wanted["apiVersion"], wanted["kind"], "", True, True, False))
+            manifest = _tidied(wanted)
             if (mode == "create" and current) or manifest == effect.manifest:
                 return
             if current and (holder := other_holder(current, *key_of(owner))):
@@ -130,6 +143,10 @@ class Stage:
         return found
 
 
+def _tidied(item: Object) -> Object:
+    return tidied(item, Kind(item["apiVersion"], item["kind"], "", True, True, False))
+
+
 def _is_a_backups_lock(item: Object) -> bool:
     """That work goes well too, and soon."""
     lock = Lock.found_in(item) if item["kind"] == "ConfigMap" else None
@@ -143,6 +160,8 @@ def _gone_well(item: Object) -> Object:
         return item | {"spec": spec, "status": dict.fromkeys(counts, spec["replicas"])}
     if item["kind"] == "Job" and not item.get("status", {}).get("conditions"):
         return item | {"status": {"succeeded": 1}}
+    if item["kind"] == "AWXBackup" and not item.get("status"):
+        return item | {"status": {"backupDirectory": "/backups/FOLDER", "completionTime": _NOW}}
     if item["kind"] == "Route" and not item["spec"].get("host"):
         return item | {"spec": item["spec"] | {"host": "chosen-by-the-router.invalid"}}
     return item

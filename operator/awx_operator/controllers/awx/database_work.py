@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property
 
 from awx_operator.controllers.awx.database_check import DatabaseCheck
@@ -11,14 +12,18 @@ from awx_operator.controllers.awx.schema_lock import SCHEMA_WORK, SchemaLock
 from awx_operator.core.changes import Change
 from awx_operator.core.findings import Finding, warning
 from awx_operator.core.objects import Object
-from awx_operator.diagnosis.workloads import Diagnosis, is_rolled_out
+from awx_operator.diagnosis.evidence import age_of
+from awx_operator.diagnosis.workloads import Diagnosis, is_rolled_out, without_advice
 from awx_operator.instance.phases import (
     POSTGRES_UPGRADE,
+    Changing,
     UpgradeEvent,
     Upgrading,
 )
+from awx_operator.instance.secret_key import digest_of
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.state import State
+from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import image_tag, release
 from awx_operator.manifests.jobs import Jobs
 from awx_operator.manifests.parts import POSTGRES_MAJOR, checksum
@@ -35,6 +40,7 @@ class DatabaseWork:
     diagnosis: Diagnosis
     upgrade: PostgresUpgrade
     lock: SchemaLock
+    is_hooked: bool = False
 
     @property
     def is_migrated(self) -> bool:
@@ -42,11 +48,33 @@ class DatabaseWork:
 
     @property
     def is_fit_for_pods(self) -> bool:
-        return self.is_migrated and not self._check.is_due
+        return self.is_migrated and not self.check.is_due
 
     @property
     def is_initialised(self) -> bool:
-        return self.awx.state.initialised == self.awx.initialisation_checksum(self.awx.inputs)
+        is_recorded = self.awx.state.initialised == self.awx.initialisation_checksum(self.awx.inputs)
+        return is_recorded and not self.awx.has_new_admin_password
+
+    @property
+    def is_migrating(self) -> bool:
+        return any(map(self.diagnosis.is_working, self.awx.migration_jobs))
+
+    @property
+    def awaits_hook(self) -> bool:
+        return self.is_hooked and not self.is_migrated and bool(self._hook(self._migration(self.awx.state)))
+
+    def migration_failure(self, longest_start: timedelta) -> str:
+        """While the database is out of reach there is no way back either, so that is no failure."""
+        migration = self._migration(self.awx.state)
+        job = migration.current
+        if not job or migration.complete or self.diagnosis.is_working(job):
+            return ""
+        finding = migration.findings("Migrating", "not starting")[0]
+        has_failed = migration.has_failed or age_of(job) > longest_start
+        return without_advice(finding) if has_failed and finding.reason != "DatabaseUnreachable" else ""
+
+    def reencryption(self, key: Secret) -> JobSeries:
+        return self._series(self._jobs.reencryption(), digest_of(key))
 
     def server_findings(self) -> list[Finding]:
         if not self.awx.inputs.managed_database:
@@ -67,36 +95,38 @@ class DatabaseWork:
             )
             yield warning("CopySkipped", message)
 
-    def advance(self, *, is_hooked: bool) -> StepResult:
-        """Records the work that has ended, and starts the next."""
+    def advance(self, *, may_migrate: bool, is_next: bool) -> StepResult:
+        """Records the work that has ended, and starts the next. `is_next`: an upgrade is about to begin."""
         state, image = self._state_for_build(), self.awx.instance.images.awx
         if self.upgrade.is_under_way and not self.awx.is_held:
             return self._advance_upgrade()
-        if not self._is_reachable:
+        if not self._is_reachable or state.change.phase is Changing.ROLLING_BACK:
             return self._resting(state)
         if state.migrated != image and self._wants_copy(state):
             assert self.awx.inputs.old_database
             if not (copy := self._copy()).complete:
-                return self._under_lock(copy)
+                return self.under_lock(copy)
             state = replace(state, copied=self.awx.inputs.old_database.name)
-        checked, checks = self._check.advance(state)
-        if not checked or checked.migrated == image:
+        checked, checks = self.check.advance(state)
+        if not checked or image in (checked.migrated, self.awx.state.migrated):
             return self._resting(checked or state, *checks)
         migration = self._migration(checked)
         if migration.complete:
             done = replace(checked, migrated=image, version=self._version(migration))
             return self._resting(done, *checks, migration.close())
-        is_next = not migration.current and not self.lock.findings()
-        if is_hooked and is_next and (hook := self._hook(migration)):
+        is_next = is_next or (may_migrate and not migration.current and not self.lock.findings())
+        if self.is_hooked and is_next and (hook := self._hook(migration)):
             return replace(self._resting(checked, *checks), hook=hook)
+        if not may_migrate:
+            return self._resting(checked, *checks)
         # While it waits for the lock, the schema is still whole.
         state = replace(checked, migrated="") if self.lock.admits_work or migration.current else checked
-        return self._under_lock(migration, *self._saving(state), *checks)
+        return self.under_lock(migration, *self._saving(state), *checks)
 
     def _resting(self, state: State, *changes: Change) -> StepResult:
         return StepResult([*self._saving(state), *changes, *self.lock.releasing()])
 
-    def _under_lock(self, series: JobSeries, *first: Change) -> StepResult:
+    def under_lock(self, series: JobSeries, *first: Change) -> StepResult:
         if series.has_failed:
             return StepResult([*first, *series.changes(), *self.lock.releasing()])
         if self.lock.admits_work:
@@ -114,16 +144,16 @@ class DatabaseWork:
         }
         return Hook.once_for(migration.goal, Point.BEFORE_MIGRATION, latest, **facts)
 
-    def _series_findings(self, series: JobSeries, reason: str, activity: str) -> list[Finding]:
+    def series_findings(self, series: JobSeries, reason: str, activity: str) -> list[Finding]:
         return (not series.current and self.lock.findings()) or series.findings(reason, activity)
 
     def migration_findings(self) -> list[Finding]:
-        return [*self._check.key_findings(), *self._schema_findings()]
+        return [*self.check.key_findings(), *self._schema_findings()]
 
     def _schema_findings(self) -> list[Finding]:
         if self.upgrade.is_under_way:
             obstacles = [*self.server_findings(), *self.upgrade.findings()]
-            return obstacles or self._series_findings(
+            return obstacles or self.series_findings(
                 self._upgrade(), "UpgradingDatabase", f"copying the data to PostgreSQL {POSTGRES_MAJOR}"
             )
         if self.is_fit_for_pods:
@@ -131,11 +161,11 @@ class DatabaseWork:
         if starting := self.server_findings():
             return starting
         if not self.is_migrated and self._wants_copy(self.awx.state):
-            return self._series_findings(self._copy(), "CopyingDatabase", "copying the old database")
-        if checking := self._check.findings():
+            return self.series_findings(self._copy(), "CopyingDatabase", "copying the old database")
+        if checking := self.check.findings():
             return checking
         migration = self._migration(self.awx.state)
-        findings = self._series_findings(migration, "Migrating", "migrating the database")
+        findings = self.series_findings(migration, "Migrating", "migrating the database")
         if migration.current and findings[0].severity == "waiting":
             return self.diagnosis.stuck(migration.current, findings[0]) or findings
         return findings
@@ -148,6 +178,7 @@ class DatabaseWork:
         series = self._initialisation()
         if series.complete:
             done = self.awx.initialisation_checksum(self.awx.inputs)
+            state = replace(state, password=self.awx.admin_password_mark or state.password)
             return replace(state, initialised=done, admin=self.awx.spec.admin_user), [series.close()]
         return replace(state, initialised=""), series.changes()
 
@@ -167,7 +198,7 @@ class DatabaseWork:
         return self.server_runs and not self.awx.is_held and not self.upgrade.is_under_way
 
     @cached_property
-    def _check(self) -> DatabaseCheck:
+    def check(self) -> DatabaseCheck:
         return DatabaseCheck(self.awx, self.diagnosis)
 
     def _saving(self, state: State) -> list[Change]:
@@ -180,7 +211,7 @@ class DatabaseWork:
             if not self.server_runs or not upgrade.can_copy:
                 return StepResult(self.lock.releasing())
             if not (copy := self._upgrade()).complete:
-                return self._under_lock(copy)
+                return self.under_lock(copy)
             state = replace(state, upgrade=POSTGRES_UPGRADE.after(state.upgrade, UpgradeEvent.COPY_ENDED))
             changes = [state.save(instance), copy.close()]
         if upgrade.can_finish:
@@ -223,8 +254,12 @@ class DatabaseWork:
         return self._series(job, self.awx.instance.images.awx, state.build)
 
     def _initialisation(self) -> JobSeries:
-        job = self._jobs.initialisation(create_admin=self.awx.state.admin != self.awx.spec.admin_user)
-        return self._series(job, self.awx.initialisation_checksum(self.awx.inputs))
+        awx = self.awx
+        job = self._jobs.initialisation(
+            create_admin=awx.state.admin != awx.spec.admin_user, set_password=awx.has_new_admin_password
+        )
+        password = [awx.admin_password_mark] if awx.has_new_admin_password else []
+        return self._series(job, awx.initialisation_checksum(awx.inputs), *password)
 
     def _version(self, migration: JobSeries) -> str:
         """What the Job's pod said as it ended, where the node passes that on; else the tag."""
@@ -253,5 +288,6 @@ class DatabaseWork:
         if builds and not state.build:
             return replace(state, build=builds[-1]["imageID"])
         if builds and "running" in builds[0].get("state", {}) and builds[0]["imageID"] != state.build:
-            return replace(state, migrated="", build=builds[0]["imageID"])
+            # From here on it is an upgrade like any other, from the build that has run so far.
+            return replace(state, migrated=state.build.rpartition("://")[2], build="")
         return state

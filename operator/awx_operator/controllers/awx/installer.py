@@ -5,27 +5,33 @@ from dataclasses import replace
 from functools import cached_property
 
 from awx_operator.archive import restore_ledger
+from awx_operator.controllers.awx.change.conduct import Conduct
+from awx_operator.controllers.awx.change.needs import Needs
 from awx_operator.controllers.awx.database_work import DatabaseWork
+from awx_operator.controllers.awx.hold import Holding
 from awx_operator.controllers.awx.objects import Objects
+from awx_operator.controllers.awx.passwords import Passwords
 from awx_operator.controllers.awx.postgres_upgrade import PostgresUpgrade
 from awx_operator.controllers.awx.restore_hold import RestoreHold
 from awx_operator.controllers.awx.schema_lock import SchemaLock
 from awx_operator.controllers.awx.stopping import Stopping
-from awx_operator.core.changes import apply, remove, written_by_upstream
-from awx_operator.core.findings import Finding, Stalled, stalled, waiting, warning
+from awx_operator.core.changes import remove, written_by_upstream
+from awx_operator.core.cluster import ClusterWithForesight
+from awx_operator.core.findings import Condition, Finding, Stalled, stalled, waiting, warning
 from awx_operator.core.objects import Object, condition, name_of
 from awx_operator.diagnosis.workloads import Diagnosis, is_rolled_out
-from awx_operator.instance import preflight
+from awx_operator.instance import preflight, served_spec
 from awx_operator.instance.database_place import other_user
 from awx_operator.instance.mode import Mode
 from awx_operator.instance.ownership import self_labelling
-from awx_operator.instance.phases import Upgrading
+from awx_operator.instance.phases import Changing, Upgrading
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.state import State
 from awx_operator.instance.storage import Storage, keeping_claims
-from awx_operator.manifests import configuration, network
+from awx_operator.manifests import network
 from awx_operator.manifests.parts import POSTGRES_MAJOR, checksum
 from awx_operator.spec.advice import unused_fields
+from awx_operator.spec.annotations import Rotatable
 from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.steps import Plan, StepResult, step
 
@@ -34,6 +40,8 @@ _WITH_INPUTS = (*_CHANGING, Mode.IDLE, Mode.FROZEN)
 
 
 class Installer(Plan):
+    _cluster: ClusterWithForesight
+
     @step()
     def keeping(self) -> StepResult:
         """Asks nothing of the spec, since people delete or restore an AWX that is stalled."""
@@ -59,6 +67,9 @@ class Installer(Plan):
             *self._upgrade.warnings(),
             *self._work.warnings(),
             *self._storage.warnings(),
+            *self._holding.warnings(),
+            *self._passwords.warnings(),
+            *self._conduct.rotation.warnings(),
             *awx.spec_warnings,
             *unused_fields(
                 awx.spec, managed_database=awx.inputs.managed_database, openshift=awx.instance.openshift
@@ -89,21 +100,40 @@ class Installer(Plan):
             *(self_labelling(awx.resource, awx.instance.fixed_labels) if is_labelled else []),
             *([] if awx.frozen else awx.key.keeping()),
             *(restore_ledger.entering_all(self._cluster, awx.instance.name) if is_first_sight else []),
-            *self._stopping.around(replace(state, held=awx.restore.ticket if awx.restore else "")),
+            *self._holding.releasing_copy(),
+            *self._stopping.around(
+                replace(state, held=awx.restore.ticket if awx.restore else ""),
+                may_stop=not self._stopping.is_wanted or self._conduct.may_stop,
+            ),
         ]
-        return StepResult(changes)
+        return StepResult(changes, conditions=self._held())
 
     @step(*_CHANGING)
     def secrets(self) -> StepResult:
         return StepResult(self._awx.secrets.changes())
 
+    @step(Mode.SERVING, Mode.IDLE, Mode.FROZEN)
+    def change(self) -> StepResult:
+        """Whatever would disturb running jobs goes through its phases here."""
+        result = self._conduct.advance()
+        # The Service is closed to users, and opened again, as the phase says.
+        is_late = self._awx.mode is Mode.SERVING and self._objects.service_is_outdated
+        return replace(result, changes=[*self._objects.network(), *result.changes]) if is_late else result
+
     @step(Mode.SERVING)
     def database(self) -> StepResult:
+        if not self._conduct.may_change_database:
+            return StepResult()
+        if self._awx.state.change.phase in (Changing.NONE, Changing.APPLYING) and (
+            rotation := self._passwords.database_rotation()
+        ):
+            return StepResult(rotation, again=True)
         return StepResult([*self._storage.database_changes(), *self._upgrade.older_server()])
 
     @step(Mode.SERVING)
     def configuration(self) -> StepResult:
-        return StepResult(self._objects.configuration())
+        objects = self._objects
+        return StepResult(objects.configuration() if self._conduct.may_configure else objects.permissions())
 
     @step(Mode.SERVING)
     def growth(self) -> StepResult:
@@ -116,7 +146,9 @@ class Installer(Plan):
 
     @step(Mode.SERVING)
     def migration(self) -> StepResult:
-        return self._work.advance(is_hooked=Point.BEFORE_MIGRATION in self.hooked)
+        conduct = self._conduct
+        is_checked = conduct.course.phase is Changing.CHECKING and conduct.way_back.check.complete
+        return self._work.advance(may_migrate=conduct.may_migrate, is_next=is_checked)
 
     @step()
     def migration_findings(self) -> StepResult:
@@ -125,15 +157,16 @@ class Installer(Plan):
     @step(Mode.SERVING)
     def workloads(self) -> StepResult:
         awx = self._awx
-        if not self._work.is_fit_for_pods or self._stopping.keeps_awx_stopped:
+        if not self._work.is_fit_for_pods or self._stopping.keeps_awx_stopped or not self._conduct.may_deploy:
             return StepResult()
         workloads = self._objects.workloads()
         changes = [
             # Again, since a Secret may have changed in this run, and a pod keeps the files it starts with.
-            apply(configuration.credentials(awx.instance, awx.inputs)),
+            *self._objects.settings(),
             awx.key.copy(),
             *map(remove, filter(None, [awx.unsplit_deployment])),
             *workloads,
+            *self._conduct.pods.halting(False),
             *self._objects.suspensions(),
             *self._stopping.resuming(workloads),
         ]
@@ -141,10 +174,17 @@ class Installer(Plan):
 
     @step(Mode.SERVING)
     def initialisation(self) -> StepResult:
-        state, jobs = self._work.initialisation()
+        awx = self._awx
+        # What this does to a new version would be undone by its roll-back.
+        if awx.state.change.phase is Changing.PROVING:
+            return StepResult()
+        if rotation := self._passwords.admin_rotation():
+            return StepResult(rotation, again=True)
+        state, changes = self._work.initialisation()
         if self._is_up_to_date(state):
-            state = replace(state, settled=self._awx.spec_checksum)
-        return StepResult([state.save(self._awx.instance), *jobs])
+            state = replace(state, settled=awx.spec_checksum, hold=awx.asked.hold)
+            changes += [] if state.setback else [served_spec.saving(awx)]
+        return StepResult([state.save(awx.instance), *changes])
 
     @step()
     def health_findings(self) -> StepResult:
@@ -161,7 +201,10 @@ class Installer(Plan):
             findings += diagnosis.workload("Deployment", name, live, "RollingOut")
         # While the managed database is down, that others cannot reach it is only a symptom.
         causes = [item for item in findings if not server or item.reason != "DatabaseUnreachable"]
-        return StepResult(findings=[*server, *causes, *self._hold.cleanup_findings()])
+        if awx.mode is Mode.FROZEN_WITHOUT_INPUTS:
+            return StepResult(findings=[*server, *causes, *self._hold.cleanup_findings()])
+        findings = [*self._conduct.findings_after_pods(), *server, *causes, *self._hold.cleanup_findings()]
+        return StepResult(findings=findings, conditions=self._held())
 
     @step(*_WITH_INPUTS)
     def status(self) -> StepResult:
@@ -174,7 +217,7 @@ class Installer(Plan):
             "version": state.version or None,
             "migratedFromSecret": state.copied or None,
             **({"upgradedPostgresVersion": str(POSTGRES_MAJOR)} if state.upgrade == Upgrading.DONE else {}),
-            "URL": network.url(awx.instance, self._route) or None,
+            "URL": network.url(self._holding.exposed, self._route) or None,
         }
         return StepResult(status=status, hook=self._ready_hook(status))
 
@@ -202,7 +245,20 @@ class Installer(Plan):
 
     @cached_property
     def _objects(self) -> Objects:
-        return Objects(self._awx, self._storage)
+        return Objects(self._awx, self._storage, self._holding, self._cluster)
+
+    @cached_property
+    def _holding(self) -> Holding:
+        return Holding(self._awx, self._cluster)
+
+    @cached_property
+    def _passwords(self) -> Passwords:
+        return Passwords(self._awx, self._cluster)
+
+    @cached_property
+    def _conduct(self) -> Conduct:
+        needs = Needs(self._awx, self._objects, self._passwords, self._cluster)
+        return Conduct(self._awx, self._diagnosis, needs, self._work, self._stopping)
 
     @cached_property
     def _upgrade(self) -> PostgresUpgrade:
@@ -214,7 +270,8 @@ class Installer(Plan):
 
     @cached_property
     def _work(self) -> DatabaseWork:
-        return DatabaseWork(self._awx, self._diagnosis, self._upgrade, self._lock)
+        is_hooked = Point.BEFORE_MIGRATION in self.hooked
+        return DatabaseWork(self._awx, self._diagnosis, self._upgrade, self._lock, is_hooked)
 
     @cached_property
     def _hold(self) -> RestoreHold:
@@ -225,6 +282,12 @@ class Installer(Plan):
         state = replace(awx.state, upgrade=self._upgrade.phase)
         if state.settled != awx.spec_checksum or not awx.spec.auto_upgrade:
             state = replace(state, settled="")
+        if not awx.has_new_admin_password:
+            state = replace(state, password=awx.admin_password_mark or state.password)
+        if not state.has_data:  # A new instance's values are new already.
+            state = replace(
+                state, rotated={what: awx.request(what) for what in Rotatable if awx.request(what)}
+            )
         if awx.mode is Mode.IDLE and not (awx.stored and awx.stored.place == state.place):
             state = replace(state, place="")  # It keeps a database that it has, and claims no other.
         return state
@@ -237,6 +300,10 @@ class Installer(Plan):
 
     def _why_pods_must_wait(self) -> list[Finding]:
         awx = self._awx
+        if awx.mode in (Mode.SERVING, Mode.IDLE, Mode.FROZEN) and (
+            found := self._conduct.findings_before_pods()
+        ):
+            return found
         if awx.mode is Mode.IDLE:
             return [waiting("Idle", "AWX is scaled to zero; set idle_deployment to false to start it")]
         if held := self._hold.findings():
@@ -251,9 +318,17 @@ class Installer(Plan):
         is_initialised = state.initialised == awx.initialisation_checksum(awx.inputs)
         return (
             self._work.is_fit_for_pods
+            and not state.change.phase
+            and self._conduct.may_deploy
             and is_initialised
             and all(map(is_rolled_out, self._deployments.values()))
         )
+
+    def _held(self) -> list[Condition]:
+        conduct = self._conduct
+        is_guarded = conduct.course.phase and not conduct.course.patient_until and conduct.guard.identity
+        is_held = self._awx.asked.hold and (is_guarded or not conduct.pods.working)
+        return self._holding.conditions(nothing_can_start=bool(is_held))
 
     def _unrecorded(self) -> list[Finding]:
         """The work can end between two steps. Ready waits for its record, on which a freeze rests."""

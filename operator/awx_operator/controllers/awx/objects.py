@@ -1,11 +1,16 @@
 """The objects of an instance, in the groups in which the installer writes them."""
 
+import copy
 from dataclasses import dataclass
+from functools import cached_property
 
-from awx_operator.core.changes import Change, amend, apply, apply_or_delete
-from awx_operator.core.cluster import named
-from awx_operator.core.objects import Object
-from awx_operator.instance.ownership import check_own, is_labelled_as, is_own
+from awx_operator.controllers.awx.hold import Holding
+from awx_operator.core.changes import Change, amend, apply, apply_or_delete, written_by_upstream
+from awx_operator.core.cluster import ClusterWithForesight, named
+from awx_operator.core.objects import Object, label, name_of
+from awx_operator.instance.course import Purpose
+from awx_operator.instance.ownership import OPERATOR_VERSION, check_own, is_labelled_as, is_own
+from awx_operator.instance.phases import Changing
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.storage import Storage
 from awx_operator.manifests import configuration, network
@@ -17,6 +22,8 @@ from awx_operator.manifests.metrics import CronJobs
 class Objects:
     awx: Situation
     storage: Storage
+    holding: Holding
+    cluster: ClusterWithForesight
 
     def check_own(self) -> None:
         """Raises Stalled if one would land on another's."""
@@ -40,12 +47,13 @@ class Objects:
         return [change for change in changes if change["mode"] == "apply"]
 
     def configuration(self) -> list[Change]:
-        return [
-            *self.config_maps(),
-            apply(configuration.credentials(self.awx.instance, self.awx.inputs)),
-            *map(apply, configuration.permissions(self.awx.instance)),
-            *self.surroundings(),
-        ]
+        return [*self.settings(), *self.permissions()]
+
+    def settings(self) -> list[Change]:
+        return [*self.config_maps(), apply(configuration.credentials(self.awx.instance, self.awx.inputs))]
+
+    def permissions(self) -> list[Change]:
+        return [*map(apply, configuration.permissions(self.awx.instance)), *self.surroundings()]
 
     def config_maps(self) -> list[Change]:
         wanted = configuration.config_maps(self.awx.instance)
@@ -55,9 +63,10 @@ class Objects:
         return [apply(configuration.service_account(self.awx.instance)), *self.storage.claim_changes()]
 
     def network(self) -> list[Change]:
-        instance, wanted = self.awx.instance, self.awx.instance.spec.ingress_type
+        instance = self.holding.exposed
+        wanted = instance.spec.ingress_type
         return [
-            apply(network.service(instance)),
+            apply(network.service(instance, closed=self._keeps_users_out)),
             apply_or_delete(
                 "Ingress", instance.names.ingress, network.ingress(instance) if wanted == "Ingress" else None
             ),
@@ -68,15 +77,45 @@ class Objects:
             ),
         ]
 
+    @property
+    def service_is_outdated(self) -> bool:
+        live = self.awx.live("Service", self.awx.instance.names.service)
+        return bool(live) and network.is_closed(live) != self._keeps_users_out
+
+    @property
+    def _keeps_users_out(self) -> bool:
+        course = self.awx.state.change
+        return course.purpose is Purpose.UPGRADE and course.phase in (Changing.WORKING, Changing.PROVING)
+
     def workloads(self) -> list[Change]:
-        deployments = Deployments(self.awx.instance, self.awx.inputs)
-        return [
-            *(
-                apply(wanted, hand_over=[] if "replicas" in wanted["spec"] else ["spec.replicas"])
-                for wanted in (deployments.web(), deployments.task())
-            ),
-            *map(apply, filter(None, CronJobs(self.awx.instance, self.awx.inputs).all().values())),
-        ]
+        cron_jobs = CronJobs(self.awx.instance, self.awx.inputs).all().values()
+        return [self.web, self.task, *map(apply, filter(None, cron_jobs))]
+
+    @cached_property
+    def web(self) -> Change:
+        return self._applying(self._deployments.web())
+
+    @cached_property
+    def task(self) -> Change:
+        return self._applying(self._deployments.task())
+
+    @cached_property
+    def _deployments(self) -> Deployments:
+        return Deployments(self.awx.instance, self.awx.inputs)
+
+    def _applying(self, wanted: Object) -> Change:
+        """The operator's version is a label of the pods, but no reason to replace them."""
+        change = apply(wanted, hand_over=[] if "replicas" in wanted["spec"] else ["spec.replicas"])
+        live = self.awx.own("Deployment", name_of(wanted))
+        if not live or written_by_upstream(live):
+            return change
+        running = label(live["spec"]["template"], OPERATOR_VERSION)
+        if running in ("", label(wanted, OPERATOR_VERSION)):
+            return change
+        as_before = copy.deepcopy(change)
+        as_before["object"]["spec"]["template"]["metadata"]["labels"][OPERATOR_VERSION] = running
+        foreseen = next(iter(self.cluster.foresee([as_before])), live)
+        return as_before if foreseen["spec"]["template"] == live["spec"]["template"] else change
 
     def suspensions(self) -> list[Change]:
         """Upstream's Role cannot delete a CronJob."""

@@ -18,6 +18,7 @@ from awx_operator.instance.phases import (
 )
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.backup_files import Snapshot
+from awx_operator.manifests.guard import GUARD
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.jobs import SETTLING, Jobs
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL
@@ -35,7 +36,7 @@ class RestoreHold:
             return self.awx.lock.release_if_abandoned(self.diagnosis.cluster) if self.awx.lock else []
         if self._phase not in (Restoring.SWITCHED, Restoring.UNDOING):
             # One that cannot start now could start in the middle of the load.
-            waiting_jobs = (job for job in self.awx.jobs if not is_finished(job))
+            waiting_jobs = (job for job in self.awx.jobs if not is_finished(job) and purpose_of(job) != GUARD)
             return [retire(job) for job in waiting_jobs if not self.diagnosis.is_working(job)]
         mark = [
             *(lock.on(event) for event in self._news),

@@ -15,13 +15,13 @@ from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.lock import Lock, lock_name
 from awx_operator.instance.ownership import PART_OF, in_the_way
 from awx_operator.instance.phases import Restoring
-from awx_operator.manifests.jobs import PURPOSE_LABEL
+from awx_operator.manifests.jobs import PURPOSE_LABEL, REENCRYPTION
 from awx_operator.manifests.parts import label_value
 from awx_operator.workflow.job_series import is_retired, retire
 from awx_operator.workflow.queue import waiting_operations
 
 # The purposes of those Jobs.
-SCHEMA_WORK = ("upgrade", "copy", "migration")
+SCHEMA_WORK = ("upgrade", "copy", "migration", REENCRYPTION)
 
 
 @dataclass(frozen=True)

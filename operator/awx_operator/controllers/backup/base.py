@@ -7,6 +7,7 @@ from awx_operator.archive.record import result_of
 from awx_operator.core.cluster import read_one
 from awx_operator.core.findings import Finding
 from awx_operator.core.objects import Object
+from awx_operator.manifests.names import Names
 from awx_operator.spec.backup import BackupSpec
 from awx_operator.spec.parse import parse_spec
 from awx_operator.workflow.operation import Operation
@@ -25,7 +26,7 @@ class BackupSteps(Operation):
 
     @property
     def _claim_name(self) -> str:
-        return self._spec.backup_pvc or f"{self._awx_name}-backup-claim"
+        return self._spec.backup_pvc or Names(self._awx_name).backup_claim
 
     @cached_property
     def _provenance(self) -> Provenance:

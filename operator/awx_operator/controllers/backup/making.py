@@ -7,27 +7,29 @@ from functools import cached_property
 
 from awx_operator.archive.origin import origin_of
 from awx_operator.archive.record import FOLDER_FORMAT, has_lost_result
+from awx_operator.archive.safety import UNDER_ANNOTATION
 from awx_operator.archive.snapshot import take_snapshot
 from awx_operator.controllers.backup.base import BackupSteps
-from awx_operator.core.changes import Change, amend, apply, create, remove
+from awx_operator.core.changes import Change, amend, apply
 from awx_operator.core.cluster import labelled
 from awx_operator.core.findings import Finding, InvalidSpec, stalled
 from awx_operator.core.objects import Object, annotation, condition, is_finished, name_of, present, timestamp
 from awx_operator.diagnosis.evidence import age_of
 from awx_operator.diagnosis.resources import trouble_of, waiting_for
+from awx_operator.instance.course import Purpose
 from awx_operator.instance.lock import AWAITS_ANNOTATION
 from awx_operator.instance.phases import (
+    Changing,
+    Restoring,
     Upgrading,
 )
-from awx_operator.instance.storage import differs, is_blank
 from awx_operator.manifests.backup_files import Manifest
-from awx_operator.manifests.claims import backup_claim
-from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL, STARTED_ANNOTATION, Place
 from awx_operator.manifests.parts import secret
+from awx_operator.workflow import backup_claim
 from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
-from awx_operator.workflow.operation import MADE_FOR_ANNOTATION, PROGRESS_SECONDS
+from awx_operator.workflow.operation import PROGRESS_SECONDS
 from awx_operator.workflow.queue import is_waiting
 from awx_operator.workflow.steps import StepResult, step
 
@@ -100,14 +102,14 @@ class Backup(BackupSteps):
         if spec.postgres_skip_data and awx.inputs.managed_database:
             raise InvalidSpec("postgres_skip_data", "only an external database can be left out")
         if spec.backup_pvc and not spec.create_backup_pvc and not self._claim(spec.backup_pvc):
-            raise self._missing_claim(spec.backup_pvc)
+            raise backup_claim.missing_claim(spec.backup_pvc)
         self._check_s3_secret(spec.s3)
         # Until it is installed, the Secrets that it lacks are still to come.
         return StepResult(findings=[*warnings, *(self._readiness() or take_snapshot(awx, self._cluster)[1])])
 
     @step()
     def locking(self) -> StepResult:
-        stands_back = self._backup.has_failed or self._lost_reports() or self._gives_way()
+        stands_back = self._ticket or self._backup.has_failed or self._lost_reports() or self._gives_way()
         # The lock may have become free since the inputs were checked.
         return StepResult(
             [*self._labelling(), *([] if stands_back or self._readiness() else self._taking_lock())]
@@ -117,18 +119,24 @@ class Backup(BackupSteps):
     def lock_findings(self) -> StepResult:
         if self._backup.has_failed:
             return StepResult()
+        if self._ticket:
+            gone = stalled("Conflict", "The restore that this backup was for has ended without it; delete it")
+            return StepResult(findings=list(filter(None, [self._lost_reports() if self._has_turn else gone])))
         trouble = self._lost_reports() or self._gives_way()
         return StepResult(findings=[trouble] if trouble else self._readiness() or self._waiting_for_lock())
 
     @step()
     def work(self) -> StepResult:
         series = self._backup
-        if not self._own_lock:
+        if not self._has_turn:
             return StepResult(series.changes() if series.has_failed else [])
         # A Job keeps the files that it began with, but none of its pods can start without them.
         has_files = series.current and self._lasting("Secret", self._files_name)
         files = [] if has_files else [apply(secret(self._files_name, self._labels, self._files()))]
-        return StepResult([*self._claim_changes(), *files, *series.changes()])
+        claim = backup_claim.providing(
+            self._claim_name, self._claim(self._claim_name), self._labels, self._spec
+        )
+        return StepResult([*claim, *files, *series.changes()])
 
     @step()
     def work_findings(self) -> StepResult:
@@ -140,6 +148,17 @@ class Backup(BackupSteps):
     @property
     def _is_finished(self) -> bool:
         return bool(self._result) or has_lost_result(self._provenance.backup)
+
+    @property
+    def _ticket(self) -> str:
+        """Of the lock of the restore that has asked for this backup."""
+        return annotation(self._resource, UNDER_ANNOTATION)
+
+    @property
+    def _has_turn(self) -> bool:
+        lock = self._lock
+        is_lent = lock and lock.ticket == self._ticket and lock.phase is Restoring.STOPPING
+        return bool(self._own_lock or is_lent)
 
     def _hook(self) -> Hook | None:
         backup, record = self._provenance.backup, self._provenance.record
@@ -208,24 +227,19 @@ class Backup(BackupSteps):
         is_migrating = self._lock or any(not is_finished(job) for job in awx.migration_jobs)
         # After a restore, or on another database, the installer has yet to take it.
         will_migrate = self._known_flaw and not (trouble_of(awx.resource) or awx.spec.idle_deployment)
-        if is_migrating or will_migrate or is_waiting(awx.resource) or awx.state.upgrade == Upgrading.COPYING:
+        # Between two Jobs of a change the lock is free, but the state does not yet tell what the data is.
+        is_changing = awx.state.change.purpose is Purpose.KEY and awx.state.change.phase is Changing.WORKING
+        if (
+            is_migrating
+            or is_changing
+            or will_migrate
+            or is_waiting(awx.resource)
+            or awx.state.upgrade == Upgrading.COPYING
+        ):
             return waiting_for(awx.resource, f"Waiting for the migration of {subject} to end")
         if awx.lacks_server:
             return waiting_for(awx.resource, f"Waiting for the database of {subject} to run")
         return []
-
-    def _claim_changes(self) -> list[Change]:
-        """While it has no volume, a corrected class or size replaces a claim that a backup made."""
-        spec = self._spec
-        if spec.backup_pvc and not spec.create_backup_pvc:
-            return []
-        wanted = backup_claim(self._claim_name, self._labels, spec)
-        wanted["metadata"]["annotations"] = {MADE_FOR_ANNOTATION: "backups"}
-        live = self._claim(self._claim_name)
-        is_ours = live and live["metadata"].get("labels", {}).get(f"{LABEL}managed-by") == "awx-operator"
-        if live and is_ours and is_blank(live) and differs(wanted["spec"], live["spec"]):
-            return [remove(live), create(wanted, owned=False)]
-        return [create(wanted, owned=False)]
 
     @cached_property
     def _done_job(self) -> Object | None:

@@ -70,8 +70,10 @@ class BackupRemoval(BackupSteps):
     def _files_kept(self) -> list[Finding]:
         if not self._cleans or not self._result:
             return []
+        job = self._removal and self._removal.current
+        is_shared = not self._own_claim or (job and "kept" in (self._diagnosis.report(job) or {}))
         kept = [
-            *([self._result["backupDirectory"]] if self._claim_with_files and not self._own_claim else []),
+            *([self._result["backupDirectory"]] if self._claim_with_files and is_shared else []),
             *([self._result["s3URL"]] if "s3URL" in self._result and not self._owns_copy else []),
         ]
         origin = self._provenance.record.origin.partition("/")[0]
@@ -110,6 +112,7 @@ class BackupRemoval(BackupSteps):
             origin=record.origin,
             silent_since=provenance.successor_since,
             may_share_claim=bool(claim and not provenance.owns_folder_on(claim)),
+            is_copy=not self._owns_copy,
         )
 
     @cached_property

@@ -8,12 +8,15 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from awx_operator.archive import restore_checks, restore_ledger
-from awx_operator.archive.restoration import Restoration
+from awx_operator.archive.origin import origin_of
+from awx_operator.archive.restoration import Restoration, core_secret_names
+from awx_operator.archive.safety import ROLLBACK_LABEL
+from awx_operator.controllers.restore.saving import Saving
 from awx_operator.controllers.restore.source import RestoreSource
 from awx_operator.core.changes import Change, amend, create, patch, remove, replacing
 from awx_operator.core.cluster import read_one
-from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled, waiting
-from awx_operator.core.objects import Object, annotation, manifest, present, timestamp
+from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled, waiting, warning
+from awx_operator.core.objects import Object, annotation, label, manifest, present, secret_values, timestamp
 from awx_operator.diagnosis.resources import pause_of, trouble_of
 from awx_operator.diagnosis.workloads import without_advice
 from awx_operator.instance import preflight
@@ -25,9 +28,13 @@ from awx_operator.instance.phases import (
 )
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.survey import has_usable_name
-from awx_operator.manifests.backup_files import Manifest, Saved, Snapshot
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL, Loading
+from awx_operator.manifests.addresses import addresses_in
+from awx_operator.manifests.backup_files import CORE_ENTRIES, Manifest, Saved, Snapshot
+from awx_operator.manifests.instance import Instance, image_tag
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL, Loading, Place
 from awx_operator.manifests.parts import checksum, secret
+from awx_operator.spec.annotations import COPY_OF, HOLD, CopyOf, Hold
+from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import RestoreStatus
 from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.job_series import JobSeries
@@ -55,7 +62,8 @@ class Restore(RestoreSource):
                 [*record, *([lock.on(RestoreEvent.COMMITTED)] if lock else []), *self._tidying()]
             )
         if self._failure or (lock and lock.source != self._source) or self._has_moved:
-            return StepResult([*([lock.on(RestoreEvent.ABORTED)] if lock else []), *self._tidying()])
+            ending = [*self._saving_under(lock).tidying(), lock.on(RestoreEvent.ABORTED)] if lock else []
+            return StepResult([*ending, *self._tidying()])
         return StepResult()
 
     @step()
@@ -175,15 +183,15 @@ class Restore(RestoreSource):
             or self._has_moved
         ):
             return StepResult()
+        saving = self._saving_under(lock)
+        if self._saves_first and lock.phase is Restoring.STOPPING and not saving.is_over:
+            return self._failing(lock, saving.failure) if saving.failure else StepResult([saving.starting()])
         if self._spec.postgres_skip_data or self._load.complete:
             return StepResult([*self._keeping(), lock.on(RestoreEvent.LOADED)])
         failure = self._load_findings()[0] if self._load.has_failed else None
         # While the database is out of reach there is no way back either, so the load waits for it.
         if failure and failure.reason != "DatabaseUnreachable":
-            record = asdict(failure) | {"message": without_advice(failure), "generation": self._generation}
-            return StepResult(
-                [self._recording(failure=record), lock.on(RestoreEvent.ABORTED), *self._tidying()]
-            )
+            return self._failing(lock, failure)
         jobs = self._awx_jobs(None)
         way_back = {
             "schema": self._dump.schema,
@@ -191,14 +199,47 @@ class Restore(RestoreSource):
             "image": jobs.postgres_image,
             "pull_secrets": " ".join(jobs.pull_secret_names),
         }
-        return StepResult([lock.on(RestoreEvent.STOPPED, **way_back), *self._load.changes()])
+        is_first = self._saves_first and lock.phase is Restoring.STOPPING
+        lost = warning("NotSaved", "The data that this replaces cannot be read, so it is not backed up first")
+        return StepResult(
+            [
+                lock.on(RestoreEvent.STOPPED, **way_back),
+                *(saving.tidying() if is_first else []),
+                *self._load.changes(),
+            ],
+            findings=[lost] if is_first and saving.is_impossible else [],
+        )
+
+    def _failing(self, lock: Lock, failure: Finding) -> StepResult:
+        record = asdict(failure) | {"message": without_advice(failure), "generation": self._generation}
+        ending = [*self._saving_under(lock).tidying(), lock.on(RestoreEvent.ABORTED)]
+        return StepResult([self._recording(failure=record), *ending, *self._tidying()])
+
+    def _saving_under(self, lock: Lock) -> Saving:
+        place = Place.model_validate_json(self._files["place"]) if self._files else Place()
+        return Saving(lock, self._given, place.claim, self._cluster)
+
+    @property
+    def _is_rollback(self) -> bool:
+        """Of a failed upgrade, which has changed nothing but the schema."""
+        return bool(label(self._resource, ROLLBACK_LABEL))
+
+    @property
+    def _saves_first(self) -> bool:
+        spec = self._spec
+        is_wanted = spec.backup_first and not spec.postgres_skip_data and not self._is_rollback
+        return is_wanted and self._plan.in_place and self._awx.state.has_data
 
     @step()
     def load_findings(self) -> StepResult:
         if self._own_lock and self._own_lock.phase == Restoring.SWITCHING:
             return StepResult()
+        lock, findings = self._own_lock, self._setbacks() or self._hindrances()
+        if not findings and lock and lock.phase is Restoring.STOPPING and self._saves_first:
+            name = self._saving_under(lock).name
+            findings = [waiting("BackingUp", f"AWXBackup {name} is saving what this restore will replace")]
         return StepResult(
-            findings=self._setbacks() or self._hindrances() or self._load_findings(),
+            findings=findings or self._load_findings(),
             next_run_within=PROGRESS_SECONDS,
         )
 
@@ -207,6 +248,7 @@ class Restore(RestoreSource):
         if not self._own_lock or self._own_lock.phase != Restoring.SWITCHING or not self._awx_resource:
             return StepResult()
         marks = {RESTORED_ANNOTATION: self._uid, AWAITS_ANNOTATION: None, _GIVEN_ANNOTATION: None}
+        marks |= self._copy_marks
         awx = amend(self._awx_resource, metadata={"annotations": marks}, spec=self._spec_patch())
         entry = restore_ledger.entering(self._cluster, self._awx_name, self._resource)
         return StepResult([*self._plan.switch(), *entry, awx])
@@ -270,7 +312,49 @@ class Restore(RestoreSource):
             self._awx_resource,
             self._cluster,
             self._database_in_use,
+            self._image_to_name,
+            only_data=self._is_rollback,
         )
+
+    @property
+    def _image_to_name(self) -> str:
+        """The backup's, if the operator's default is another version, which would migrate the data again."""
+        made = Manifest.read(self._files).awx_image
+        usual = Instance(self._awx_name, AWXSpec(), self._environment).images.awx
+        return made if made and image_tag(made) != image_tag(usual) else ""
+
+    @cached_property
+    def _copy_marks(self) -> dict[str, str]:
+        """Empty for a restore into the instance that the backup came from."""
+        snapshot, origin = self._plan.snapshot, Manifest.read(self._files).origin
+        if origin:
+            is_home = origin == origin_of(self._resource, self._cluster)
+        else:
+            is_home = self._plan.in_place and self._has_the_backups_key
+        if self._is_rollback or (is_home and snapshot.name in ("", self._awx_name)):
+            return {}
+        own = addresses_in((self._awx_resource or {}).get("spec") or {}) if self._plan.in_place else []
+        addresses = [item for item in addresses_in(snapshot.spec) if item not in own]
+        copy_of = CopyOf(namespace=origin.partition("/")[0], name=snapshot.name, addresses=addresses)
+        return {HOLD: Hold.ALL.value, COPY_OF: copy_of.model_dump_json()}
+
+    @property
+    def _has_the_backups_key(self) -> bool:
+        """As it was before this restore, whose switch may have been cut short."""
+        assert self._awx_resource
+        entry, kept = (
+            CORE_ENTRIES["secret_key_secret"],
+            read_one(self._cluster, "Secret", kept_name(self._awx_name)),
+        )
+        name = core_secret_names(self._awx_resource, "secret_key_secret")[0]
+        if (
+            kept
+            and label(kept, OPERATION_LABEL) == self._uid
+            and name in Snapshot.read(secret_values(kept)).secrets
+        ):
+            return False
+        live, saved = read_one(self._cluster, "Secret", name), self._plan.snapshot.secrets[entry]
+        return bool(live) and secret_values(live or {}).get("secret_key") == saved.values.get("secret_key")
 
     @cached_property
     def _outlook(self) -> Situation:
@@ -294,7 +378,11 @@ class Restore(RestoreSource):
 
     @property
     def _awaiting(self) -> dict[str, str]:
-        return {AWAITS_ANNOTATION: self._name, _GIVEN_ANNOTATION: checksum(self._plan.spec)}
+        return {
+            AWAITS_ANNOTATION: self._name,
+            _GIVEN_ANNOTATION: checksum(self._plan.spec),
+            **self._copy_marks,
+        }
 
     def _target(self) -> list[Change]:
         awx = manifest("AWX", self._awx_name, annotations=self._awaiting, spec=self._plan.spec)
@@ -305,7 +393,11 @@ class Restore(RestoreSource):
 
     def _spec_patch(self) -> Object:
         live = self._awx_resource
-        if live is None or annotation(live, _GIVEN_ANNOTATION) == checksum(self._plan.spec):
+        if (
+            live is None
+            or self._is_rollback
+            or annotation(live, _GIVEN_ANNOTATION) == checksum(self._plan.spec)
+        ):
             return {}
         return replacing(live.get("spec") or {}, self._plan.spec)
 
@@ -358,6 +450,7 @@ class Restore(RestoreSource):
             may_end_sessions=self._plan.in_place
             or self._awx.inputs.managed_database
             or self._spec.force_drop_db,
+            is_copy=bool(self._copy_marks),
         )
 
     @cached_property

@@ -19,6 +19,7 @@ from awx_operator.manifests.operation_jobs import OFFER_CONTAINER, OFFER_PATH, O
 from awx_operator.manifests.parts import checksum, label_value, secret
 from awx_operator.spec.backup import BackupSpec, RestoreSpec, folder_path
 from awx_operator.spec.parse import parse_spec
+from awx_operator.workflow.backup_claim import missing_claim
 from awx_operator.workflow.job_series import JobSeries, retire
 from awx_operator.workflow.operation import Operation
 from awx_operator.workflow.steps import StepResult, step
@@ -47,7 +48,7 @@ class RestoreSource(Operation):
         if not self._files and (unfinished := self._unfinished_backup()):
             return StepResult(findings=[*warnings, unfinished])
         if self._place.claim and not self._own_lock and not self._claim(self._place.claim):
-            raise self._missing_claim(self._place.claim)
+            raise missing_claim(self._place.claim)
         self._check_s3_secret(self._place.s3)
         return StepResult(findings=warnings)
 

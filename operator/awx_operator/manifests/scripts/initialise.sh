@@ -18,6 +18,13 @@ if [ -n "$ADMIN_USER" ]; then
   manage_unless "doesn't exist" unregister_queue --queuename=tower
 fi
 
+if [ -n "$PASSWORD_OF" ]; then
+  manage_unless "matching query does not exist" shell -c '
+import os
+from django.core.management import call_command
+call_command("update_password", username=os.environ["PASSWORD_OF"], password=os.environ["NEW_PASSWORD"])'
+fi
+
 if [ -n "$REGISTRY_VERIFY_SSL" ]; then
   # The command takes the password only as an option, which must stay out of the process list.
   awx-manage shell -c '

@@ -46,6 +46,16 @@ found=$(sql "select relnamespace = (select oid from pg_namespace where nspname =
   where oid = to_regclass('django_migrations')" --set name="$SCHEMA")
 [[ $found == t ]] || refuse JobFailed "The dump has AWX in schema $SCHEMA, which is not in the search_path of role $PGUSER"
 add_restores "$ASIDE" "$RESTORE_MARK"
+if [[ ${IS_COPY:-} == true ]]; then
+  # The backup's unfinished jobs are the original's. A copy would start them, or fail them and notify.
+  # AWX deletes job pods by its install's id, so two instances must not share that.
+  sql "select :'jobs' where to_regclass('main_unifiedjob') is not null
+    union all select format(:'id', to_json(:'uid'::text)) where to_regclass('conf_setting') is not null \gexec" \
+    --set uid="$BACKUP_UID" --set id="update conf_setting set value = %L where key = 'INSTALL_UUID'" \
+    --set jobs="update main_unifiedjob set status = 'canceled', cancel_flag = true, failed = true, finished = now(),
+      job_explanation = 'It was unfinished in the backup that this copy was restored from.'
+      where status in ('new', 'pending', 'waiting', 'running')"
+fi
 # Grants come apart, since a role that this server lacks must not fail the restore.
 if pg_restore --list "$dump" | grep -F " 0 0 ACL $SCHEMA " >/scratch/grants; then
   pg_restore "$server" --no-owner --use-list=/scratch/grants "$dump" || echo "Some grants are left out."

@@ -11,6 +11,17 @@ if [ -n "${SILENT_SINCE:-}" ]; then
     fi
   done
 fi
+# A provisioner that builds its paths from names gives a cloned claim the original's folder. So the volume must
+# be a whole disk, or have an id in its path.
+is_unshared() {
+  awk -v place=/backups '$5 == place { print $4, $(NF - 1) }' /proc/self/mountinfo | tail -n 1 |
+    grep -qE '^/ /dev/|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}'
+}
+if [ "${IS_COPY:-}" = true ] && ! is_unshared; then
+  report kept shared
+  echo "The folder stays, since the volume's path does not show that the original has another."
+  exit 0
+fi
 folders=$(folders_of "$BACKUP_UID")
 if [ -n "$FOLDER" ] && [ -d "$FOLDER" ] && [ ! -L "$FOLDER" ]; then
   # Upstream's backups have no manifest, so the status is all that tells whose they are.

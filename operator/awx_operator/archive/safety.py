@@ -1,0 +1,47 @@
+"""The backups that the operator takes by itself, before it changes or replaces an instance's data."""
+
+from enum import StrEnum
+
+from awx_operator.archive.readers import restore_using
+from awx_operator.archive.record import is_good, made_at, result_of
+from awx_operator.core.changes import Change, amend, remove
+from awx_operator.core.cluster import Cluster, labelled
+from awx_operator.core.objects import Object, is_terminating, manifest
+
+BEFORE_LABEL = "awx.ansible.com/before"
+# On an AWXBackup: the ticket of a restore's lock, under which it runs in place of its own.
+UNDER_ANNOTATION = "awx.ansible.com/under-lock"
+# On an AWXRestore that the installer makes: only the data is restored.
+ROLLBACK_LABEL = "awx.ansible.com/rollback-of"
+_KEPT = 2
+
+
+class Occasion(StrEnum):
+    UPGRADE = "upgrade"
+    ROTATION = "rotation"
+    RESTORE = "restore"
+
+
+def safety_backup(name: str, awx: str, occasion: Occasion, options: Object) -> Object:
+    """AWX is stopped, so no job needs partitions made for it."""
+    spec = options | {"deployment_name": awx, "precreate_partition_hours": 0, "postgres_skip_data": False}
+    return manifest("AWXBackup", name, {BEFORE_LABEL: occasion.value}, spec=spec)
+
+
+def safety_backups(cluster: Cluster, awx: str, occasion: Occasion) -> list[Object]:
+    """Newest first."""
+    found = cluster.read([labelled("AWXBackup", {BEFORE_LABEL: occasion.value})])[0]
+    ours = (item for item in found if item["spec"].get("deployment_name") == awx and not is_terminating(item))
+    return sorted(ours, key=made_at, reverse=True)
+
+
+def discarding(backup: Object) -> list[Change]:
+    return [amend(backup, spec={"clean_backup_on_delete": True}), remove(backup)]
+
+
+def pruning(cluster: Cluster, awx: str, occasion: Occasion) -> list[Change]:
+    """A flawed one may be all that is left of some data, so those are counted apart."""
+    finished = list(filter(result_of, safety_backups(cluster, awx, occasion)))
+    good, flawed = ([item for item in finished if is_good(item) is wanted] for wanted in (True, False))
+    surplus = (item for item in (*good[_KEPT:], *flawed[_KEPT:]) if not restore_using(cluster, item))
+    return [change for item in surplus for change in discarding(item)]

@@ -1,0 +1,189 @@
+"""The phases of an upgrade or a key's rotation, for which AWX is stopped and backed up."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cached_property
+
+from awx_operator.archive.record import is_good
+from awx_operator.controllers.awx.change.proof import Proof
+from awx_operator.controllers.awx.change.restarting import LONGEST_ROLLOUT_SECONDS, Restarting, looking
+from awx_operator.controllers.awx.change.turns import Turn
+from awx_operator.core.changes import Change
+from awx_operator.core.findings import Finding, stalled, waiting
+from awx_operator.core.objects import condition, name_of
+from awx_operator.diagnosis.evidence import age_of
+from awx_operator.diagnosis.resources import trouble_of
+from awx_operator.diagnosis.workloads import without_advice
+from awx_operator.instance.course import Purpose, Setback
+from awx_operator.instance.phases import ChangeEvent
+from awx_operator.spec.annotations import RETRY, UPGRADE_BACKUP
+
+# For anything whose time does not grow with the data, while AWX is down.
+_LONGEST_WAIT = timedelta(minutes=15)
+_LONGEST_WAIT_SECONDS = int(_LONGEST_WAIT.total_seconds())
+_AGAIN = f"To try again, change the spec, or give the annotation {RETRY} a new value"
+
+
+@dataclass(frozen=True)
+class Offline(Restarting):
+    def checking(self) -> Turn:
+        way_back = self.way_back
+        if self.wanted is not self.course.purpose:
+            return self.on(ChangeEvent.ENDED, *way_back.ending_checks())
+        if self.course.purpose is Purpose.KEY:
+            self.rotation.check_name()
+        if obstacles := self.work.server_findings() or self.work.check.findings():
+            return Turn(findings=obstacles)
+        if not way_back.check.complete:
+            findings = way_back.check.findings("CheckingChange", "checking the image and the backup's claim")
+            return Turn(way_back.checking(), list(map(self._with_way_around, findings)))
+        if self.work.awaits_hook:
+            return Turn(findings=[waiting("CheckingChange", "Waiting for your tasks before the migration")])
+        if lock := self.awx.lock:
+            return Turn(findings=[waiting("CheckingChange", f"Waiting for {lock.holder} to end")])
+        return self.on(ChangeEvent.CHECKED, *way_back.ending_checks(), wish=self.awx.wish)
+
+    def stopping_awx(self) -> Turn:
+        user = self.diagnosis.database_user(self.awx.instance, [])
+        if not user and self.stopping.is_done:
+            return self.on(ChangeEvent.STOPPED)
+        if user and self.has_lasted(_LONGEST_WAIT_SECONDS) and not self.rotation.was_begun:
+            return self._giving_up("NotStopped", f"AWX could not be stopped, since {user} did not end")
+        return Turn(findings=[waiting("StoppingAWX", f"Waiting for {user or 'web and task'} to end")])
+
+    def backing_up(self) -> Turn:
+        way_back, backup = self.way_back, self.way_back.backup
+        if backup and is_good(backup):
+            return self.on(ChangeEvent.BACKED_UP, *way_back.pruning(), backup=name_of(backup))
+        if not self.awx.asked.backs_up or self.rotation.was_begun:
+            return self.on(ChangeEvent.BACKED_UP, *way_back.dropping_backup())
+        failure = way_back.backup_failure
+        reason = backup and (condition(backup, "Reconciling") or {}).get("reason")
+        if backup and reason != "BackingUp" and age_of(backup) > _LONGEST_WAIT:
+            failure = failure or f"it did not start ({reason or 'no operator serves it'})"
+        if failure:
+            problem = f"AWXBackup {way_back.backup_name} failed: {failure.rstrip('.')}"
+            return self._giving_up("BackupFailed", problem, *way_back.dropping_backup())
+        progress = waiting("BackingUp", f"AWX is stopped while AWXBackup {way_back.backup_name} is made")
+        return Turn([way_back.backing_up()], [progress])
+
+    def working(self) -> Turn:
+        return self._reencrypting() if self.course.purpose is Purpose.KEY else self._migrating()
+
+    def proving(self) -> Turn:
+        course, proof = self.course, self._proof
+        if self.guard.identity != course.guard:
+            # Jobs may have run, and a roll-back would lose them.
+            return self.on(ChangeEvent.ENDED)
+        if self.awx.instance.images.awx == course.image:
+            return self._rolling_back("the spec names the old image again")
+        if self.needs.upgrade:
+            return self.on(ChangeEvent.WORK_WANTED)
+        if fatal := proof.fatal_trouble():
+            return self._rolling_back(fatal.message.partition(". See `kubectl")[0])
+        if not proof.has_started:
+            obstacle = "web and task are not ready"
+        else:
+            obstacle = proof.silence() if self.guard.sees_capacity() else "the task pods take no work"
+        if not obstacle:
+            return self.on(ChangeEvent.ENDED)
+        if self.has_lasted(_LONGEST_WAIT_SECONDS):
+            return self._rolling_back(next((item.message for item in proof.troubles()), obstacle))
+        progress = waiting("Verifying", f"Users and jobs are kept out of the new version while {obstacle}")
+        return Turn(findings=[looking(progress, 1 if proof.has_started else 30)])
+
+    def rolling_back(self) -> Turn:
+        way_back, restore = self.way_back, self.way_back.restore
+        trouble = restore and trouble_of(restore)
+        if trouble and self.is_forced and not self.awx.restore:
+            state = replace(self.awx.state, setback=Setback())
+            return self.on(
+                ChangeEvent.WAY_BACK_GIVEN_UP, *way_back.dropping_restores(), state=state, backup=""
+            )
+        if trouble:
+            advice = f"To give up the roll-back and migrate again, {self.forcing}"
+            finding = stalled("RollbackFailed", f"{trouble.message.rstrip('.')}. {advice}")
+        else:
+            finding = waiting(
+                "RollingBack", f"Restoring AWXBackup {self.course.backup}, as the upgrade failed"
+            )
+        return Turn([way_back.restoring()], [finding])
+
+    def resuming(self) -> Turn:
+        tidying = self.way_back.dropping_restores()
+        if not self.rotation.was_begun:
+            tidying += self.rotation.unstaging()
+        is_wanted_no_more = self.stopping.is_wanted and self.work.is_migrated
+        if is_wanted_no_more or self._proof.troubles() or self.has_lasted(LONGEST_ROLLOUT_SECONDS):
+            return self.on(ChangeEvent.ENDED, *tidying)
+        if not self._proof.has_started:
+            return Turn(tidying, [looking(waiting("RollingOut", "Starting web and task again"), 30)])
+        return self.until_capacity() or self.on(ChangeEvent.ENDED, *tidying)
+
+    def _migrating(self) -> Turn:
+        course, work = self.course, self.work
+        if self.awx.state.migrated == course.image == self.awx.instance.images.awx:
+            return self.on(ChangeEvent.FAILED)  # It is taken back before the schema was touched.
+        if not work.is_migrated:
+            failure = course.backup and work.migration_failure(_LONGEST_WAIT)
+            if course.backup and self.awx.instance.images.awx == course.image and not work.is_migrating:
+                failure = "the spec names the old image again"
+            return self._rolling_back(failure) if failure else Turn()
+        if not course.backup or self.is_forced:
+            return self.on(ChangeEvent.WORKED)
+        if identity := self.guard.identity:
+            return self.on(ChangeEvent.WORKED_WITH_WAY_BACK, guard=identity)
+        if trouble := self.guard.trouble:
+            return Turn(
+                findings=[stalled(trouble.reason, f"{trouble.message}. To start AWX, {self.forcing}")]
+            )
+        return Turn(findings=[waiting("Verifying", "About to start the new version")])
+
+    def _reencrypting(self) -> Turn:
+        rotation = self.rotation
+        if not rotation.next_key:
+            return Turn(rotation.staging(), again=True)
+        series = self.work.reencryption(rotation.next_key)
+        if series.complete:
+            changes, state = rotation.switching()
+            return self.on(ChangeEvent.WORKED, *changes, state=state)
+        findings = self.work.series_findings(series, "Reencrypting", "putting the data under the new key")
+        # Only this failure tells that no pod has committed. Any other is tried until it goes through.
+        if series.has_failed and findings[0].reason == "WrongKey":
+            return self._giving_up("RotationFailed", findings[0].message, *rotation.unstaging())
+        if not self.work.server_runs:
+            return Turn(findings=self.work.server_findings())
+        result = self.work.under_lock(series)
+        return Turn(result.changes, findings, again=result.again)
+
+    @cached_property
+    def _proof(self) -> Proof:
+        return Proof(self.awx, self.diagnosis, self.needs.cluster)
+
+    def _giving_up(self, reason: str, problem: str, *changes: Change) -> Turn:
+        is_upgrade = self.course.purpose is Purpose.UPGRADE
+        outcome = (
+            f"Nothing was migrated, and {self.course.image} serves" if is_upgrade else "The key is unchanged"
+        )
+        message = f"{problem.rstrip('.')}. {outcome}. {_AGAIN}"
+        setback = Setback(
+            reason=reason, message=message, wish=self.awx.wish, image=self.course.image if is_upgrade else ""
+        )
+        return self.on(ChangeEvent.FAILED, *changes, state=replace(self.awx.state, setback=setback))
+
+    def _rolling_back(self, cause: str) -> Turn:
+        awx, course = self.awx, self.course
+        outcome = f"AWXBackup {course.backup} was restored, and {course.image} serves"
+        message = f"The upgrade to {awx.instance.images.awx} failed: {cause.rstrip('.')}. {outcome}. {_AGAIN}"
+        # Whoever has named the old image again has what they asked for.
+        wish = "" if awx.instance.images.awx == course.image else awx.wish
+        setback = Setback(reason="RolledBack", message=message, wish=wish, image=course.image)
+        return self.on(ChangeEvent.BROKE, state=replace(awx.state, setback=setback))
+
+    def _with_way_around(self, finding: Finding) -> Finding:
+        if finding.reason not in ("VolumeUnbound", "VolumeFull"):
+            return finding
+        advice = f"upgrade_backup_options chooses the claim, and {UPGRADE_BACKUP}=false goes without"
+        return replace(
+            finding, message=f"No backup can be made first. {without_advice(finding).rstrip('.')}; {advice}"
+        )
