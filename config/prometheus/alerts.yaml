@@ -48,11 +48,28 @@ spec:
           annotations:
             summary: "{{ $labels.namespace }}/{{ $labels.name }} is stalled: {{ $labels.reason }}."
             description: A person must act. `kubectl describe` on the resource gives the cause and the next step.
+        - alert: AWXUpgradeRolledBack
+          expr: >-
+            max by (namespace, name)
+            (ansible_operator_resource_condition{job="awx-operator", type="Stalled", reason="RolledBack"}) == 1
+          labels:
+            severity: warning
+          annotations:
+            summary: The upgrade of {{ $labels.namespace }}/{{ $labels.name }} failed, and was rolled back.
+            description: The old version serves. `kubectl describe` on the AWX gives the cause.
+        - alert: AWXHeldForLong
+          expr: max by (namespace, name) (ansible_operator_resource_condition{job="awx-operator", type="Held"}) == 1
+          for: 12h
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.name }} has been held for 12 hours."
+            description: Its schedules do not run. If that is no longer wanted, run `awx-operator release`.
         # Without `reason`, so that moving from one wait to the next does not restart the clock.
         - alert: AWXResourceNotReady
           expr: >-
             max by (GVK, namespace, name)
-            (ansible_operator_resource_condition{job="awx-operator", type="Ready", reason!~"Idle|Paused"}) == 0
+            (ansible_operator_resource_condition{job="awx-operator", type="Ready", reason!~"Idle|Paused|Draining"}) == 0
             unless
             max by (GVK, namespace, name)
             (ansible_operator_resource_condition{job="awx-operator", type="Stalled"}) == 1

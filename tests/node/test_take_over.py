@@ -20,7 +20,7 @@ def unrecorded_texts():
     database = MANAGED | {"host": "awx-demo-postgres-15", "password": "recorded-password"}
     pems = keys.receptor_authority("awx-demo", rsa_key("authority")) | keys.work_signing_pair(rsa_key("work"))
     return {
-        **config_files(awx.spec),
+        **config_files(awx),
         **credential_files(awx, inputs(database=database, websocket={"secret": "recorded-secret"})),
         **{key: pem.decode() for key, pem in pems.items()},
         "Makes a 2048-bit key": receptor.certificate_script('"$MY_POD_NAME"'),

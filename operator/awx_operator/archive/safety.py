@@ -6,7 +6,10 @@ from awx_operator.archive.readers import restore_using
 from awx_operator.archive.record import is_good, made_at, result_of
 from awx_operator.core.changes import Change, amend, remove
 from awx_operator.core.cluster import Cluster, labelled
-from awx_operator.core.objects import Object, is_terminating, manifest
+from awx_operator.core.findings import Finding, stalled, waiting
+from awx_operator.core.objects import Object, condition, is_terminating, manifest
+from awx_operator.diagnosis.workloads import Diagnosis, without_advice
+from awx_operator.manifests.operation_jobs import OPERATION_LABEL
 
 BEFORE_LABEL = "awx.ansible.com/before"
 # On an AWXBackup: the ticket of a restore's lock, under which it runs in place of its own.
@@ -33,6 +36,19 @@ def safety_backups(cluster: Cluster, awx: str, occasion: Occasion) -> list[Objec
     found = cluster.read([labelled("AWXBackup", {BEFORE_LABEL: occasion.value})])[0]
     ours = (item for item in found if item["spec"].get("deployment_name") == awx and not is_terminating(item))
     return sorted(ours, key=made_at, reverse=True)
+
+
+def stall_of(backup: Object, diagnosis: Diagnosis) -> Finding | None:
+    """Upstream's CRD drops a condition's message, so the backup's Job is asked too."""
+    found = condition(backup, "Stalled")
+    if not found:
+        return None
+    (jobs,) = diagnosis.cluster.read([labelled("Job", {OPERATION_LABEL: backup["metadata"]["uid"]})])
+    said = (item for job in jobs for item in diagnosis.job(job, waiting("BackingUp", "")))
+    words = found.get("message") or next(
+        (item.message for item in said if item.reason == found["reason"]), ""
+    )
+    return stalled(found["reason"], without_advice(stalled(found["reason"], words or found["reason"])))
 
 
 def discarding(backup: Object) -> list[Change]:

@@ -11,9 +11,14 @@ if TYPE_CHECKING:
     from ansible_operator.cli import Commands
 
 
+_EXITS_OF_A_CHANGE = "0 done, 1 a person must act or declined, 2 an error, 3 still at work at --timeout"
+
+
 def add_commands(parser: argparse.ArgumentParser, commands: "Commands") -> None:
     parser.epilog = "Each command's --help has examples and exit codes."
     for add in (_validate, _render, _diff, _status, _doctor, _backup, _restore):
+        add(commands)
+    for add in (_upgrade, _rollback, _hold, _release, _rotate):
         add(commands)
 
 
@@ -161,7 +166,7 @@ def _restore(commands: "Commands") -> None:
             "Over an existing one, without being asked": "awx-demo -n awx --from-backup nightly --yes",
             "From a folder on a claim": "awx-demo -n awx --claim backups --directory /backups/FOLDER",
         },
-        "0 done, 1 a person must act or declined, 2 an error, 3 still at work at --timeout",
+        _EXITS_OF_A_CHANGE,
     )
     parser.add_argument(
         "awx", metavar="AWX", type=flags.object_name, help="the instance to make or overwrite"
@@ -172,3 +177,67 @@ def _restore(commands: "Commands") -> None:
     parser.add_argument("--claim", metavar="NAME", help="the claim that holds that folder")
     parser.add_argument("-y", "--yes", action="store_true", help="overwrite existing data without asking")
     flags.add_operation(parser)
+
+
+def _upgrade(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "upgrade",
+        "upgrade AWX, with a backup and a roll-back if it fails, and follow the phases",
+        {"To a version": "awx-demo -n awx --to 24.6.1", "Only the plan": "-n awx --to 24.6.1 --dry-run"},
+        _EXITS_OF_A_CHANGE,
+    )
+    parser.add_argument("--to", metavar="VERSION", required=True, help="the new image's tag")
+    parser.add_argument("--image", metavar="REPOSITORY", help="default: the one in use")
+    flags.add_change(parser, asks=True)
+
+
+def _rollback(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "rollback",
+        "go back to the version and the data from before the last upgrade",
+        {"To the backup that the last upgrade made": "awx-demo -n awx"},
+        _EXITS_OF_A_CHANGE,
+    )
+    parser.add_argument("--from-backup", metavar="NAME", type=flags.object_name, help="another AWXBackup")
+    flags.add_change(parser, asks=True)
+
+
+def _hold(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "hold",
+        "keep an instance from starting jobs; those that run may end",
+        {"Every job": "awx-demo -n awx", "Only those of schedules": "awx-demo -n awx --schedules"},
+        _EXITS_OF_A_CHANGE,
+    )
+    parser.add_argument("--schedules", action="store_true", help="let people go on starting jobs")
+    flags.add_change(parser, asks=False)
+
+
+def _release(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "release",
+        "end a hold, or make a restored copy live",
+        {"Let jobs and schedules run": "awx-demo -n awx"},
+        _EXITS_OF_A_CHANGE,
+    )
+    flags.add_change(parser, asks=False)
+
+
+def _rotate(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "rotate",
+        "change the admin's password, the managed database's password, or the secret key",
+        {
+            "The admin's password": "admin-password awx-demo -n awx",
+            "To a secret key of your own": "secret-key awx-demo -n awx --secret new-key",
+        },
+        _EXITS_OF_A_CHANGE,
+    )
+    parser.add_argument("what", choices=["admin-password", "database-password", "secret-key"])
+    parser.add_argument("--secret", metavar="NAME", type=flags.object_name, help="a Secret with the new key")
+    flags.add_change(parser, asks=True)

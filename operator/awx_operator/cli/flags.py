@@ -83,6 +83,19 @@ def add_timeout(parser: argparse.ArgumentParser, what: str) -> None:
     )
 
 
+def add_change(parser: argparse.ArgumentParser, *, asks: bool) -> None:
+    """What the commands that change an AWX have in common."""
+    add = parser.add_argument
+    add("awx", metavar="AWX", nargs="?", type=object_name, help="default: the only one")
+    if asks:
+        add("-y", "--yes", action="store_true", help="go ahead without asking")
+        add("--dry-run", action="store_true", help="show the plan, and change nothing")
+    add("--no-wait", action="store_true", help="return once the operator has been asked")
+    add_timeout(parser, "stop following after this long; the work goes on")
+    parser.set_defaults(output="text")
+    add_cluster(parser)
+
+
 def add_operation(parser: argparse.ArgumentParser) -> None:
     """What `backup` and `restore` have in common."""
     add = parser.add_argument

@@ -105,6 +105,12 @@ class OperationOptions(Model):
         raise NotImplementedError
 
 
+def restore_options(backup: Object) -> Object:
+    """The fields, as they are stored, that a backup and its restore share, apart from the place."""
+    shared = OperationOptions.model_fields.keys() - {"backup_pvc", "s3", "postgres_skip_data"}
+    return {key: value for key, value in backup.items() if key in shared}
+
+
 class BackupOptions(OperationOptions):
     create_backup_pvc: bool = False
     """Make `backup_pvc` if it is absent. Without `backup_pvc`, `NAME-backup-claim` is always made."""

@@ -58,7 +58,7 @@ def test_nginx_accepts_its_file(awx, tmp_path):
         f"{kind}_temp_path {tmp_path}/{kind};"
         for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
-    text = config_files(awx.spec)["nginx_conf"]
+    text = config_files(awx)["nginx_conf"]
     # Changed: the image's paths, Red Hat's cipher profile, and the addresses, which -t binds.
     for theirs, ours in {
         "/tmp/nginx.pid": f"{tmp_path}/pid",
@@ -84,9 +84,7 @@ def test_redis_starts_on_its_file_and_answers_at_the_socket(awx):
     # A socket's path is limited to 107 characters, which pytest's own folder can exceed.
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "redis.conf").write_text(
-            config_files(awx.spec)["redis_conf"].replace("/var/run/redis", name)
-        )
+        (folder / "redis.conf").write_text(config_files(awx)["redis_conf"].replace("/var/run/redis", name))
         server = subprocess.Popen(
             [tool("redis-server"), folder / "redis.conf"], cwd=folder, stdout=subprocess.DEVNULL
         )
@@ -124,7 +122,7 @@ def test_python_runs_the_settings(awx):
     files = credential_files(
         awx, inputs(ldap_ca={"ldap-ca.crt": "c"}, ldap_password={"ldap-password": "bind"})
     )
-    settings = load_settings(config_files(awx.spec)["settings"], *files.values())
+    settings = load_settings(config_files(awx)["settings"], *files.values())
     assert (settings["SECRET_KEY"], settings["DATABASES"]["default"]["PASSWORD"]) == (b"the key", "p")
     assert (settings["AUTH_LDAP_BIND_PASSWORD"], settings["CLUSTER_HOST_ID"]) == (
         "bind",
@@ -153,7 +151,7 @@ def test_any_text_in_the_spec_arrives_intact_in_the_settings(text):
         ca_trust_bundle=text,
     )
     files = credential_files(awx, inputs(database=MANAGED | {"sslmode": "verify-full"}))
-    settings = load_settings(config_files(awx.spec)["settings"], *files.values())
+    settings = load_settings(config_files(awx)["settings"], *files.values())
     assert settings["X"] == data
     assert settings["GLOBAL_JOB_EXECUTION_ENVIRONMENTS"] == [{"name": text, "image": text}]
     assert settings["DATABASES"]["default"]["OPTIONS"]["sslrootcert"] == text

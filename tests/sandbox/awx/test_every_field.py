@@ -18,6 +18,7 @@ from awx_operator.spec.base import Inert
 from awx_operator.spec.crd import field_schemas
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
+from awx_operator.spec.upgrades import Upgrades
 from support.awx import EXTERNAL_DATABASE
 from support.awx_offline import Observed
 
@@ -56,7 +57,9 @@ SAMPLES = {
     "external_ipaddress": "192.0.2.1",
     "garbage_collect_secrets": False,
     "deployment_type": "other",
+    "upgrade_drain_timeout": "5m",
 }
+RECORDS = ("-operator-state", "-served-spec")
 # What must be set beside the fields that begin like this.
 CONTEXTS = {
     "admin_": {"admin_user": "root"},
@@ -103,12 +106,12 @@ def sample(name, schema, default):
 
 
 def planned(plan, steps, resource, objects):
-    """Less the state record, which follows any change of the spec."""
+    """Less the records, which follow any change of the spec."""
     groups = {"route.openshift.io"} if resource["spec"].get("ingress_type") == "Route" else set()
     steps_of = plan(resource, Observed(objects, groups), Environment({}))
     changes = [change for step in steps for change in steps_of.take(step).changes]
     return json.dumps(
-        [change for change in changes if "operator-state" not in change["object"]["metadata"]["name"]]
+        [change for change in changes if not change["object"]["metadata"]["name"].endswith(RECORDS)]
     )
 
 
@@ -170,12 +173,13 @@ def test_every_field_has_an_effect_or_is_marked_as_inert(installed):
         contexts = [context for prefix, context in CONTEXTS.items() if name.startswith(prefix)]
         return CONTEXTS["image_version"] if name == "image" else next(iter(contexts), {})
 
+    of_changes = Upgrades.model_fields.keys()  # tests/unit/awx/test_changes.py shows theirs
     inert = {
         name
         for name, field in AWXSpec.model_fields.items()
         if any(isinstance(mark, Inert) for mark in field.metadata)
     }
-    assert AWXSpec.model_fields.keys() - effects(AWXSpec, awx_context, awx_outcome) == inert
+    assert AWXSpec.model_fields.keys() - effects(AWXSpec, awx_context, awx_outcome) == inert | of_changes
 
     second = copy.deepcopy(resource)
     second["metadata"]["name"] = "sample"

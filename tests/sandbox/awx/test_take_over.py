@@ -21,7 +21,9 @@ def lasting(awx):
     """What a take-over must leave as it is, in the whole namespace."""
     secrets = {item["metadata"]["name"]: item["data"] for item in awx.list("Secret")}
     secrets = {
-        name: data for name, data in secrets.items() if not name.endswith(("-app-credentials", "-key-in-use"))
+        name: data
+        for name, data in secrets.items()
+        if not name.endswith(("-app-credentials", "-key-in-use", "-served-spec"))
     }
     claims = [(item["metadata"]["uid"], item["spec"]) for item in awx.list("PersistentVolumeClaim")]
     database_pods = [

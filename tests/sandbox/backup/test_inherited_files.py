@@ -11,6 +11,36 @@ from support.backup_site import NOW, RESULT, Site
 from support.backups import FOLDER, Operation, succeeded
 from support.s3 import KEYS
 
+ID = "0b1c2d3e-0000-4000-8000-123456789abc"
+
+
+def mounted(volume, root="/", source="/dev/sdb"):
+    """Simulated: the volumes of a pod whose kernel tells this of the claim's mount."""
+    (process := volume.with_name("self")).mkdir(exist_ok=True)
+    (process / "mountinfo").write_text(f"9 8 0:5 {root} {volume} rw master:1 - any {source} rw\n")
+    return {"/backups": volume, "/proc/self": process}
+
+
+@pytest.mark.parametrize(
+    ("root", "source", "stays"),
+    [
+        ("/", "nas:/exports/backups", True),
+        ("/srv/demo-backup-claim", "/dev/sda1", True),
+        ("/", f"nas:/exports/team-backups-pvc-{ID}", False),
+        (f"/opt/local-path/pvc-{ID}_team", "/dev/sda1", False),
+    ],
+)
+def test_a_copy_deletes_no_folder_on_a_volume_that_may_be_the_originals(
+    database, volume, root, source, stays
+):
+    made, site = Operation(volume, database), Site("clone")
+    succeeded(made.backup())
+    pod = Pod(
+        site.removal(site.receive(Site().finished(uid=made.uid))), [], volumes=mounted(volume, root, source)
+    )
+    assert pod.run().returncode == 0
+    assert (any(volume.iterdir()), pod.said) == (stays, "kept=shared\n" * stays)
+
 
 @pytest.mark.parametrize("seen", [True, False])
 def test_a_backup_that_came_back_frees_its_folder(database, volume, seen):
@@ -22,7 +52,7 @@ def test_a_backup_that_came_back_frees_its_folder(database, volume, seen):
         (Site().finished(seen=seen, sizeBytes=size, uid=made.uid), 0),
     ]:
         job = site.removal(site.receive(backup))
-        assert Pod(job, [], volumes={"/backups": volume}).run().returncode == 0
+        assert Pod(job, [], volumes=mounted(volume)).run().returncode == 0
         assert len(list(volume.iterdir())) == left
         site.objects.pop()
 

@@ -13,6 +13,7 @@ from awx_operator.cli.commands import validate
 from support.paths import ROOT
 
 COMMANDS = ["validate", "render", "diff", "status", "doctor", "backup", "restore"]
+COMMANDS += ["upgrade", "rollback", "hold", "release", "rotate"]
 
 
 def imported_by(*words):

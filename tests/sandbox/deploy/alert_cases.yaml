@@ -199,3 +199,26 @@ tests:
         exp_samples:
           - labels: ALERTS{alertname="AWXBackupOld", alertstate="firing", severity="warning", namespace="a", awx="x"}
             value: 1
+  - name: A roll-back is told at once, and a hold once it may be forgotten
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x800
+      - series: ansible_operator_resource_condition{job="awx-operator", namespace="a", name="b", type="Stalled", reason="RolledBack"}
+        values: 1x3 stale
+      - series: ansible_operator_resource_condition{job="awx-operator", namespace="a", name="c", type="Held", reason="Copy"}
+        values: 1x800
+    promql_expr_test:
+      - eval_time: 1m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXUpgradeRolledBack", alertstate="firing", severity="warning", namespace="a", name="b"}
+            value: 1
+      - eval_time: 11h
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 13h
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXHeldForLong", alertstate="firing", severity="warning", namespace="a", name="c"}
+            value: 1

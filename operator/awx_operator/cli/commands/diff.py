@@ -12,6 +12,7 @@ from awx_operator.cli.live.api import Api, Refused, connect
 from awx_operator.cli.live.instances import belonging_to, find_awx
 from awx_operator.cli.live.operators import find_operators
 from awx_operator.cli.masking import Masker
+from awx_operator.cli.preview.consequences import WORDS, consequences
 from awx_operator.cli.preview.differences import Difference, difference
 from awx_operator.cli.preview.dry_run import DryRun
 from awx_operator.cli.preview.rehearsal import rehearse
@@ -38,12 +39,14 @@ def run(flags: argparse.Namespace) -> Exit:
             raise CommandError(masker.text(str(error))) from None
     differences = [found for effect in effects if (found := difference(effect, masker))]
     findings = [replace(finding, message=masker.text(finding.message)) for finding in dict.fromkeys(findings)]
+    steps = consequences(effects)
     if flags.output == "json":
-        output.print_json(
-            {"changes": list(map(asdict, differences)), "findings": list(map(asdict, findings))}
-        )
+        told = {"changes": list(map(asdict, differences)), "findings": list(map(asdict, findings))}
+        output.print_json(told | {"consequences": steps})
     else:
         _show(differences, findings, summary=flags.summary)
+        if steps:
+            print(f"The operator would {'; then '.join(WORDS[step] for step in steps)}.")
     if any(finding.severity == "stalled" for finding in findings):
         return Exit.ERROR
     return Exit.PROBLEM if differences else Exit.OK

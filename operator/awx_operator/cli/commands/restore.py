@@ -1,11 +1,10 @@
 """`awx-operator restore`."""
 
 import argparse
-import sys
 
-from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError, Exit
 from awx_operator.cli.live.api import Api, connect
+from awx_operator.cli.operations.asking import confirmed
 from awx_operator.cli.operations.follow import carry_out, preview
 from awx_operator.cli.operations.request import in_its_shard, request
 from awx_operator.core.objects import Object, name_of
@@ -24,12 +23,10 @@ def run(flags: argparse.Namespace) -> Exit:
         resource = in_its_shard(api, resource, backup)
         if flags.dry_run:
             return preview(api, resource, flags)
-        if (
-            not flags.yes
-            and (victim := _what_is_overwritten(api, flags.awx))
-            and not _confirmed(api, victim, flags.awx)
+        victim = "" if flags.yes else _what_is_overwritten(api, flags.awx)
+        if victim and not confirmed(
+            f"overwrites {victim} in namespace {api.namespace} at {api.server}", flags.awx
         ):
-            output.remark("That is not its name, so nothing was restored")
             return Exit.PROBLEM
         follow = f"awx-operator status {flags.awx} -n {api.namespace} --watch"
         return carry_out(api, resource, flags, lambda _: f"Restored {flags.awx}; `{follow}` shows it start")
@@ -53,11 +50,3 @@ def _what_is_overwritten(api: Api, awx: str) -> str:
     # A deleted AWX leaves its volume.
     claim = Names(awx).database_claim
     return f"the database on claim {claim}" if api.get("PersistentVolumeClaim", claim) else ""
-
-
-def _confirmed(api: Api, victim: str, awx: str) -> bool:
-    warning = f"overwrites {victim} in namespace {api.namespace} at {api.server}"
-    if not sys.stdin.isatty():
-        raise CommandError(f"this {warning}; give --yes to go ahead")
-    print(f"This {warning}.\nType {awx} to go ahead: ", end="", file=sys.stderr, flush=True)
-    return bool(sys.stdin.readline().strip() == awx)

@@ -5,7 +5,7 @@ from typing import Any
 
 from awx_operator.cli.health.parts import Parts
 from awx_operator.cli.health.run_log import NoRun, last_run, operator_logs
-from awx_operator.cli.health.verdict import Verdict, verdict, warnings
+from awx_operator.cli.health.verdict import Verdict, hold, verdict, warnings
 from awx_operator.cli.live.api import Api, Refused
 from awx_operator.cli.live.instances import belonging_to, learn_secrets
 from awx_operator.cli.live.operators import Operators, find_operators
@@ -52,6 +52,7 @@ def report(api: Api, awx: Object, log: str | None) -> Object:
         "namespace": api.namespace,
         **asdict(found),
         **{key: status.get(key) for key in ("version", "URL", "adminUser", "adminPasswordSecret")},
+        "held": hold(api, awx),
         "warnings": [*filter(None, [left_out]), *warnings(api, awx)],
         "objects": [asdict(part) for part in parts],
         "lastRun": run,

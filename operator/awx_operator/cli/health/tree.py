@@ -18,14 +18,14 @@ def draw(report: Object) -> Tree:
     why = "" if report["state"] == "Ready" else report["reason"]
     summary = _joined(report["state"], why, report["version"], report["URL"])
     tree = Tree(_line(report["state"], title, summary, why and report["message"]), guide_style="dim")
+    if report["held"]:
+        tree.add(Text(f"Held: {report['held']}", "yellow"))
     for warning in report["warnings"]:
         tree.add(Text(f"! {warning}", "yellow"))
     for part in report["objects"]:
         _add_part(tree, part, said=report["message"])
     if report["adminPasswordSecret"]:
-        tree.add(
-            Text(f"Login: {report['adminUser']}, first password in Secret {report['adminPasswordSecret']}")
-        )
+        tree.add(Text(f"Login: {report['adminUser']}, password in Secret {report['adminPasswordSecret']}"))
     _add_backups(tree, report)
     _add_run(tree, report["lastRun"])
     return tree

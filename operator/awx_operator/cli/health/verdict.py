@@ -39,6 +39,11 @@ def warnings(api: Api, resource: Object) -> list[str]:
     return (_message(api, resource, found) or found.get("reason", "")).splitlines() if found else []
 
 
+def hold(api: Api, resource: Object) -> str:
+    found = condition(resource, "Held")
+    return (_message(api, resource, found) or found.get("reason", "")) if found else ""
+
+
 def _message(api: Api, resource: Object, found: Object) -> str:
     """Upstream's CRDs drop a condition's message, which then only its Event has."""
     if found.get("message") or not found.get("reason"):

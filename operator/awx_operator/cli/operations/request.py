@@ -28,12 +28,17 @@ def request(kind: str, awx: str, flags: argparse.Namespace, **fields: Any) -> Ob
         spec = merge_patched(spec, patch)
     if spec.setdefault("deployment_name", awx) != awx:
         raise CommandError("--set deployment_name: name the AWX as the argument instead")
-    suffix = f"-{kind.removeprefix('AWX').lower()}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
     version = f"{GROUP}/{KIND_NAMED[kind].version}"
-    resource = manifest(kind, flags.name or shortened(awx, suffix), api_version=version, spec=spec)
+    resource = manifest(
+        kind, flags.name or dated_name(awx, kind.removeprefix("AWX").lower()), api_version=version, spec=spec
+    )
     if errors := [problem for problem in check(Document("", resource)) if problem.is_error]:
         raise CommandError("; ".join(f"{error.field}: {error.message}" for error in errors))
     return resource
+
+
+def dated_name(awx: str, word: str) -> str:
+    return shortened(awx, f"-{word}-{datetime.now(UTC):%Y%m%d-%H%M%S}")
 
 
 def in_its_shard(api: Api, resource: Object, backup: Object | None = None) -> Object:

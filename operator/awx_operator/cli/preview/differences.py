@@ -26,8 +26,8 @@ class Difference:
 def difference(effect: Effect, masker: Masker) -> Difference | None:
     before, after = effect.before, effect.after
     subject = after or before
-    restarts = _restarts(effect)
-    if subject is None or (_essence(before) == _essence(after) and not effect.recreated and not restarts):
+    is_restarted = restarts(effect)
+    if subject is None or (_essence(before) == _essence(after) and not effect.recreated and not is_restarted):
         return None
     kind, name = key_of(subject)
     old, new = (
@@ -36,10 +36,10 @@ def difference(effect: Effect, masker: Masker) -> Difference | None:
     diff = "".join(difflib.unified_diff(old, new, f"live/{kind}/{name}", f"planned/{kind}/{name}"))
     if not (before and after):
         return Difference(kind, name, "delete" if before else "create", False, diff)
-    return Difference(kind, name, "replace" if effect.recreated else "update", restarts, diff)
+    return Difference(kind, name, "replace" if effect.recreated else "update", is_restarted, diff)
 
 
-def _restarts(effect: Effect) -> bool:
+def restarts(effect: Effect) -> bool:
     if not effect.before or not effect.after or effect.after["kind"] not in _WORKLOADS:
         return False
     before, after = effect.before["spec"], effect.after["spec"]

@@ -30,28 +30,28 @@ class Passwords:
 
     def warnings(self) -> Iterator[Finding]:
         for what in (_ADMIN, _DATABASE):
-            if self.awx.is_rotation_due(what) and (obstacle := self._obstacle(what)):
+            if self.awx.is_rotation_due(what) and (obstacle := self.obstacle(what)):
                 cure = f"Change the password yourself, and remove the annotation {what.annotation}"
                 yield warning("RotationSkipped", f"{obstacle}. {cure}")
 
     def _rotation(self, what: Rotatable) -> list[Change]:
         awx = self.awx
-        if not awx.is_rotation_due(what) or self._obstacle(what):
+        if not awx.is_rotation_due(what) or self.obstacle(what):
             return []
         done = replace(awx.state, rotated=awx.state.rotated | {what: awx.request(what)})
         return [
-            generated.setting(awx, self._secret(what), "password", keys.password()),
+            generated.setting(awx, self.secret(what), "password", keys.password()),
             done.save(awx.instance),
         ]
 
-    def _secret(self, what: Rotatable) -> str:
+    def secret(self, what: Rotatable) -> str:
         return (self.awx.inputs.admin if what is _ADMIN else self.awx.inputs.database).name
 
-    def _obstacle(self, what: Rotatable) -> str:
+    def obstacle(self, what: Rotatable) -> str:
         awx = self.awx
         if what is _DATABASE and not awx.inputs.managed_database:
             return "The database is external"
         if what is _DATABASE and not re.search(r"/postgresql-\d", awx.instance.images.postgres):
             return f"Image {awx.instance.images.postgres} is not known to take a new password as it starts"
         field = "admin_password_secret" if what is _ADMIN else "postgres_configuration_secret"
-        return generated.why_not_writable(awx, field, self._secret(what), self.cluster)
+        return generated.why_not_writable(awx, field, self.secret(what), self.cluster)

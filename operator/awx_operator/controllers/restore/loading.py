@@ -217,7 +217,7 @@ class Restore(RestoreSource):
 
     def _saving_under(self, lock: Lock) -> Saving:
         place = Place.model_validate_json(self._files["place"]) if self._files else Place()
-        return Saving(lock, self._given, place.claim, self._cluster)
+        return Saving(lock, self._given, place.claim, self._diagnosis)
 
     @property
     def _is_rollback(self) -> bool:

@@ -8,13 +8,13 @@ from awx_operator.archive import safety
 from awx_operator.archive.record import result_of
 from awx_operator.archive.safety import UNDER_ANNOTATION, Occasion
 from awx_operator.core.changes import Change, create
-from awx_operator.core.cluster import Cluster, read_one
+from awx_operator.core.cluster import read_one
 from awx_operator.core.findings import Finding, stalled
-from awx_operator.core.objects import Object, condition, present
-from awx_operator.diagnosis.workloads import without_advice
+from awx_operator.core.objects import Object, present
+from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.lock import Lock
 from awx_operator.manifests.parts import shortened
-from awx_operator.spec.backup import OperationOptions
+from awx_operator.spec.backup import restore_options
 
 # The very reason for many a restore.
 _UNREADABLE = re.compile(
@@ -28,17 +28,14 @@ class Saving:
     lock: Lock
     given: Object  # the restore's spec
     claim: str
-    cluster: Cluster
+    diagnosis: Diagnosis
 
     @property
     def name(self) -> str:
         return shortened(self.lock.awx, f"-before-restore-{self.lock.ticket[:8]}")
 
     def starting(self) -> Change:
-        shared = {key: value for key, value in self.given.items() if key in OperationOptions.model_fields}
-        options = {key: value for key, value in shared.items() if key != "s3"} | present(
-            backup_pvc=self.claim
-        )
+        options = restore_options(self.given) | present(backup_pvc=self.claim)
         backup = safety.safety_backup(self.name, self.lock.awx, Occasion.RESTORE, options)
         backup["metadata"]["annotations"] = {UNDER_ANNOTATION: self.lock.ticket}
         return create(backup, owned=False)
@@ -57,20 +54,19 @@ class Saving:
         stall = None if self.is_over else self._stall
         if not stall or stall.reason == "DatabaseUnreachable":
             return None
-        problem = f"What this would replace cannot be backed up: {without_advice(stall).rstrip('.')}"
+        problem = f"What this would replace cannot be backed up: {stall.message.rstrip('.')}"
         return stalled(stall.reason, f"{problem}. To restore without that, set backup_first to false")
 
     def tidying(self) -> list[Change]:
         backup = self._backup
         if backup and not result_of(backup):
             return safety.discarding(backup)
-        return safety.pruning(self.cluster, self.lock.awx, Occasion.RESTORE)
+        return safety.pruning(self.diagnosis.cluster, self.lock.awx, Occasion.RESTORE)
 
     @cached_property
     def _backup(self) -> Object | None:
-        return read_one(self.cluster, "AWXBackup", self.name)
+        return read_one(self.diagnosis.cluster, "AWXBackup", self.name)
 
-    @property
+    @cached_property
     def _stall(self) -> Finding | None:
-        found = self._backup and condition(self._backup, "Stalled")
-        return stalled(found["reason"], found.get("message") or found["reason"]) if found else None
+        return safety.stall_of(self._backup, self.diagnosis) if self._backup else None

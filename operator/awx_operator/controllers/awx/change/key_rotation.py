@@ -35,7 +35,11 @@ class KeyRotation:
     @property
     def is_wanted(self) -> bool:
         awx = self.awx
-        return awx.is_rotation_due(_WHAT) and awx.key.is_proven and (self._is_supplied or not self._obstacle)
+        return awx.is_rotation_due(_WHAT) and awx.key.is_proven and not self.obstacle
+
+    @property
+    def obstacle(self) -> str:
+        return "" if self._is_supplied else self._why_not_writable
 
     @property
     def was_begun(self) -> bool:
@@ -50,9 +54,9 @@ class KeyRotation:
         return awx.secret(awx.instance.names.next_key) if is_for_this_data else None
 
     def warnings(self) -> Iterator[Finding]:
-        if self.awx.is_rotation_due(_WHAT) and not self._is_supplied and self._obstacle:
+        if self.awx.is_rotation_due(_WHAT) and self.obstacle:
             cure = "put the new key in a Secret, and name that in secret_key_secret"
-            yield warning("RotationWaits", f"{self._obstacle}. To rotate the key, {cure}")
+            yield warning("RotationWaits", f"{self.obstacle}. To rotate the key, {cure}")
 
     def check_name(self) -> None:
         """Raises Stalled."""
@@ -72,7 +76,11 @@ class KeyRotation:
         """The changes that must come before the state's."""
         awx, new, name = self.awx, self.next_key, self.awx.secrets.named_key.name
         assert new
-        own = [] if self._obstacle else [generated.setting(awx, name, "secret_key", new.data["secret_key"])]
+        own = (
+            []
+            if self._why_not_writable
+            else [generated.setting(awx, name, "secret_key", new.data["secret_key"])]
+        )
         rotated = awx.state.rotated | {_WHAT: awx.request(_WHAT)}
         return [*own, awx.key.copy(new)], replace(awx.state, key={name: digest_of(new)}, rotated=rotated)
 
@@ -89,6 +97,6 @@ class KeyRotation:
         return digest_of(self.awx.secrets.named_key) != self.awx.key.digest
 
     @cached_property
-    def _obstacle(self) -> str:
+    def _why_not_writable(self) -> str:
         name = self.awx.secrets.named_key.name
         return generated.why_not_writable(self.awx, "secret_key_secret", name, self.cluster)

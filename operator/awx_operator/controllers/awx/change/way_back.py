@@ -9,14 +9,13 @@ from awx_operator.archive.record import record_of, result_of
 from awx_operator.archive.safety import ROLLBACK_LABEL, Occasion
 from awx_operator.core.changes import Change, create, remove
 from awx_operator.core.cluster import Cluster, labelled, read_one
-from awx_operator.core.findings import Finding
-from awx_operator.core.objects import Object, condition, is_terminating, manifest, name_of, pod_spec, present
-from awx_operator.diagnosis.workloads import Diagnosis, without_advice
+from awx_operator.core.objects import Object, is_terminating, manifest, name_of, pod_spec
+from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.course import Purpose
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL, OperationJobs
 from awx_operator.manifests.parts import checksum, shortened
-from awx_operator.spec.backup import OperationOptions
+from awx_operator.spec.backup import restore_options
 from awx_operator.workflow import backup_claim
 from awx_operator.workflow.job_series import JobSeries, is_retired, retire
 
@@ -77,10 +76,8 @@ class WayBack:
             return ""
         if is_terminating(backup):
             return "it was deleted"
-        if stall := condition(backup, "Stalled"):
-            words = stall.get("message") or f"{stall['reason']}; see its Events"
-            return without_advice(Finding(stall["reason"], words))
-        return record_of(backup).flaw
+        stall = safety.stall_of(backup, self.diagnosis)
+        return stall.message if stall else record_of(backup).flaw
 
     def dropping_backup(self) -> list[Change]:
         """One that is unfinished would go on trying, and would not be of the moment that its name says."""
@@ -96,15 +93,12 @@ class WayBack:
     def restoring(self) -> Change:
         awx = self.awx
         given = (awx.resource.get("spec") or {}).get("upgrade_backup_options") or {}
-        shared = {key: value for key, value in given.items() if key in OperationOptions.model_fields}
-        spec = shared | present(deployment_name=awx.instance.name, backup_name=awx.state.change.backup)
-        # The backup says where it is.
-        spec = {
-            key: value for key, value in spec.items() if key not in ("backup_pvc", "s3", "postgres_skip_data")
+        spec = restore_options(given) | {
+            "deployment_name": awx.instance.name,
+            "backup_name": awx.state.change.backup,
         }
-        return create(
-            manifest("AWXRestore", self._dated("rollback"), {ROLLBACK_LABEL: awx.instance.name}, spec=spec)
-        )
+        labels = {ROLLBACK_LABEL: awx.instance.name}
+        return create(manifest("AWXRestore", self._dated("rollback"), labels, spec=spec))
 
     def dropping_restores(self) -> list[Change]:
         """Any but the one that the data came from. It would overwrite what has been done since."""

@@ -1,0 +1,68 @@
+"""`awx-operator upgrade`."""
+
+import argparse
+
+from awx_operator.cli.exits import CommandError, Exit
+from awx_operator.cli.live.api import connect
+from awx_operator.cli.live.instances import find_awx
+from awx_operator.cli.operations import change
+from awx_operator.cli.operations.asking import confirmed, show_plan
+from awx_operator.core.objects import Object, name_of
+from awx_operator.manifests.instance import image_fields, release
+from awx_operator.manifests.names import Names
+from awx_operator.spec.annotations import RETRY
+
+
+def run(flags: argparse.Namespace) -> Exit:
+    with connect(flags) as api:
+        awx = find_awx(api, flags.awx)
+        name, state = name_of(awx), change.state_of(api, awx)
+        change.refuse_if_inactive(awx)
+        running = state.change.image or state.migrated
+        repository = flags.image or (awx.get("spec") or {}).get("image") or image_fields(running)["image"]
+        fields = {"image": repository, "image_version": flags.to}
+        wanted, image = awx | {"spec": (awx.get("spec") or {}) | fields}, f"{repository}:{flags.to}"
+        change.read(wanted)
+        if not running:
+            raise CommandError(f"AWX {name} has not finished its install, restore or last migration")
+        if image == running and not state.change.phase and not state.setback:
+            print(f"AWX {name} runs {image} already")
+            return Exit.OK
+        if (release(flags.to) or (99,)) < (release(state.version) or ()):
+            raise CommandError(
+                f"{flags.to} is older than {state.version}; to go back, use `awx-operator rollback`"
+            )
+        show_plan(f"To upgrade AWX {name} from {running} to {image}, the operator will", _steps(wanted))
+        if flags.dry_run:
+            return Exit.OK
+        if not flags.yes and not confirmed(
+            f"stops AWX {name} in namespace {api.namespace} at {api.server}", "yes"
+        ):
+            return Exit.PROBLEM
+        change.send(api, awx, {RETRY: change.token()} if state.setback else {}, fields)
+        return change.follow(
+            api, awx, flags, lambda _, now: now.migrated == image, f"AWX {name} runs {image}"
+        )
+
+
+def _steps(awx: Object) -> list[str]:
+    spec, asked = change.read(awx)
+    claim = spec.upgrade_backup_options.backup_pvc or Names(name_of(awx)).backup_claim
+    if asked.backs_up:
+        rest = [
+            f"Back up to claim {claim}",
+            "Migrate the database",
+            "Start the new version and check it; if that or the migration fails, restore the backup",
+        ]
+    else:
+        rest = [
+            "Migrate the database WITHOUT a backup, so a failure is not rolled back",
+            "Start the new version",
+        ]
+    return [
+        "Check the image, while AWX serves",
+        change.draining_step(awx),
+        "Stop web and task",
+        *rest,
+        "Let users in, and start the jobs that were held",
+    ]
