@@ -1,9 +1,6 @@
 """The scripts that hold jobs and re-encrypt, on a real PostgreSQL with a real AWX's tables."""
 
-import base64
-import hashlib
 import json
-import re
 import subprocess
 import sys
 import time
@@ -11,19 +8,17 @@ from contextlib import contextmanager
 
 import psycopg
 import pytest
-from cryptography.fernet import Fernet
 
 from awx_operator.manifests.parts import SCRIPTS
 from awx_operator.manifests.settings import credential_files
 from support.awx_offline import inputs, instance
 from support.backups import FIXTURE, saved_values
-from support.encryption import encrypted
+from support.encryption import decrypted, encrypted
 from support.postgres import BINARIES
 from support.waiting import eventually
 
 TASK_MANAGER, SCHEDULER = 1226251610, -756382330
 NEW_KEY = b"the-new-key"
-VALUE = re.compile(r"\$encrypted\$UTF8\$AESCBC\$[\w+/=]+")
 
 
 def connect(login):
@@ -108,12 +103,6 @@ def test_a_schedule_that_falls_due_stays_so_when_a_task_pod_starts(login, databa
         process.stdout.readline()
         database.execute("update main_schedule set next_run = now() + interval '1 day'")
     assert value(database, due) == [1]
-
-
-def decrypted(text, key, salt):
-    digest, fernet = hashlib.sha512(key + salt.encode()).digest(), Fernet(Fernet.generate_key())
-    fernet._signing_key, fernet._encryption_key = digest[:32], digest[32:]
-    return fernet.decrypt(base64.b64decode(VALUE.search(text)[0].rpartition("$")[2])).decode()
 
 
 def reencrypt(login, folder, old_key):

@@ -77,3 +77,12 @@ def test_a_take_over_keeps_what_others_own_and_drops_upstreams():
     merged = after_take_over(wanted, live, [{"manager": "agent", "fieldsV1": theirs}], ["spec.replicas"])
     assert merged["metadata"]["labels"] == {"theirs": "2"}
     assert merged["spec"] == {"replicas": 5, "containers": [{"name": "web", "image": "new"}, containers[1]]}
+
+
+def test_a_field_that_was_patched_in_stays_as_under_kubectl_apply(admin, write, awx):
+    applied = {"kubectl.kubernetes.io/last-applied-configuration": '{"spec": {"web_replicas": 2}}'}
+    awx.create(web_replicas=2, task_replicas=3).patch("AWX", "demo", {"metadata": {"annotations": applied}})
+    (own,) = (
+        item for item in admin("diff", "-f", write(), "-o", "json").json["changes"] if item["kind"] == "AWX"
+    )
+    assert "-  web_replicas: 2" in own["diff"] and "-  task_replicas" not in own["diff"]

@@ -13,10 +13,19 @@ from awx_operator.cli.preview.stage import key_of
 from awx_operator.cli.preview.take_over import after_take_over
 from awx_operator.core.changes import Change
 from awx_operator.core.findings import Finding, Stalled, warning
-from awx_operator.core.objects import Object, name_of
+from awx_operator.core.objects import Object, annotation, name_of
 
 _APPLY = "application/apply-patch+yaml"
 _DRY = {"dryRun": "All", "fieldManager": FIELD_MANAGER}
+
+
+def _left_by_kubectl(live: Object | None) -> Object:
+    """`kubectl apply` removes only the fields that it has set, and so keeps those of a later patch."""
+    applied = annotation(live, "kubectl.kubernetes.io/last-applied-configuration")
+    if not live or not applied:
+        return {}
+    before = json.loads(applied).get("spec") or {}
+    return {key: value for key, value in (live.get("spec") or {}).items() if key not in before}
 
 
 class DryRun:
@@ -46,7 +55,7 @@ class DryRun:
         for field in ("labels", "annotations"):
             metadata[field] = metadata.get(field, {}) | (wanted["metadata"].get(field) or {})
         body: Object = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata}
-        body["spec"] = wanted.get("spec") or {}
+        body["spec"] = _left_by_kubectl(live) | (wanted.get("spec") or {})
         stored = (
             self._replace(body) if live else self._api.call("POST", kind.path(self.namespace), body, **_DRY)
         )

@@ -6,13 +6,16 @@ This looks in every column, and a value's signature tells which row id and field
 
 import base64
 import hashlib
+import hmac
 import itertools
+import os
 import re
 import sys
 from collections import Counter
 from pathlib import Path
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.hazmat.primitives import ciphers
+from cryptography.hazmat.primitives.ciphers import algorithms, modes
 from django.conf import settings
 from django.db import connection, transaction
 
@@ -31,21 +34,25 @@ COLUMNS = """
 counts = Counter[str]()
 
 
-def cipher(key: bytes | str, salt: str) -> Fernet:
-    """AWX's Fernet has keys of twice the length that the constructor allows."""
-    digest = hashlib.sha512((key if isinstance(key, bytes) else key.encode()) + salt.encode()).digest()
-    fernet = Fernet(Fernet.generate_key())
-    vars(fernet).update(_signing_key=digest[:32], _encryption_key=digest[32:])
-    return fernet
+class Cipher:
+    """Fernet with AES-256, which the library's own class does not offer."""
 
+    def __init__(self, key: bytes | str, salt: str) -> None:
+        digest = hashlib.sha512((key if isinstance(key, bytes) else key.encode()) + salt.encode()).digest()
+        self.signing_key, self.algorithm = digest[:32], algorithms.AES(digest[32:])
 
-def opened(stored: str, key: bytes | str, salts: list[str]) -> tuple[str, bytes] | None:
-    for salt in salts:
-        try:
-            return salt, cipher(key, salt).decrypt(base64.b64decode(stored))
-        except (InvalidToken, ValueError):
-            continue
-    return None
+    def has_signed(self, token: bytes) -> bool:
+        return hmac.compare_digest(hmac.digest(self.signing_key, token[:-32], "sha256"), token[-32:])
+
+    def decrypt(self, token: bytes) -> bytes:
+        padded = ciphers.Cipher(self.algorithm, modes.CBC(token[9:25])).decryptor().update(token[25:-32])
+        return padded[: -padded[-1]]
+
+    def encrypt(self, plain: bytes, version_and_time: bytes) -> bytes:
+        start, fill = os.urandom(16), 16 - len(plain) % 16
+        encryptor = ciphers.Cipher(self.algorithm, modes.CBC(start)).encryptor()
+        body = version_and_time + start + encryptor.update(plain + bytes([fill] * fill))
+        return body + hmac.digest(self.signing_key, body, "sha256")
 
 
 def rekeyed(text: str, row: object, column: str) -> str:
@@ -53,17 +60,20 @@ def rekeyed(text: str, row: object, column: str) -> str:
     salts = [f"{number}{field}" for field, number in itertools.product(fields, (row, ""))]
 
     def under_new_key(match: re.Match[str]) -> str:
-        if opened(match[2], NEW_KEY, salts):
-            counts["new"] += 1
-            return match[0]
-        if not (found := opened(match[2], OLD_KEY, salts)):
-            counts["closed"] += 1
+        try:
+            token = base64.urlsafe_b64decode(base64.b64decode(match[2]))
+        except ValueError:
+            return match[0]  # A user's text that only looks so.
+        salt = next((salt for salt in salts if Cipher(OLD_KEY, salt).has_signed(token)), None)
+        if salt is None:
+            counts["new" if any(Cipher(NEW_KEY, one).has_signed(token) for one in salts) else "closed"] += 1
             return match[0]
         counts["old"] += 1
-        salt, plain = found
+        plain = Cipher(OLD_KEY, salt).decrypt(token)
         if column == "start_args":  # It holds a launch's survey passwords, encrypted once more.
             plain = rekeyed(plain.decode("latin-1"), row, "").encode("latin-1")
-        return match[1] + base64.b64encode(cipher(NEW_KEY, salt).encrypt(plain)).decode()
+        new = Cipher(NEW_KEY, salt).encrypt(plain, token[:9])
+        return match[1] + base64.b64encode(base64.urlsafe_b64encode(new)).decode()
 
     return VALUE.sub(under_new_key, text)
 
