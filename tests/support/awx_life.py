@@ -5,6 +5,7 @@ It asserts the promises at every move, so that a test only has to choose the ord
 
 import json
 import random
+import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -65,6 +66,7 @@ class Life(World):
         self.random, self.kill_rate, self.environment = random.Random(seed), 0, {}
         self.data, self.aside, self.dumps = Data(), None, {}
         self.running, self.lost = [], 0  # the pod of each job
+        self.last_start, self.database_bytes = 0, 1000
         self.failing = {}  # by a Job's purpose, its last words
         self.crashing = set()  # images, and texts in the settings
         self.is_holding, self.started, self.phases = False, [], set()
@@ -178,9 +180,12 @@ class Life(World):
             return ""
         serving = [name_of(pod) for pod in self.pods("task") if pod["works"]]
         jobs = [f"{number} (play)" for number, _ in enumerate(self.running)]
-        return f"State: {json.dumps({'jobs': jobs, 'count': len(jobs), 'serving': serving})}"
+        said = {"jobs": jobs, "count": len(jobs), "serving": serving, "last_start": self.last_start}
+        return f"State: {json.dumps(said)}"
 
     def try_exec(self, pod, container, command):
+        if command[0] == "df":
+            return self.exec_output(pod, container, command)
         return b"HTTP 500" if "silent" in self.crashing else b"HTTP 200"
 
     def exec_output(self, pod, container, command):
@@ -253,10 +258,13 @@ class Life(World):
             pod for pod in self.pods("task") if pod["works"] and "START_TASK_LIMIT = 0" not in pod["settings"]
         ]
         is_held = self.is_holding and any(
-            label(pod, PURPOSE_LABEL) == "hold-jobs" and pod["status"]["phase"] == "Running"
+            label(pod, PURPOSE_LABEL) == "hold-jobs"
+            and pod["status"]["phase"] == "Running"
+            and "containerStatuses" in pod["status"]
             for pod in self.all("Pod")
         )
-        if able and not is_held:
+        if able and not is_held and self.data.pending:
+            self.last_start = time.time()
             self.running += [name_of(able[0])] * self.data.pending
             self.data = replace(self.data, pending=0)
 
@@ -330,7 +338,7 @@ class Life(World):
         if pod_spec(job)["containers"][0]["name"] == "offer":
             self._show(job, name="offer", state=RUNNING)
         else:
-            self._end(job)
+            self._end(job, words=f"database_bytes={self.database_bytes}")
 
     def _load(self, job):
         assert not self.pods("web") and not self.pods("task"), "a restore runs under pods"

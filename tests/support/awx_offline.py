@@ -73,6 +73,9 @@ class Observed:
     def foresee(self, changes):
         return [change["object"] for change in changes]
 
+    def redacted(self, text):
+        return text.replace("SECRET-VALUE", "[redacted]")
+
     def try_exec(self, pod, container, command):
         return None
 

@@ -10,12 +10,12 @@
         namespace: "{{ lookup('ansible.builtin.env', 'OPERATOR_NAMESPACE') }}"
   register: chat_webhook
 
-- name: Wait for that Secret
+- name: Say so if that Secret is absent
   ansible_operator.kube.wait:
     findings:
       - reason: SecretMissing
-        message: The backup is made, but the operator's namespace has no Secret chat-webhook to announce it
-        severity: stalled
+        message: The backup is not announced, since the operator's namespace has no Secret chat-webhook
+        severity: warning
   when: chat_webhook.found[0] | length == 0
 
 - name: Post the result
@@ -27,3 +27,4 @@
       text: >-
         Backup {{ ansible_operator_meta.name }} of AWX {{ ansible_operator_meta.namespace }}/{{ hook_event.awx }}
         is in {{ hook_event.status.backupDirectory }}. {{ hook_event.problem or 'It is good.' }}
+  when: chat_webhook.found[0] | length > 0

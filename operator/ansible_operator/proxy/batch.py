@@ -101,6 +101,7 @@ class Batch:
             "exec": self._exec,
             "groups": self._groups,
             "read": self._read,
+            "redact": self._redact,
             "resource": self._resource,
             "status": self._status,
             "text": self._text,
@@ -228,6 +229,9 @@ class Batch:
 
     async def _groups(self, _: Session, __: Obj) -> Obj:
         return {"groups": await self._discovery.groups()}
+
+    async def _redact(self, session: Session, request: Obj) -> Obj:
+        return {"text": session.redactor.text(str(request["text"]))}
 
     async def _resource(self, session: Session, _: Obj) -> Obj:
         return session.resource

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from awx_operator.archive.restoration import core_secret_names
-from awx_operator.core.cluster import Cluster, ClusterWithExec, read_one
+from awx_operator.core.cluster import Cluster, read_one
 from awx_operator.core.findings import Finding, Stalled, warning
 from awx_operator.core.objects import Object, name_of, secret_values
 from awx_operator.instance.situation import Situation
@@ -104,14 +104,18 @@ def database_of(awx: str, connection: Secret) -> Stalled:
     )
 
 
-def check_room(instance: Instance, size: int, cluster: ClusterWithExec) -> None:
+def measuring(instance: Instance) -> tuple[str, str, list[str]]:
+    """The pod, container and command whose output `check_room` takes."""
+    return f"{instance.names.database}-0", "postgres", ["df", "-Pk", DATA_PATH]
+
+
+def check_room(instance: Instance, size: int, listing: bytes, way_around: str) -> None:
     """A managed server whose log cannot be written does not start, and so could undo nothing."""
-    listing = cluster.exec_output(f"{instance.names.database}-0", "postgres", ["df", "-Pk", DATA_PATH])
     free, needed = int(listing.split()[-3]) * 1024, size + min(size, _USUAL_WAL_BYTES)
     if free < needed:
         raise Stalled(
             "VolumeFull",
             f"Claim {instance.names.database_claim} has {free // 10**6} MB free, and the restored data and "
             f"its log need about {needed // 10**6} MB beside the old; raise postgres_storage_requirements, "
-            "or set force_drop_db to try regardless",
+            f"{way_around}",
         )

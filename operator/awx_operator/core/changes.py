@@ -21,7 +21,7 @@ class Change(TypedDict):
 
 def written_by_upstream(item: Object | None) -> bool:
     managers = item["metadata"].get("managedFields", []) if item else []
-    return any(entry["manager"] == _UPSTREAM_MANAGER for entry in managers)
+    return any(entry["manager"] == _UPSTREAM_MANAGER and not entry.get("subresource") for entry in managers)
 
 
 def apply(wanted: Object, *, owned: bool = True, hand_over: Sequence[str] = ()) -> Change:

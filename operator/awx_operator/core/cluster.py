@@ -21,16 +21,19 @@ class Cluster(Protocol):
         """Keeps the values of these Secrets out of what is reported."""
 
 
-class ClusterWithExec(Cluster, Protocol):
+class ClusterForWork(Cluster, Protocol):
+    """What the operator's own steps need beyond reading."""
+
     def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes: ...
-
-
-class ClusterWithForesight(Cluster, Protocol):
-    def foresee(self, changes: Sequence[Change]) -> list[Object]:
-        """The objects as these would leave them. One that they would not touch may be left out."""
 
     def try_exec(self, pod: str, container: str, command: Sequence[str]) -> bytes | None:
         """None if the command fails, or the cluster does not run it."""
+
+    def foresee(self, changes: Sequence[Change]) -> list[Object]:
+        """The objects as these would leave them. One that they would not touch may be left out."""
+
+    def redacted(self, text: str) -> str:
+        """For words of a pod that are to be stored. Findings need not ask."""
 
 
 def named(kind: str, name: str) -> Object:

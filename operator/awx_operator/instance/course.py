@@ -31,6 +31,8 @@ class Course(Model):
     wish: str = ""  # a checksum of what was asked for
     is_forced: bool = False  # running jobs are not waited for
     image: str = ""  # the one whose schema the data had
+    has_data: bool = True  # or else the database is empty, and there is nothing to back up
+    rests: bool = False  # halted without having replaced a pod
     backup: str = ""  # the AWXBackup that is the way back
     guard: str = ""  # the uid of the Job that has held jobs since the new version was started
 

@@ -1,9 +1,12 @@
 """Reasons to change nothing, beyond the spec's own shape and the Secrets."""
 
+import re
+
 from awx_operator.core.findings import InvalidSpec, Stalled
 from awx_operator.instance.ownership import conflict
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.instance import image_tag, release
+from awx_operator.manifests.settings import hold_settings
 
 
 def check(awx: Situation) -> None:
@@ -12,6 +15,7 @@ def check(awx: Situation) -> None:
     if awx.spec.ingress_type == "Route" and not awx.instance.openshift:
         raise InvalidSpec("ingress_type", "this cluster does not serve Routes; use Ingress or none")
     _check_selectors(awx)
+    _check_hold(awx)
     # Restoring an older backup is how to go back, and an upgrade that is taken back midway does so itself.
     if not awx.is_held and not (awx.stored and awx.stored.change.backup):
         _check_downgrade(awx)
@@ -35,6 +39,17 @@ def _check_selectors(awx: Situation) -> None:
                 f"Deployment {name} has another selector, which cannot change; if deployment_type was "
                 "changed, change it back, and otherwise delete that Deployment",
             )
+
+
+def _check_hold(awx: Situation) -> None:
+    """AWX reads the user's settings files after the one that has the hold."""
+    names = set(re.findall(r"^[A-Z_]+", hold_settings(awx.instance), re.MULTILINE))
+    for file, text in awx.inputs.settings_files.items() if names else ():
+        for name in names & {
+            found.decode() for found in re.findall(rb"^\s*([A-Z_]+)\s*=", text, re.MULTILINE)
+        }:
+            problem = f"{file} sets {name}, which would undo the hold; move that line to extra_settings"
+            raise InvalidSpec("extra_settings_files", problem)
 
 
 def _check_downgrade(awx: Situation) -> None:

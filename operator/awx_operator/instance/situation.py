@@ -1,5 +1,6 @@
 """An AWX, its Secrets and its recorded state, taken together."""
 
+from contextlib import suppress
 from dataclasses import astuple, replace
 from functools import cached_property
 
@@ -34,27 +35,40 @@ class Situation(Survey):
         lock = Lock.found_in(self.live("ConfigMap", lock_name(self.instance.name)))
         self.lock, self.restore = lock, lock if lock and lock.phase else None
         # What a person asks for, whichever spec is run.
-        self.wish = checksum(
-            self.spec_checksum, annotation(resource, RETRY), self.request(Rotatable.SECRET_KEY)
-        )
+        self.wish = checksum(self.spec_checksum, annotation(resource, RETRY))
         self.stored = State.load(config_map).after(self._restored) if config_map else self._lost_record()
-        if spec := self._spec_to_fall_back_on(cluster):
-            super().__init__(resource | {"spec": spec}, cluster, environment)
-            del self.spec_checksum
+        for spec in self._specs_to_fall_back_on(cluster):
+            self.__dict__.pop("spec_checksum", None)
+            with suppress(Stalled):  # What the old spec names may have been pruned with it.
+                super().__init__(resource | {"spec": spec}, cluster, environment)
+                Secrets(self, self.stored)
+                break
         self.awaited_restore = annotation(resource, AWAITS_ANNOTATION)
         # A run keeps the resource that it began with, and the switch may come in the middle of it.
         latest = read_one(cluster, "AWX", self.instance.name) if self.restore else None
         self._is_outdated = bool(latest) and annotation(latest, RESTORED_ANNOTATION) != self._restored
 
-    def _spec_to_fall_back_on(self, cluster: Cluster) -> Object | None:
-        """After a failed upgrade. A new wish counts only once the data has the old image's schema again."""
-        state = self.stored
-        if not state or not state.setback.image:
-            return None
-        if state.setback.wish == self.wish:
-            return served_spec(self, cluster) | image_fields(state.setback.image)
-        is_back = state.migrated == state.setback.image and not state.change.phase
-        return None if is_back else (self.resource.get("spec") or {}) | image_fields(state.setback.image)
+    def _specs_to_fall_back_on(self, cluster: Cluster) -> list[Object]:
+        """Those with an older image than the resource's, if one is to be run; the better first."""
+        state, given = self.stored, self.resource.get("spec") or {}
+        if not state:
+            return []
+        if image := state.setback.image:
+            if state.setback.wish == self.wish:
+                return [spec | image_fields(image) for spec in (served_spec(self, cluster), given)]
+            # A new wish counts only once the data has the old image's schema again.
+            if state.migrated != image or state.change.phase:
+                return [given | image_fields(image)]
+        # A restart that goes before an upgrade.
+        is_ahead = state.change.purpose is Purpose.RESTART and state.migrated not in (
+            "",
+            self.instance.images.awx,
+        )
+        return [given | image_fields(state.migrated)] if is_ahead else []
+
+    @property
+    def key_wish(self) -> str:
+        return checksum(self.wish, self.request(Rotatable.SECRET_KEY))
 
     def request(self, what: Rotatable) -> str:
         """A checksum of the annotation that asks for its rotation, if there is one."""
@@ -139,6 +153,11 @@ class Situation(Survey):
         admin_is_unknown = secrets.admin_may_be_lost and not (state.admin or state.migrated or state.checked)
         if admin_is_unknown or state.admin == self.spec.admin_user:
             secrets.leave_admin_absent()
+        if (
+            not (state.migrated or state.version or state.paused or state.change.phase)
+            and self._runs_another_image
+        ):
+            state = replace(state, migrated=self._running_image)  # so that it is an upgrade like any other
         if self.is_rotation_due(Rotatable.SECRET_KEY) or state.change.purpose is Purpose.KEY:
             SecretKey(self, secrets, state).stay_on_the_proven_one()
         key = SecretKey(self, secrets, state)
@@ -183,9 +202,15 @@ class Situation(Survey):
     def frozen(self) -> bool:
         """Deleting a Deployment is a way out, as it is upstream."""
         has_been_ready = self.stored.settled if self.stored else self.status.image
-        # A hold is put on and taken off nonetheless, if nothing else would go through with it.
-        thaws = self.stored and self.stored.hold != self.asked.hold and has_been_ready == self.spec_checksum
-        return bool(not self.spec.auto_upgrade and has_been_ready and self._deployments and not thaws)
+        return bool(
+            not self.spec.auto_upgrade and has_been_ready and self._deployments and not self.is_thawed
+        )
+
+    @property
+    def is_thawed(self) -> bool:
+        """A hold is put on a frozen instance and taken off, if nothing else would go through with it."""
+        state = self.stored
+        return bool(state and state.hold != self.asked.hold and state.settled == self.spec_checksum)
 
     @property
     def _deployments(self) -> list[Object]:
@@ -194,6 +219,11 @@ class Situation(Survey):
             self.own("Deployment", name) for name in (self.instance.names.web, self.instance.names.task)
         )
         return [web, task] if web and task else list(filter(None, [self.unsplit_deployment]))
+
+    @property
+    def _runs_another_image(self) -> bool:
+        is_running = not self.restore and any(item["spec"].get("replicas") for item in self._deployments)
+        return is_running and self._running_image not in ("", self.instance.images.awx)
 
     @property
     def _running_image(self) -> str:
@@ -210,9 +240,6 @@ class Situation(Survey):
             image = self._running_image
             settled = self.spec_checksum if image == self.instance.images.awx else image
             return State(restored=self._restored, settled=settled)
-        if is_running and self._restored:  # so that a newer image in the spec is still an upgrade
-            image = self._running_image
-            return State(restored=self._restored, migrated=image, version=image_tag(image))
         return State(restored=self._restored) if self._restored else None
 
     @cached_property

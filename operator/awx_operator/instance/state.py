@@ -61,7 +61,8 @@ class State:
     paused: Pairs[int] = field(default_factory=dict)
     change: Annotated[Course, _FROM_JSON, _TO_JSON] = field(default_factory=Course)
     setback: Annotated[Setback, _FROM_JSON, _TO_JSON] = field(default_factory=Setback)
-    hold: Hold = Hold.NONE  # the one that the task pods run under
+    key_setback: Annotated[Setback, _FROM_JSON, _TO_JSON] = field(default_factory=Setback)
+    hold: Hold = Hold.NONE  # the one that the task pods were last given
     password: str = ""  # a keyed checksum of the last value of the admin's Secret that was dealt with
     # By what is rotated, a checksum of the last request that was carried out.
     rotated: Pairs[str] = field(default_factory=dict)

@@ -12,7 +12,7 @@ CHECK = "check-database"
 
 @dataclass(frozen=True)
 class CheckJob(Jobs):
-    def asking(self, questions: Mapping[str, str]) -> Object:
+    def asking(self, questions: Mapping[str, str], purpose: str = CHECK) -> Object:
         """In AWX's image, since a cluster with an external database may have no other with psql."""
         key = secret_volume("operator-key", self.inputs.secret_key.name, {"secret_key": "secret_key"})
         container = self.container(
@@ -24,4 +24,4 @@ class CheckJob(Jobs):
             mounts=[*self.trust_mounts, *self.client_mounts, SCRATCH, mount(key["name"], "/operator-key")],
         )
         volumes = [*self.trust_volumes, *self.client_volumes, empty_volume(SCRATCH["name"]), key]
-        return self._job(self.instance.names.short(CHECK), CHECK, container, volumes=volumes)
+        return self._job(self.instance.names.short(purpose), purpose, container, volumes=volumes)

@@ -65,7 +65,7 @@ class Jobs(PodParts):
         if create_admin:
             env += variables(ADMIN_USER=spec.admin_user, ADMIN_EMAIL=spec.admin_email)
             env += variables_from_secret(inputs.admin.name, DJANGO_SUPERUSER_PASSWORD="password")
-        elif set_password:
+        if set_password:
             env += variables(PASSWORD_OF=spec.admin_user)
             env += variables_from_secret(inputs.admin.name, NEW_PASSWORD="password")
         if registry := inputs.registry:

@@ -150,7 +150,7 @@ class OperationJobs(Jobs):
         ]
         return self._operation_job("check", place, steps)
 
-    def upgrade_check(self, claim: str, image: str, other_images: Iterable[str]) -> Object:
+    def upgrade_check(self, claim: str, image: str, other_images: Iterable[str], *, restores: bool) -> Object:
         """Pulls the images to come, and tries AWX's on the schema, and the claim if there is one."""
         resources = self.options.resources
         fits = self.container(
@@ -165,8 +165,9 @@ class OperationJobs(Jobs):
             self.container(f"pull-{number}", other, resources, command=shell("true"))
             for number, other in enumerate(other_images)
         ]
-        scripts = ["database.sh", "check-backup-claim.sh"]
-        room = self._client("check-claim", scripts, env=variables(CLAIM=claim), mounts=[_BACKUPS])
+        scripts = ["database.sh", "check-backup-claim.sh", *(["check-database.sh"] if restores else [])]
+        env = variables(CLAIM=claim, MAY_END_SESSIONS="true", RESTORE_MARK=f"none={self.uid}")
+        room = self._client("check-claim", scripts, env=env, mounts=[_BACKUPS])
         steps = [*pulls, *self._trusting, fits, *([room] if claim else [])]
         return self._operation_job("check", Place(claim=claim), steps, self._awx_volumes)
 

@@ -31,6 +31,9 @@ class OperatorCache:
     def foresee(self, changes: Sequence[Change]) -> list[Object]:
         return list(client.call("apply", {"objects": changes, "dry_run": True, "foresee": True})["foreseen"])
 
+    def redacted(self, text: str) -> str:
+        return str(client.call("redact", {"text": text})["text"])
+
     def conceal(self, secrets: Sequence[str]) -> None:
         # The operator redacts whatever a run has read.
         client.read([named("Secret", name) for name in secrets])

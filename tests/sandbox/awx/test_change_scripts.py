@@ -65,7 +65,8 @@ def is_free(database, lock):
 
 
 def set_job(database, status):
-    database.execute("update main_unifiedjob set status = %s, controller_node = 'pod'", [status])
+    pod = value(database, "select min(hostname) from main_instance")
+    database.execute("update main_unifiedjob set status = %s, controller_node = %s", [status, pod])
 
 
 def test_jobs_are_held_until_patience_ends_and_again_once_none_runs(login, database, tmp_path):

@@ -16,7 +16,8 @@ def test_diff_says_when_a_change_drains_stops_or_migrates(admin, write, awx, sta
         ({"image_version": "24.6.1"}, ["drain", "stop", "back-up", "migrate"]),
     ]:
         done = admin("diff", "-f", write(**older | spec), "-o", "json")
-        assert (done.json["consequences"], done.json["findings"]) == (steps, [])
+        assert (done.code, done.json["consequences"]) == (1, steps)
+        assert {finding["severity"] for finding in done.json["findings"]} <= {"warning"}
     assert "stop AWX; then back up; then migrate" in admin("diff", "-f", write(**older | spec)).out
 
 

@@ -3,6 +3,7 @@
 import base64
 import re
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -154,13 +155,79 @@ def test_a_version_that_does_not_answer_lets_nobody_in_and_is_rolled_back_in_the
     assert_at_rest(life.settle(60), OLD, "Stalled")
 
 
-def test_once_jobs_may_have_run_only_a_person_rolls_back():
+@pytest.mark.parametrize("has_a_job", [False, True])
+def test_once_a_job_may_have_run_only_a_person_rolls_back(has_a_job):
     life = Life()
     life.crashing = {"silent"}
     life.change(image_version="24.6.1")
     (guard,) = (job for job in life.settle().all("Job") if label(job, PURPOSE_LABEL) == "hold-jobs")
+    life.data = replace(life.data, pending=int(has_a_job))
     life.advance(guard, "Failed")
+    assert (life.settle().is_open, life.images) == (has_a_job, {NEW})
+    assert life.verdict[1] == ("Ready" if has_a_job else "Verifying")
+
+
+@pytest.mark.parametrize("loss", ["the state and the status", "the database's address"])
+def test_an_upgrade_is_known_for_one_without_a_record_of_the_schema(loss):
+    life = Life()
+    if loss == "the database's address":
+        life.patch(manifest("ConfigMap", "demo-operator-state"), {"data": {"database": "another"}})
+    else:
+        life.delete(life.objects["ConfigMap", "demo-operator-state"])
+        life.patch(AWX, {"status": None})
+    life.change(image_version="24.6.1")
     assert_at_rest(life.settle(), NEW)
+    assert len(life.dumps) == 1
+
+
+def test_an_upgrade_that_could_not_be_rolled_back_does_not_begin():
+    life = Life()
+    life.database_bytes = 7 * 10**9
+    life.change(image_version="24.6.1")
+    assert life.settle().verdict[1] == "VolumeFull" and life.is_open and life.images == {OLD}
+
+
+@pytest.mark.parametrize(("key", "value"), [("hold", "all"), ("rotate-database-password", "1")])
+def test_an_upgrade_that_is_stalled_in_its_checks_blocks_no_hold_and_no_password(key, value):
+    life = Life()
+    life.failing, before = {"check": "No such image"}, life.pods("task")
+    life.change(image_version="24.6.1")
+    life.settle(10).annotate(key, value)
+    assert life.settle(20).pods("task") != before and life.images == {OLD} and life.is_open
+
+
+def test_a_restore_may_come_at_any_phase_of_an_upgrade():
+    for turns in range(1, 14, 2):
+        life = back_up(Life())
+        life.change(image_version="24.6.1")
+        assert_at_rest(restore(life.settle(turns)), OLD)
+
+
+def test_a_rolled_back_instance_takes_a_new_key_without_another_try_of_the_upgrade():
+    life = Life()
+    life.failing, key = {"migration": "SECRET-VALUE"}, life.data.key
+    life.change(image_version="24.6.1")
+    life.settle(60).annotate("rotate-secret-key", "1")
+    assert_at_rest(life.settle(), OLD, "Stalled")
+    assert life.data.key != key and len(life.dumps) == 2 and "[redacted]" in life.state.setback.message
+
+
+def test_a_rotation_that_keeps_failing_is_given_up(monkeypatch):
+    life = Life()
+    life.failing, key = {"reencrypt": "MemoryError"}, life.data.key
+    life.annotate("rotate-secret-key", "1")
+    assert not life.settle(20).is_open
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 1000)
+    assert_at_rest(life.settle(), OLD, "Stalled")
+    assert life.data.key == key and ("Secret", "demo-next-key") not in life.objects
+
+
+def test_a_settings_file_that_would_undo_a_hold_is_named():
+    life = Life()
+    life.add(manifest("ConfigMap", "mine", data={"a.py": "START_TASK_LIMIT = 5"}))
+    life.change(extra_settings_files={"configmaps": [{"name": "mine", "key": "a.py"}]})
+    life.settle().annotate("hold", "all")
+    assert "a.py sets START_TASK_LIMIT" in life.settle().verdict[2]
 
 
 def test_naming_the_old_image_again_takes_an_unproven_upgrade_back():

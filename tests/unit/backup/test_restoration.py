@@ -1,7 +1,5 @@
 """What a backup's Secrets and spec become, and the installer's part. The plans are pure."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from awx_operator.archive.restoration import Restoration
@@ -78,10 +76,9 @@ def test_a_copy_is_not_restored_into_the_originals_external_database():
 def test_a_volume_without_room_for_the_data_and_its_log_is_refused():
     listing = b"Filesystem 1024-blocks Used Available Capacity Mounted on\n"
     listing += b"/dev/sdb 8000000 5000000 3000000 63% /data\n"
-    cluster = SimpleNamespace(exec_output=lambda *_: listing)
-    check_room(instance(), 1900 * 10**6, cluster)
+    check_room(instance(), 1900 * 10**6, listing, "")
     with pytest.raises(Stalled, match="has 3072 MB free"):
-        check_room(instance(), 2100 * 10**6, cluster)
+        check_room(instance(), 2100 * 10**6, listing, "")
 
 
 def test_an_instance_on_a_fallback_secret_stays_on_the_database_that_was_loaded():

@@ -85,7 +85,8 @@ def follow(
     with progress() as show:
         for live, state, found in poll(look, 0.5, flags.timeout):
             is_news = is_news or found != before or time.monotonic() - started > _SECONDS_TO_BE_SEEN
-            if found.state == "Ready" and not state.change.phase and is_done(live, state):
+            is_serving = found.state == "Ready" or found.reason == state.setback.reason
+            if is_serving and not state.change.phase and is_done(live, state):
                 print(success)
                 return Exit.OK
             # While it starts AWX, the operator itself decides what becomes of a trouble.

@@ -76,6 +76,9 @@ class Stage:
     def try_exec(self, pod: str, container: str, command: Sequence[str]) -> bytes | None:
         return None
 
+    def redacted(self, text: str) -> str:
+        return text
+
     def foresee(self, changes: Sequence[Change]) -> list[Object]:
         return [
             self._ground.outcome(_tidied(change["object"]), self._as_found(change["object"]), change)

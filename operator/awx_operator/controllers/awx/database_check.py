@@ -48,6 +48,15 @@ class DatabaseCheck:
         )
         return answered, [retire(job)]
 
+    def of_key(self, occasion: int) -> JobSeries:
+        """Succeeds if the key in use opens the data, whatever is on record."""
+        awx, purpose = self.awx, "check-key"
+        questions = {"ADMIN_USER": "", "KEY_SECRET": awx.inputs.secret_key.name, "KEY_ADVICE": ""}
+        job = CheckJob(awx.instance, awx.inputs).asking(questions, purpose)
+        job["spec"]["ttlSecondsAfterFinished"] = 3600
+        existing = [item for item in awx.jobs if purpose_of(item) == purpose]
+        return JobSeries(job, checksum(occasion), existing, self.diagnosis)
+
     def key_findings(self) -> list[Finding]:
         key, name = self.awx.key, self.awx.inputs.secret_key.name
         message = f"Secret {name} has a new key, and no pod is rolled until it opens the data. {key.advice}"

@@ -7,6 +7,7 @@ from awx_operator.core.changes import Change, amend
 from awx_operator.core.cluster import Cluster, labelled
 from awx_operator.core.findings import Condition, Finding, warning
 from awx_operator.core.objects import condition, name_of
+from awx_operator.instance.phases import Changing
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.addresses import addresses_in, without_addresses
 from awx_operator.manifests.instance import Instance
@@ -31,6 +32,8 @@ class Holding:
 
     def conditions(self, *, nothing_can_start: bool) -> list[Condition]:
         awx, wanted, in_effect = self.awx, self.awx.asked.hold, self.awx.state.hold
+        if awx.state.change.phase is Changing.HALTED:  # The old pods may not know of it.
+            in_effect = Hold.NONE
         release = f"`awx-operator release {awx.instance.name} -n {awx.resource['metadata']['namespace']}`"
         if wanted and (wanted is in_effect or nothing_can_start):
             if awx.instance.is_quiet:

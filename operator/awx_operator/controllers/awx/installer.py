@@ -16,7 +16,7 @@ from awx_operator.controllers.awx.restore_hold import RestoreHold
 from awx_operator.controllers.awx.schema_lock import SchemaLock
 from awx_operator.controllers.awx.stopping import Stopping
 from awx_operator.core.changes import remove, written_by_upstream
-from awx_operator.core.cluster import ClusterWithForesight
+from awx_operator.core.cluster import ClusterForWork
 from awx_operator.core.findings import Condition, Finding, Stalled, stalled, waiting, warning
 from awx_operator.core.objects import Object, condition, name_of
 from awx_operator.diagnosis.workloads import Diagnosis, is_rolled_out
@@ -40,7 +40,7 @@ _WITH_INPUTS = (*_CHANGING, Mode.IDLE, Mode.FROZEN)
 
 
 class Installer(Plan):
-    _cluster: ClusterWithForesight
+    _cluster: ClusterForWork
 
     @step()
     def keeping(self) -> StepResult:
@@ -169,6 +169,7 @@ class Installer(Plan):
             *self._conduct.pods.halting(False),
             *self._objects.suspensions(),
             *self._stopping.resuming(workloads),
+            replace(awx.state, paused={}, hold=awx.asked.hold).save(awx.instance),
         ]
         return StepResult(changes)
 
@@ -182,7 +183,7 @@ class Installer(Plan):
             return StepResult(rotation, again=True)
         state, changes = self._work.initialisation()
         if self._is_up_to_date(state):
-            state = replace(state, settled=awx.spec_checksum, hold=awx.asked.hold)
+            state = replace(state, settled=awx.spec_checksum)
             changes += [] if state.setback else [served_spec.saving(awx)]
         return StepResult([state.save(awx.instance), *changes])
 
@@ -280,7 +281,7 @@ class Installer(Plan):
     def _state_so_far(self) -> State:
         awx = self._awx
         state = replace(awx.state, upgrade=self._upgrade.phase)
-        if state.settled != awx.spec_checksum or not awx.spec.auto_upgrade:
+        if state.settled != awx.spec_checksum or not (awx.spec.auto_upgrade or awx.is_thawed):
             state = replace(state, settled="")
         if not awx.has_new_admin_password:
             state = replace(state, password=awx.admin_password_mark or state.password)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from awx_operator.controllers.awx.hold import Holding
 from awx_operator.core.changes import Change, amend, apply, apply_or_delete, written_by_upstream
-from awx_operator.core.cluster import ClusterWithForesight, named
+from awx_operator.core.cluster import ClusterForWork, named
 from awx_operator.core.objects import Object, label, name_of
 from awx_operator.instance.course import Purpose
 from awx_operator.instance.ownership import OPERATOR_VERSION, check_own, is_labelled_as, is_own
@@ -17,13 +17,15 @@ from awx_operator.manifests import configuration, network
 from awx_operator.manifests.deployments import Deployments
 from awx_operator.manifests.metrics import CronJobs
 
+_UNPROVEN = (Changing.WORKING, Changing.PROVING, Changing.ROLLING_BACK)
+
 
 @dataclass(frozen=True)
 class Objects:
     awx: Situation
     storage: Storage
     holding: Holding
-    cluster: ClusterWithForesight
+    cluster: ClusterForWork
 
     def check_own(self) -> None:
         """Raises Stalled if one would land on another's."""
@@ -85,7 +87,7 @@ class Objects:
     @property
     def _keeps_users_out(self) -> bool:
         course = self.awx.state.change
-        return course.purpose is Purpose.UPGRADE and course.phase in (Changing.WORKING, Changing.PROVING)
+        return course.purpose is Purpose.UPGRADE and course.phase in _UNPROVEN
 
     def workloads(self) -> list[Change]:
         cron_jobs = CronJobs(self.awx.instance, self.awx.inputs).all().values()

@@ -58,9 +58,7 @@ class Stopping:
             if "replicas" in item["object"]["spec"]
         ]
         saved = {key: count for key, count in state.paused.items() if key not in counted}
-        return (
-            [*self._scaling(saved), replace(state, paused={}).save(self.awx.instance)] if state.paused else []
-        )
+        return self._scaling(saved)
 
     @property
     def _deployments(self) -> list[Object]:

@@ -221,7 +221,9 @@ class Backup(BackupSteps):
         awx, subject = self._awx, f"AWX {self._awx_name}"
         if self._own_lock or self._is_behind_an_operation:
             return []
-        if annotation(awx.resource, AWAITS_ANNOTATION) or not (awx.state.version or awx.status.image):
+        if annotation(awx.resource, AWAITS_ANNOTATION) or not (
+            awx.state.version or awx.state.migrated or awx.status.image
+        ):
             return waiting_for(awx.resource, f"Waiting for {subject} to be installed")
         # Upstream's migration, and one that came back, run without the lock.
         is_migrating = self._lock or any(not is_finished(job) for job in awx.migration_jobs)

@@ -115,7 +115,13 @@ class Restore(RestoreSource):
             namespace = self._resource["metadata"]["namespace"]
             if user := other_user(self._cluster, awx.state.place, namespace, self._awx_name):
                 raise restore_checks.database_of(user, awx.inputs.database)
-        return StepResult(findings=[*awx.spec_warnings, *plan.warnings(), *self._dump.warnings()])
+        warnings = [*awx.spec_warnings, *plan.warnings(), *self._dump.warnings()]
+        if self._spec.postgres_skip_data and self._copy_marks:
+            problem = (
+                "The database is left alone, so this copy may fail its unfinished jobs and notify about them"
+            )
+            warnings.append(warning("CopyNotQuiet", f"{problem}; cancel them in it first"))
+        return StepResult(findings=warnings)
 
     @step()
     def trial(self) -> StepResult:
@@ -211,7 +217,8 @@ class Restore(RestoreSource):
         )
 
     def _failing(self, lock: Lock, failure: Finding) -> StepResult:
-        record = asdict(failure) | {"message": without_advice(failure), "generation": self._generation}
+        message = self._cluster.redacted(without_advice(failure))
+        record = asdict(failure) | {"message": message, "generation": self._generation}
         ending = [*self._saving_under(lock).tidying(), lock.on(RestoreEvent.ABORTED)]
         return StepResult([self._recording(failure=record), *ending, *self._tidying()])
 
@@ -439,7 +446,8 @@ class Restore(RestoreSource):
         awx = self._awx
         if awx.inputs.managed_database and awx.live_server is awx.database and not self._spec.force_drop_db:
             size = max(Manifest.read(self._files).database_bytes, self._dump.size)
-            restore_checks.check_room(awx.instance, size, self._cluster)
+            listing = self._cluster.exec_output(*restore_checks.measuring(awx.instance))
+            restore_checks.check_room(awx.instance, size, listing, "or set force_drop_db to try regardless")
 
     @property
     def _loading(self) -> Loading:

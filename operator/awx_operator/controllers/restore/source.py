@@ -6,7 +6,7 @@ from awx_operator.archive import restore_ledger
 from awx_operator.archive.record import result_of
 from awx_operator.archive.restore_checks import DumpFacts
 from awx_operator.core.changes import create
-from awx_operator.core.cluster import ClusterWithExec, read_one
+from awx_operator.core.cluster import ClusterForWork, read_one
 from awx_operator.core.findings import Finding, InvalidSpec, Stalled, waiting
 from awx_operator.core.objects import Object, annotation, label, name_of, secret_values
 from awx_operator.diagnosis.resources import trouble_of
@@ -32,7 +32,7 @@ _OWN_MANAGER = "ansible-operator"
 
 class RestoreSource(Operation):
     kind = "AWXRestore"
-    _cluster: ClusterWithExec
+    _cluster: ClusterForWork
 
     @step()
     def input_findings(self) -> StepResult:

@@ -11,3 +11,7 @@ least=$(sql "select pg_database_size(current_database()) / 20")
 free=$(($(stat -f -c '%a * %S' /backups)))
 ((free > least)) || refuse VolumeFull "Claim $CLAIM has $((free / 1000000)) MB free, and the backup needs more than \
 $((least / 1000000)) MB. Grow it, or delete old backups"
+# What follows, if anything, asks whether the backup could be restored.
+report database_bytes $((least * 20))
+SCHEMA=$(sql "select nspname from pg_namespace join pg_class on pg_namespace.oid = relnamespace
+  where pg_class.oid = to_regclass('django_migrations')")

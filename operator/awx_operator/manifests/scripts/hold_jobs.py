@@ -26,10 +26,17 @@ HOLDING, DRAINED = (Path(os.environ["MARKERS"], name) for name in ("holding", "d
 SINCE = datetime.fromtimestamp(int(os.environ["SINCE"]), UTC) - timedelta(minutes=1)
 # From then on jobs are held only if none runs.
 PATIENT_UNTIL = int(os.environ["PATIENT_UNTIL"]) or float("inf")
+# If this pod's node is lost, the server must end the session by itself.
+SELF_ENDING = {
+    "tcp_keepalives_idle": "30",
+    "tcp_keepalives_interval": "10",
+    "tcp_keepalives_count": "6",
+    "idle_session_timeout": "90s",
+}
 
 # After a job has ended, its pod still saves its events and sends its notifications.
 BUSY = """
-    select id, name from main_unifiedjob where controller_node <> '' and (
+    select id, name from main_unifiedjob where controller_node in (select hostname from main_instance) and (
         status in ('waiting', 'running') or finished > now() - interval '5 s'
         or finished > now() - interval '60 s' and (
             emitted_events > 0 and host_status_counts is null
@@ -58,7 +65,10 @@ class Session:
         self.connection.autocommit = True
         self.is_holding = False
         self.next_runs: dict[tuple[int, str], datetime] = {}
+        self.last_start: float | None = None
         self.rows("set statement_timeout = 0")
+        for name, value in SELF_ENDING.items():
+            self.rows("select set_config(name, %s, false) from pg_settings where name = %s", [value, name])
 
     def rows(self, statement: str, values: Any = None) -> list[tuple[Any, ...]]:
         with self.connection.cursor() as cursor:
@@ -69,6 +79,8 @@ class Session:
         self.rows("set lock_timeout = 0")
         for lock in LOCKS:
             self.rows("select pg_advisory_lock(%s::bigint)", [lock])
+        ((started,),) = self.rows("select max(started) from main_unifiedjob")
+        self.last_start = started.timestamp() if started else 0
         # In a deadlock with a migration, this must be the one that gives way.
         self.rows("set lock_timeout = 100")
         self.is_holding = True
@@ -96,7 +108,8 @@ class Session:
             self.keep_schedules_due()
         DRAINED.touch() if self.is_holding and not busy else DRAINED.unlink(missing_ok=True)
         jobs = [f"{number} ({name[:60]})" for number, name in busy[:5]]
-        return json.dumps({"jobs": jobs, "count": len(busy), "serving": [name for (name,) in serving]})
+        hosts = [name for (name,) in serving]
+        return json.dumps({"jobs": jobs, "count": len(busy), "serving": hosts, "last_start": self.last_start})
 
 
 def main() -> None:
@@ -116,6 +129,7 @@ def main() -> None:
             print(f"State: {state}", flush=True)
         said = state
         time.sleep(0 if is_last else 0.5)
+    session.let_go()
     # Success would tell the operator that there is nothing to hold.
     raise SystemExit(143)
 

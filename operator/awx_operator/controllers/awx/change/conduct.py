@@ -49,10 +49,11 @@ class Conduct(Offline):
         return [] if self.course.phase in _STARTING_PODS and not is_stop else list(self._turn.findings)
 
     def findings_after_pods(self) -> list[Finding]:
-        setback = self.awx.state.setback
+        state = self.awx.state
         if self.course.phase:
             return list(self._turn.findings) or [Finding("RollingOut", "The change goes on", at_most=1)]
-        return [stalled(setback.reason, setback.message)] if setback.wish == self.awx.wish else []
+        setbacks = ((state.key_setback, self.awx.key_wish), (state.setback, self.awx.wish))
+        return [stalled(item.reason, item.message) for item, wish in setbacks if item.wish == wish]
 
     @property
     def may_stop(self) -> bool:
@@ -84,7 +85,8 @@ class Conduct(Offline):
     def may_migrate(self) -> bool:
         phase = self.course.phase
         if phase is _C.WORKING:
-            return self.course.purpose is Purpose.UPGRADE or not self.needs.upgrade
+            is_its_work = self.course.purpose is Purpose.UPGRADE or not self.needs.upgrade
+            return is_its_work and not self.diagnosis.database_user(self.awx.instance, [])
         return not self.needs.upgrade and not self.course.has_stopped_awx
 
     @property
@@ -94,7 +96,9 @@ class Conduct(Offline):
             return not self._disturbs_task_pods or (self.work.server_runs and self.is_clear)
         if phase is _C.RESUMING:
             return bool(not self.awx.state.paused or self.guard.identity or self.guard.trouble)
-        return phase is _C.PROVING or (phase is _C.NONE and not self._disturbs_task_pods)
+        if phase is _C.PROVING:
+            return self.guard.identity == self.course.guard
+        return phase is _C.NONE and not self._disturbs_task_pods
 
     @property
     def _disturbs_task_pods(self) -> bool:
@@ -105,7 +109,8 @@ class Conduct(Offline):
         """A pause, or somebody's restore, has come upon an AWX that is stopped for work."""
         course = self.course
         is_offline = course.has_stopped_awx and course.phase is not _C.ROLLING_BACK
-        return (is_offline or course.starts_awx) and (self.awx.is_held or self.awx.mode is Mode.IDLE)
+        is_to_start = course.phase is _C.PROVING or (course.starts_awx and bool(self.awx.state.paused))
+        return (is_offline or is_to_start) and (self.awx.is_held or self.awx.mode is Mode.IDLE)
 
     @cached_property
     def _turn(self) -> Turn:

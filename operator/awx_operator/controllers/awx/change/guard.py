@@ -27,6 +27,7 @@ class _Said(Model):
     jobs: list[str] = []  # noqa: RUF012
     count: int = 0
     serving: list[str] = []  # noqa: RUF012
+    last_start: float | None = None  # of any job, before the hold began
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,14 @@ class Guard:
     def sees_capacity(self) -> bool:
         """In every task pod. A pod has then also dealt with the schedules, which it does as it starts."""
         return self._series.complete or set(map(name_of, self.pods.all)) <= set(self._said.serving)
+
+    @property
+    def is_mute(self) -> bool:
+        """Its log cannot be read."""
+        return not self._said.model_fields_set
+
+    def saw_no_job_since(self, moment: int) -> bool:
+        return self._said.last_start is not None and self._said.last_start < moment and self.is_drained
 
     @property
     def jobs(self) -> str:

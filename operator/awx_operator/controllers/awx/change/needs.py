@@ -6,7 +6,7 @@ from functools import cached_property
 from awx_operator.controllers.awx.objects import Objects
 from awx_operator.controllers.awx.passwords import Passwords
 from awx_operator.core.changes import Change, written_by_upstream
-from awx_operator.core.cluster import ClusterWithForesight
+from awx_operator.core.cluster import ClusterForWork
 from awx_operator.core.objects import Object
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.settings import credential_files
@@ -17,7 +17,7 @@ class Needs:
     awx: Situation
     objects: Objects
     passwords: Passwords
-    cluster: ClusterWithForesight
+    cluster: ClusterForWork
 
     @property
     def upgrade(self) -> bool:

@@ -10,13 +10,14 @@ from awx_operator.controllers.awx.change.restarting import LONGEST_ROLLOUT_SECON
 from awx_operator.controllers.awx.change.turns import Turn
 from awx_operator.core.changes import Change
 from awx_operator.core.findings import Finding, stalled, waiting
-from awx_operator.core.objects import condition, name_of
+from awx_operator.core.objects import condition, is_finished, name_of
 from awx_operator.diagnosis.evidence import age_of
 from awx_operator.diagnosis.resources import trouble_of
 from awx_operator.diagnosis.workloads import without_advice
 from awx_operator.instance.course import Purpose, Setback
 from awx_operator.instance.phases import ChangeEvent
 from awx_operator.spec.annotations import RETRY, UPGRADE_BACKUP
+from awx_operator.workflow.job_series import JobSeries, is_retired, retire
 
 # For anything whose time does not grow with the data, while AWX is down.
 _LONGEST_WAIT = timedelta(minutes=15)
@@ -37,16 +38,22 @@ class Offline(Restarting):
         if not way_back.check.complete:
             findings = way_back.check.findings("CheckingChange", "checking the image and the backup's claim")
             return Turn(way_back.checking(), list(map(self._with_way_around, findings)))
+        way_back.check_room(self.needs.cluster)
         if self.work.awaits_hook:
             return Turn(findings=[waiting("CheckingChange", "Waiting for your tasks before the migration")])
         if lock := self.awx.lock:
             return Turn(findings=[waiting("CheckingChange", f"Waiting for {lock.holder} to end")])
-        return self.on(ChangeEvent.CHECKED, *way_back.ending_checks(), wish=self.awx.wish)
+        return self.on(
+            ChangeEvent.CHECKED, *way_back.ending_checks(), wish=self.awx.wish, has_data=way_back.finds_data
+        )
 
     def stopping_awx(self) -> Turn:
         user = self.diagnosis.database_user(self.awx.instance, [])
         if not user and self.stopping.is_done:
-            return self.on(ChangeEvent.STOPPED)
+            # The jobs that were failed by force still look as if they ran, and must not end the hold.
+            return self.on(
+                ChangeEvent.STOPPED, patient_until=0 if self.course.is_forced else self.course.patient_until
+            )
         if user and self.has_lasted(_LONGEST_WAIT_SECONDS) and not self.rotation.was_begun:
             return self._giving_up("NotStopped", f"AWX could not be stopped, since {user} did not end")
         return Turn(findings=[waiting("StoppingAWX", f"Waiting for {user or 'web and task'} to end")])
@@ -55,7 +62,7 @@ class Offline(Restarting):
         way_back, backup = self.way_back, self.way_back.backup
         if backup and is_good(backup):
             return self.on(ChangeEvent.BACKED_UP, *way_back.pruning(), backup=name_of(backup))
-        if not self.awx.asked.backs_up or self.rotation.was_begun:
+        if not (self.awx.asked.backs_up and self.course.has_data) or self.rotation.was_begun:
             return self.on(ChangeEvent.BACKED_UP, *way_back.dropping_backup())
         failure = way_back.backup_failure
         reason = backup and (condition(backup, "Reconciling") or {}).get("reason")
@@ -73,8 +80,7 @@ class Offline(Restarting):
     def proving(self) -> Turn:
         course, proof = self.course, self._proof
         if self.guard.identity != course.guard:
-            # Jobs may have run, and a roll-back would lose them.
-            return self.on(ChangeEvent.ENDED)
+            return self._after_a_lapse()
         if self.awx.instance.images.awx == course.image:
             return self._rolling_back("the spec names the old image again")
         if self.needs.upgrade:
@@ -84,7 +90,7 @@ class Offline(Restarting):
         if not proof.has_started:
             obstacle = "web and task are not ready"
         else:
-            obstacle = proof.silence() if self.guard.sees_capacity() else "the task pods take no work"
+            obstacle = proof.silence() if self.has_capacity else "the task pods take no work"
         if not obstacle:
             return self.on(ChangeEvent.ENDED)
         if self.has_lasted(_LONGEST_WAIT_SECONDS):
@@ -113,12 +119,24 @@ class Offline(Restarting):
         tidying = self.way_back.dropping_restores()
         if not self.rotation.was_begun:
             tidying += self.rotation.unstaging()
-        is_wanted_no_more = self.stopping.is_wanted and self.work.is_migrated
+        is_wanted_no_more = self.stopping.is_wanted and (self.work.is_migrated or not self.awx.state.paused)
         if is_wanted_no_more or self._proof.troubles() or self.has_lasted(LONGEST_ROLLOUT_SECONDS):
             return self.on(ChangeEvent.ENDED, *tidying)
         if not self._proof.has_started:
             return Turn(tidying, [looking(waiting("RollingOut", "Starting web and task again"), 30)])
         return self.until_capacity() or self.on(ChangeEvent.ENDED, *tidying)
+
+    def _after_a_lapse(self) -> Turn:
+        """Of the hold, under a new version. If a job may have run, a roll-back would lose it."""
+        guard = self.guard
+        if guard.identity and guard.saw_no_job_since(self.course.since):
+            held = self.course.model_copy(update={"guard": guard.identity})
+            return Turn(state=replace(self.awx.state, change=held))
+        if (guard.identity and (guard.is_drained or guard.jobs)) or self.has_lasted(
+            2 * _LONGEST_WAIT_SECONDS
+        ):
+            return self.on(ChangeEvent.ENDED)
+        return Turn(findings=[looking(waiting("Verifying", "Waiting until jobs are held again"), 5)])
 
     def _migrating(self) -> Turn:
         course, work = self.course, self.work
@@ -147,6 +165,10 @@ class Offline(Restarting):
         if series.complete:
             changes, state = rotation.switching()
             return self.on(ChangeEvent.WORKED, *changes, state=state)
+        if self.has_lasted(_LONGEST_WAIT_SECONDS) and not any(
+            map(self.diagnosis.is_working, series.existing)
+        ):
+            return self._abandoning(series)
         findings = self.work.series_findings(series, "Reencrypting", "putting the data under the new key")
         # Only this failure tells that no pod has committed. Any other is tried until it goes through.
         if series.has_failed and findings[0].reason == "WrongKey":
@@ -155,6 +177,23 @@ class Offline(Restarting):
             return Turn(findings=self.work.server_findings())
         result = self.work.under_lock(series)
         return Turn(result.changes, findings, again=result.again)
+
+    def _abandoning(self, series: JobSeries) -> Turn:
+        """Only once the database itself has said that the old key still opens it."""
+        check = self.work.check.of_key(self.course.since)
+        if leftovers := [job for job in series.existing if not is_finished(job)]:
+            progress = waiting("Reencrypting", "Giving up the Job that does not start")
+            return Turn([retire(job) for job in leftovers if not is_retired(job)], [progress])
+        if check.complete:
+            problem = (
+                "The Job that re-encrypts has not succeeded in 15 minutes; the AWX's Events have its cause"
+            )
+            return self._giving_up("RotationFailed", problem, *self.rotation.unstaging())
+        if check.has_failed:
+            return Turn(
+                state=replace(self.awx.state, change=self.course.model_copy(update={"since": self.now}))
+            )
+        return Turn(check.changes(), check.findings("Reencrypting", "checking which key opens the data"))
 
     @cached_property
     def _proof(self) -> Proof:
@@ -166,13 +205,15 @@ class Offline(Restarting):
             f"Nothing was migrated, and {self.course.image} serves" if is_upgrade else "The key is unchanged"
         )
         message = f"{problem.rstrip('.')}. {outcome}. {_AGAIN}"
-        setback = Setback(
-            reason=reason, message=message, wish=self.awx.wish, image=self.course.image if is_upgrade else ""
-        )
-        return self.on(ChangeEvent.FAILED, *changes, state=replace(self.awx.state, setback=setback))
+        awx, message = self.awx, self.needs.cluster.redacted(message)
+        if is_upgrade:
+            setback = Setback(reason=reason, message=message, wish=awx.wish, image=self.course.image)
+            return self.on(ChangeEvent.FAILED, *changes, state=replace(awx.state, setback=setback))
+        setback = Setback(reason=reason, message=message, wish=awx.key_wish)
+        return self.on(ChangeEvent.FAILED, *changes, state=replace(awx.state, key_setback=setback))
 
     def _rolling_back(self, cause: str) -> Turn:
-        awx, course = self.awx, self.course
+        awx, course, cause = self.awx, self.course, self.needs.cluster.redacted(cause)
         outcome = f"AWXBackup {course.backup} was restored, and {course.image} serves"
         message = f"The upgrade to {awx.instance.images.awx} failed: {cause.rstrip('.')}. {outcome}. {_AGAIN}"
         # Whoever has named the old image again has what they asked for.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from awx_operator.core.cluster import ClusterWithForesight
+from awx_operator.core.cluster import ClusterForWork
 from awx_operator.core.findings import Finding
 from awx_operator.core.objects import Object, name_of
 from awx_operator.diagnosis.evidence import container_statuses
@@ -32,7 +32,7 @@ _FATAL = ("CrashLooping", "OutOfMemory")
 class Proof:
     awx: Situation
     diagnosis: Diagnosis
-    cluster: ClusterWithForesight
+    cluster: ClusterForWork
 
     def troubles(self) -> list[Finding]:
         return [

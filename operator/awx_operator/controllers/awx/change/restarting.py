@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 
 from awx_operator.controllers.awx.change.turns import Turn, Turns
 from awx_operator.core.findings import Finding, stalled, waiting
+from awx_operator.core.objects import is_terminating
 from awx_operator.diagnosis.workloads import is_rolled_out, without_advice
 from awx_operator.instance.course import Purpose, Setback
 from awx_operator.instance.phases import ChangeEvent
 from awx_operator.spec.annotations import Hold
 
 LONGEST_ROLLOUT_SECONDS = 600
+_REST_SECONDS = 3600
 _SUBJECTS = {
     Purpose.RESTART: "the restart",
     Purpose.STOP: "the stop",
@@ -29,6 +31,8 @@ class Restarting(Turns):
         awx, setback = self.awx, self.awx.state.setback
         if setback and setback.wish != awx.wish and setback.image in ("", awx.state.migrated):
             return Turn(state=replace(awx.state, setback=Setback()))
+        if awx.state.key_setback.wish not in ("", awx.key_wish):
+            return Turn(state=replace(awx.state, key_setback=Setback()))
         if self.rotation.was_begun and not self.stopping.is_wanted:
             return self.on(ChangeEvent.WORK_FOUND_BEGUN, purpose=Purpose.KEY, began=self.now, wish=awx.wish)
         return self._beginning() if self.wanted else Turn()
@@ -42,10 +46,12 @@ class Restarting(Turns):
             return self.on(ChangeEvent.ENDED)
         event = ChangeEvent.DRAINED_FOR_WORK if course.purpose.is_work else ChangeEvent.DRAINED
         if self.is_forced or self._is_broken:
-            return self.on(event, is_forced=True, patient_until=0)
+            return self.on(event, is_forced=True)
         if course.patient_until != self._patience(course.since):
             patient = course.model_copy(update={"patient_until": self._patience(course.since)})
             return Turn(state=replace(self.awx.state, change=patient))
+        if guard.is_drained and course.purpose.is_work and self.awx.lock:
+            return Turn(findings=[waiting("Draining", f"Waiting for {self.awx.lock.holder} to end")])
         if guard.is_drained:
             return self.on(event)
         subject, force = _SUBJECTS[course.purpose], f"To go ahead and fail them, {self.forcing}"
@@ -67,8 +73,11 @@ class Restarting(Turns):
             if not self.stopping.is_wanted or not pods.all or is_overdue:
                 return self.on(ChangeEvent.ENDED)
             return Turn(findings=[waiting("StoppingAWX", "Waiting for the task pods to end")])
-        if self.stopping.is_wanted or (self.wanted is Purpose.RESTART and is_overdue):
-            return self.on(ChangeEvent.UNDRAINED, is_forced=False, purpose=self.wanted)
+        if self.stopping.is_wanted:
+            event = ChangeEvent.UNDRAINED if self.wanted else ChangeEvent.ENDED
+            return self.on(event, is_forced=False, purpose=Purpose.STOP)
+        if self.wanted is Purpose.RESTART and is_overdue:
+            return self.on(ChangeEvent.STUCK, rests=True)
         if self.wanted is Purpose.RESTART:
             if self.guard.jobs and not course.is_forced:
                 return self.on(ChangeEvent.UNDRAINED)
@@ -85,6 +94,17 @@ class Restarting(Turns):
 
     def halted(self) -> Turn:
         pods = self.pods
+        if self.course.rests and self.wanted is Purpose.RESTART:
+            if self.course.wish != self.awx.wish or self.has_lasted(_REST_SECONDS):
+                return self._beginning()
+            message = "The pods could not be replaced, so jobs start again. It is tried again in an hour"
+            return Turn(
+                findings=[
+                    *self.work.migration_findings(),
+                    *self.work.server_findings(),
+                    stalled("PutOff", message),
+                ]
+            )
         if not self.wanted or not pods.has_older:
             return self.on(ChangeEvent.ENDED)
         is_the_same = self.wanted is Purpose.RESTART and not (
@@ -97,11 +117,17 @@ class Restarting(Turns):
         return Turn(findings=[stalled(cause.reason, f"{cause.message.rstrip('.')}. {note}")])
 
     def until_capacity(self) -> Turn | None:
-        if self.pods.all and self.guard.identity and not self.guard.sees_capacity():
+        is_leaving = any(map(is_terminating, self.pods.all))
+        if self.pods.all and self.guard.identity and (is_leaving or not self.has_capacity):
             return Turn(
                 findings=[looking(waiting("RollingOut", "Waiting for the task pods to take work"), 2)]
             )
         return None
+
+    @property
+    def has_capacity(self) -> bool:
+        """Where the cluster serves no logs, pods that have run for a while must do."""
+        return self.guard.sees_capacity() or (self.guard.is_mute and self.has_lasted(120))
 
     @property
     def is_clear(self) -> bool:
@@ -119,7 +145,13 @@ class Restarting(Turns):
         wanted, awx = self.wanted, self.awx
         event = ChangeEvent.WORK_WANTED if wanted.is_work else ChangeEvent.RESTART_WANTED
         return self.on(
-            event, purpose=wanted, began=self.now, wish=awx.wish, image=awx.state.migrated, is_forced=False
+            event,
+            purpose=wanted,
+            began=self.now,
+            wish=awx.wish,
+            image=awx.state.migrated,
+            is_forced=False,
+            rests=False,
         )
 
     def _patience(self, since: int) -> int:

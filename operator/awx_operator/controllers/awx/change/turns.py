@@ -72,11 +72,12 @@ class Turns:
             return Purpose.STOP if self.pods.working and not awx.state.paused else Purpose.NONE
         if awx.mode is not Mode.SERVING:
             return Purpose.NONE
-        if needs.database_restart and self.pods.working:
+        # Before an upgrade, whose checks may take any time.
+        if (needs.database_restart or awx.state.hold != awx.asked.hold) and self.pods.working:
             return Purpose.RESTART
         if needs.upgrade:
             return Purpose.UPGRADE
-        if self.rotation.is_wanted and awx.state.setback.wish != awx.wish:
+        if self.rotation.is_wanted and awx.state.key_setback.wish != awx.key_wish:
             return Purpose.KEY
         restarts = (needs.task_restart or self.pods.is_halted) and not self.work.check.is_due
         return Purpose.RESTART if restarts and self.pods.working else Purpose.NONE

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from awx_operator.archive import safety
+from awx_operator.archive import restore_checks, safety
 from awx_operator.archive.record import record_of, result_of
 from awx_operator.archive.safety import ROLLBACK_LABEL, Occasion
 from awx_operator.core.changes import Change, create, remove
-from awx_operator.core.cluster import Cluster, labelled, read_one
+from awx_operator.core.cluster import Cluster, ClusterForWork, labelled, read_one
 from awx_operator.core.objects import Object, is_terminating, manifest, name_of, pod_spec
 from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.course import Purpose
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL, OperationJobs
 from awx_operator.manifests.parts import checksum, shortened
+from awx_operator.spec.annotations import UPGRADE_BACKUP
 from awx_operator.spec.backup import restore_options
 from awx_operator.workflow import backup_claim
 from awx_operator.workflow.job_series import JobSeries, is_retired, retire
@@ -45,10 +46,35 @@ class WayBack:
         running = pod_spec(awx.task_deployment) if awx.task_deployment else {}
         pulled = {item["image"] for key in ("containers", "initContainers") for item in running.get(key, [])}
         others = {instance.images.control_plane, instance.images.init, instance.images.redis} - pulled
-        job = jobs.upgrade_check(self._claim_name, instance.images.awx, sorted(others))
-        goal = checksum(awx.state.change.began, awx.wish, self._claim_name)
+        job = jobs.upgrade_check(
+            self._claim_name, instance.images.awx, sorted(others), restores=self._may_be_restored
+        )
+        goal = checksum(awx.state.change.began, awx.wish, awx.state.database, self._claim_name)
         labels = {OPERATION_LABEL: self._check_id}
         return JobSeries(job, goal, self._checks, self.diagnosis, pod_labels=labels, interrupts=True)
+
+    @property
+    def finds_data(self) -> bool:
+        return self._report.get("data") != "none"
+
+    def check_room(self, cluster: ClusterForWork) -> None:
+        """Raises Stalled if a managed database could not take a roll-back."""
+        awx, size = self.awx, int(self._report.get("database_bytes", 0))
+        if not (size and self._may_be_restored and awx.inputs.managed_database):
+            return
+        if listing := cluster.try_exec(*restore_checks.measuring(awx.instance)):
+            way_around = (
+                f"since a failed upgrade could not be rolled back; or annotate {UPGRADE_BACKUP}=false"
+            )
+            restore_checks.check_room(awx.instance, size, listing, way_around)
+
+    @property
+    def _report(self) -> dict[str, str]:
+        return (self.check.current and self.diagnosis.report(self.check.current)) or {}
+
+    @property
+    def _may_be_restored(self) -> bool:
+        return self.awx.state.change.purpose is Purpose.UPGRADE
 
     def checking(self) -> list[Change]:
         return [*self._providing_claim, *self.check.changes()]
