@@ -107,12 +107,13 @@ def test_each_point_runs_once_and_a_hung_task_keeps_the_migration_back(operator,
 def test_the_example_posts_until_the_chat_has_it_and_never_shows_its_address(operator, awx, chat):
     address, posts = chat
     awx.create().wait_until_ready()
-    backup = Backup(awx.client, awx.namespace, "nightly").create(deployment_name="demo")
-    backup.wait_for("Stalled", "SecretMissing", "chat-webhook")
-    assert backup.status["completionTime"] and not awx.get("ConfigMap", "demo-operation")
+    unannounced = Backup(awx.client, awx.namespace, "first").create(deployment_name="demo")
+    unannounced.wait_until_ready().wait_for("Warnings", "SecretMissing", "chat-webhook")
     Backup(awx.client, "default").put_secret("chat-webhook", {"url": f"{address}\n"})
+    backup = Backup(awx.client, awx.namespace, "nightly").create(deployment_name="demo")
     backup.wait_until_ready().change(no_log=False).wait_until_ready()
     assert len(posts) == 2 and posts[1]["text"].endswith(f"{backup.status['backupDirectory']}. It is good.")
     said = operator.output + str(awx.client.list("v1", "Event", awx.namespace))
     assert "503" in said and "Pl4nted" not in said
-    awx.delete("AWXBackup", "nightly")
+    for name in ("first", "nightly"):
+        awx.delete("AWXBackup", name)

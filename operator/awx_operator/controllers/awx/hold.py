@@ -1,5 +1,6 @@
 """The hold that an annotation puts on an instance, and what a restored copy leaves to its original."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -21,6 +22,7 @@ _EFFECTS = {Hold.ALL: "No job starts", Hold.SCHEDULES: "No schedule starts a job
 class Holding:
     awx: Situation
     cluster: Cluster
+    taken: Sequence[str] = ()  # addresses that the API server has refused
 
     def releasing_copy(self) -> list[Change]:
         """For good, so that a later hold is an ordinary one."""
@@ -85,11 +87,11 @@ class Holding:
         if not copy_of or not shared or awx.instance.is_quiet:
             return shared
         own = awx.resource["metadata"]["uid"]
-        return [
-            address
+        originals = [
+            other.get("spec") or {}
             for other in self.cluster.read([labelled("AWX", {}) | {"namespace": "*"}])[0]
             if (other["metadata"]["namespace"], name_of(other)) == (copy_of.namespace, copy_of.name)
             and other["metadata"]["uid"] != own
-            for address in shared
-            if address in addresses_in(other.get("spec") or {})
         ]
+        in_use = [*self.taken, *(address for spec in originals for address in addresses_in(spec))]
+        return [address for address in shared if address in in_use]

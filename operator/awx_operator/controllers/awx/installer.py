@@ -87,7 +87,7 @@ class Installer(Plan):
     @step(*_CHANGING)
     def exposure(self) -> StepResult:
         """First, since a dry run does not try node ports: a refusal then leaves nothing half done."""
-        return StepResult(self._objects.network())
+        return StepResult(self._objects.network(), if_refused=self._leaving_the_node_port)
 
     @step(*_WITH_INPUTS)
     def record(self) -> StepResult:
@@ -324,6 +324,14 @@ class Installer(Plan):
             and is_initialised
             and all(map(is_rolled_out, self._deployments.values()))
         )
+
+    def _leaving_the_node_port(self, refusal: str) -> StepResult | None:
+        """A copy's original may have it where this operator cannot see that AWX."""
+        copy_of, port = self._awx.asked.copy_of, str(self._awx.spec.nodeport_port)
+        if not copy_of or port not in copy_of.addresses or "already allocated" not in refusal:
+            return None
+        holding = replace(self._holding, taken=[port])
+        return StepResult(replace(self._objects, holding=holding).network(), findings=holding.warnings())
 
     def _held(self) -> list[Condition]:
         conduct = self._conduct

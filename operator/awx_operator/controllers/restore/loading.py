@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from awx_operator.archive import restore_checks, restore_ledger
-from awx_operator.archive.origin import origin_of
-from awx_operator.archive.restoration import Restoration, core_secret_names
+from awx_operator.archive.restoration import Restoration
 from awx_operator.archive.safety import ROLLBACK_LABEL
+from awx_operator.controllers.restore.copying import copy_marks
 from awx_operator.controllers.restore.saving import Saving
 from awx_operator.controllers.restore.source import RestoreSource
 from awx_operator.core.changes import Change, amend, create, patch, remove, replacing
 from awx_operator.core.cluster import read_one
 from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled, waiting, warning
-from awx_operator.core.objects import Object, annotation, label, manifest, present, secret_values, timestamp
+from awx_operator.core.objects import Object, annotation, label, manifest, present, timestamp
 from awx_operator.diagnosis.resources import pause_of, trouble_of
 from awx_operator.diagnosis.workloads import without_advice
 from awx_operator.instance import preflight
@@ -28,12 +28,10 @@ from awx_operator.instance.phases import (
 )
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.survey import has_usable_name
-from awx_operator.manifests.addresses import addresses_in
-from awx_operator.manifests.backup_files import CORE_ENTRIES, Manifest, Saved, Snapshot
+from awx_operator.manifests.backup_files import Manifest, Saved, Snapshot
 from awx_operator.manifests.instance import Instance, image_tag
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL, Loading, Place
 from awx_operator.manifests.parts import checksum, secret
-from awx_operator.spec.annotations import COPY_OF, HOLD, CopyOf, Hold
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import RestoreStatus
 from awx_operator.workflow.hooks import Hook, Point
@@ -332,36 +330,7 @@ class Restore(RestoreSource):
 
     @cached_property
     def _copy_marks(self) -> dict[str, str]:
-        """Empty for a restore into the instance that the backup came from."""
-        snapshot, origin = self._plan.snapshot, Manifest.read(self._files).origin
-        if origin:
-            is_home = origin == origin_of(self._resource, self._cluster)
-        else:
-            is_home = self._plan.in_place and self._has_the_backups_key
-        if self._is_rollback or (is_home and snapshot.name in ("", self._awx_name)):
-            return {}
-        own = addresses_in((self._awx_resource or {}).get("spec") or {}) if self._plan.in_place else []
-        addresses = [item for item in addresses_in(snapshot.spec) if item not in own]
-        copy_of = CopyOf(namespace=origin.partition("/")[0], name=snapshot.name, addresses=addresses)
-        return {HOLD: Hold.ALL.value, COPY_OF: copy_of.model_dump_json()}
-
-    @property
-    def _has_the_backups_key(self) -> bool:
-        """As it was before this restore, whose switch may have been cut short."""
-        assert self._awx_resource
-        entry, kept = (
-            CORE_ENTRIES["secret_key_secret"],
-            read_one(self._cluster, "Secret", kept_name(self._awx_name)),
-        )
-        name = core_secret_names(self._awx_resource, "secret_key_secret")[0]
-        if (
-            kept
-            and label(kept, OPERATION_LABEL) == self._uid
-            and name in Snapshot.read(secret_values(kept)).secrets
-        ):
-            return False
-        live, saved = read_one(self._cluster, "Secret", name), self._plan.snapshot.secrets[entry]
-        return bool(live) and secret_values(live or {}).get("secret_key") == saved.values.get("secret_key")
+        return copy_marks(self._resource, self._plan, Manifest.read(self._files).origin)
 
     @cached_property
     def _outlook(self) -> Situation:
