@@ -1,6 +1,7 @@
 """A made-up kind for testing the runtime. Each Widget runs the tasks that its test gives it."""
 
 import itertools
+import os
 import sys
 import textwrap
 from contextlib import contextmanager
@@ -17,6 +18,10 @@ GROUP, API_VERSION = "test.example.com", "test.example.com/v1"
 PREFIX = "ansible.sdk.operatorframework.io/"
 SCENARIO_PLAYBOOK = ROOT / "tests/sandbox/runtime/content/scenario.yml"
 RUN = [sys.executable, "-m", "ansible_operator", "run"]
+# `make test-plain` turns the speed-ups off for every operator that is not given ALL_ON.
+SPEEDUPS_OFF = "ANSIBLE_OPERATOR_SPEEDUPS_OFF"
+ALL_ON = {SPEEDUPS_OFF: ""}
+MODULES_ARE_FORKED = not {"all", "modules"} & set(os.environ.get(SPEEDUPS_OFF, "").split(","))
 _numbers = itertools.count(1)
 
 
@@ -176,6 +181,11 @@ class Widget:
     def pids(self, file="calls"):
         path = Path(self.here, file)
         return [int(pid) for pid in path.read_text().split()] if path.exists() else []
+
+    def processes(self):
+        """The first module, its worker, ansible-playbook and the keeper, without any shells between them."""
+        module = psutil.Process(self.pids()[0])
+        return [module, *(parent for parent in module.parents() if parent.name() != "sh")][:4]
 
     def read(self, file):
         return Path(self.here, file).read_text()

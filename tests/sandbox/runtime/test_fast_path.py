@@ -6,9 +6,8 @@ import subprocess
 import sys
 import textwrap
 
-from support.widgets import watch, write_role
+from support.widgets import ALL_ON, watch, write_role
 
-ALL_ON = {"ANSIBLE_OPERATOR_SPEEDUPS_OFF": ""}
 REPORT = """\
 #!/usr/bin/python
 import os, sys

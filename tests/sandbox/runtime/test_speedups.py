@@ -3,9 +3,8 @@
 import pytest
 
 from ansible_operator.plugins.order import SPEEDUPS
-from support.widgets import watch
+from support.widgets import ALL_ON, SPEEDUPS_OFF, watch
 
-OFF = "ANSIBLE_OPERATOR_SPEEDUPS_OFF"
 TASKS = """
 - kubernetes.core.k8s: {kind: ConfigMap, name: made, namespace: "{{ ansible_operator_meta.namespace }}"}
 - misbehave: {calls: "{{ here }}/calls"}
@@ -24,7 +23,7 @@ def moving(tmp_path, statement):
     (tmp_path / "moved.py").write_text(statement)
     return {
         "watches": [watch(preload=["kubernetes.core", "moved"])],
-        "env": {"PYTHONPATH": str(tmp_path), OFF: ""},
+        "env": ALL_ON | {"PYTHONPATH": str(tmp_path)},
     }
 
 
@@ -50,7 +49,7 @@ def test_a_moved_name_turns_off_its_speed_up_alone(open_shop, tmp_path):
 
 @pytest.mark.slow
 def test_with_all_of_them_off_tasks_run_and_are_supervised(open_shop):
-    shop = open_shop(env={OFF: "all"})
+    shop = open_shop(env={SPEEDUPS_OFF: "all"})
     assert which_are_off(shop.operator) == list(SPEEDUPS)
     assert_it_runs_and_supervises(shop)
 

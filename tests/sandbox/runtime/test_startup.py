@@ -82,7 +82,7 @@ def test_a_denied_verb_names_the_account_and_clears_when_granted(open_shop, sand
     assert impatient.operator.wait() == 1
     assert denial % "list" in impatient.operator.logs[-1]["msg"]
     assert denial % "list" in shop.operator.wait_for_log("Cannot watch a kind; trying again")["error"]
-    assert len(shop.operator.output.splitlines()) == 1
+    assert len([line for line in shop.operator.output.splitlines() if "speed-up is off" not in line]) == 1
 
     grant("widgets", "widgets", "widgets/status", "events")
     secret = f"{{apiVersion: v1, kind: Secret, metadata: {{name: %s, namespace: {namespace}}}}}"

@@ -1,13 +1,11 @@
 """The task supervisor, against real hung and killed processes."""
 
-import os
 import signal
 
-import psutil
 import pytest
 
 from support.waiting import eventually
-from support.widgets import is_gone
+from support.widgets import MODULES_ARE_FORKED, is_gone
 
 # Long enough that an honest task on a loaded machine is never taken for a hung one.
 DEADLINE = "2s"
@@ -50,7 +48,8 @@ def assert_retried_in_place(shop, widget, message="Task timed out", task="Hang")
 def test_a_hung_module_is_killed_and_retried(shop, how, evidence):
     widget = shop.widget(f"{BEFORE}- {{name: Hang, misbehave: {hang(how)}}}", task_timeout=DEADLINE)
     line = assert_retried_in_place(shop, widget)
-    assert evidence in line["where"]
+    # Only a fork can print its stack. Of a new interpreter, the log has the worker that waits for it.
+    assert (evidence if MODULES_ARE_FORKED or how == "stop" else "in exec_command") in line["where"]
 
 
 def test_log_event_and_metrics_name_the_task(shop):
@@ -138,8 +137,7 @@ def test_a_task_killed_from_outside_is_retried(shop, victim, number, environment
     task = hang(daemon="{{ here }}/daemon")
     widget = shop.widget(f"{BEFORE}- {{name: Hang, misbehave: {task}, environment: {environment}}}")
     eventually(lambda: widget.pids("daemon"))
-    [module] = widget.pids()
-    os.kill(module if victim == "module" else psutil.Process(module).ppid(), number)
+    widget.processes()[victim == "worker"].send_signal(number)
     line = assert_retried_in_place(shop, widget, "Task was killed")
     assert f"had its {victim} killed by {number.name}" in line["error"]
     assert ("OOM killer did not do it" in line["error"]) == (number == signal.SIGKILL)
@@ -147,8 +145,8 @@ def test_a_task_killed_from_outside_is_retried(shop, victim, number, environment
 
 def test_a_stopped_worker_is_killed_and_retried(shop):
     widget = shop.widget(f"{BEFORE}- {{name: Hang, misbehave: {hang()}}}", task_timeout="4s")
-    [module] = eventually(widget.pids)
-    psutil.Process(module).parent().suspend()
+    eventually(widget.pids)
+    widget.processes()[1].suspend()
     assert_retried_in_place(shop, widget)
 
 
@@ -228,10 +226,11 @@ def test_an_honest_wait_stretches_the_run_s_deadline_too(shop):
     shop.widget("- {command: sleep 5, timeout: 60}", run_timeout="4s").succeed()
 
 
-def test_a_task_s_own_timeout_leaves_no_process(shop):
+@pytest.mark.parametrize("environment", [{}, {"PYTHONHASHSEED": "1"}], ids=["forked", "executed"])
+def test_a_task_s_own_timeout_leaves_no_process(shop, environment):
     widget = shop.widget(
         f"""
-- {{misbehave: {hang()}, timeout: 2, ignore_errors: true}}
+- {{misbehave: {hang()}, timeout: 2, ignore_errors: true, environment: {environment}}}
 - stat: {{path: "/proc/{{{{ lookup('file', here ~ '/calls') }}}}"}}
   register: module
   failed_when: module.stat.exists

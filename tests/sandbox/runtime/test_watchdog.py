@@ -10,7 +10,6 @@ import textwrap
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 from ansible_runner.utils import get_callback_dir
 
@@ -23,10 +22,8 @@ HANG = '- {name: Hang, misbehave: {calls: "{{ here }}/calls", daemon: "{{ here }
 
 
 def wait_for_hang(widget):
-    """The module, its worker, ansible-playbook and the keeper."""
     eventually(lambda: widget.pids("daemon"))
-    module = psutil.Process(widget.pids()[0])
-    return [module, *module.parents()[:3]]
+    return widget.processes()
 
 
 def assert_killed_and_requeued(widget, reason):

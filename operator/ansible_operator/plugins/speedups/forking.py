@@ -61,12 +61,7 @@ def _run_forked(
     with os.fdopen(processes.memory_file(), "rb") as out, os.fdopen(processes.memory_file(), "rb") as err:
         if (pid := os.fork()) == 0:
             _be_the_module(module_side, payload, environment, cwd, out.fileno(), err.fileno())
-        try:
-            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        except BaseException:  # the task's own `timeout`
-            processes.kill_below(os.getpid())
-            processes.reap()
-            raise
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         out.seek(0)
         err.seek(0)
         errors = err.read()

@@ -11,7 +11,7 @@ from ansible.plugins.shell import ShellBase
 
 from ansible_operator.plugins.attempt import Attempt
 from ansible_operator.plugins.seams import around
-from ansible_operator.process.processes import SIGNAL_BASE
+from ansible_operator.process.processes import SIGNAL_BASE, kill_below, reap
 
 _KUBECONFIG_VARIABLES = ("KUBECONFIG", "K8S_AUTH_KUBECONFIG")
 
@@ -25,7 +25,13 @@ def install() -> None:
     def notice_a_kill(
         original: Any, connection: Any, cmd: str, in_data: bytes | None = None, sudoable: bool = True
     ) -> tuple[int, bytes, bytes]:
-        code, out, err = original(connection, cmd, in_data=in_data, sudoable=sudoable)
+        try:
+            code, out, err = original(connection, cmd, in_data=in_data, sudoable=sudoable)
+        except BaseException:  # at the task's own `timeout`, Ansible would leave the module running
+            if Attempt.current:
+                kill_below(os.getpid())
+                reap()
+            raise
         if (is_payload(in_data) or "/AnsiballZ_" in cmd) and not out.rstrip().endswith(b"}"):
             _report_a_kill(code if code <= SIGNAL_BASE else SIGNAL_BASE - code)
         return code, out, err
