@@ -129,9 +129,7 @@ class _Operator:
             self._probes.serve(listener(address, "--health-probe-bind-address"))
             self._spawn(self._probes.beat(self._unready))
         tenure, throttle = Tenure(folder), Throttle(settings.kube_api_qps, settings.kube_api_burst)
-        client = KubeClient(
-            settings.kubeconfig, folder, settings.api_timeout, throttle=throttle, tenure=tenure
-        )
+        client = KubeClient(settings.kubeconfig, folder, settings.api_timeout, throttle, tenure)
         cleanup.push_async_callback(client.close)
         recorder = Recorder(client)
         election = Election(settings, client, recorder, tenure) if settings.leader_elect else None

@@ -10,19 +10,20 @@ from urllib.parse import urlencode
 import urllib3
 import yaml
 
+from ansible_operator.kube.blocking import BlockingClient
+from ansible_operator.kube.objects import APPLY_PATCH, JSON, MERGE_PATCH, Kind
 from kube_sandbox.errors import ApiError, SandboxError
 
 Object = dict[str, Any]
 Objects = list[Object]
 
-MERGE_PATCH = "application/merge-patch+json"
-STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
-APPLY_PATCH = "application/apply-patch+yaml"
 WATCH_SECONDS = 300
 
 
-class Client:
+class Client(BlockingClient):
+    error = ApiError
+
     def __init__(
         self,
         server: str,
@@ -32,10 +33,9 @@ class Client:
         user_agent: str = "kube-sandbox",
         on_new_kinds: Callable[[], None] = lambda: None,
     ) -> None:
-        self._server = server
-        self._headers = {"Authorization": f"Bearer {token}", "User-Agent": user_agent}
-        self._pool = urllib3.PoolManager(ca_certs=str(certificate), maxsize=8, retries=False, timeout=30)
-        self._resources: dict[tuple[str, str], Object] = {}
+        headers = {"Authorization": f"Bearer {token}", "User-Agent": user_agent}
+        pool = urllib3.PoolManager(ca_certs=str(certificate), maxsize=8)
+        super().__init__(server, pool, lambda: headers, timeout=30)
         self._on_new_kinds = on_new_kinds
 
     def close(self) -> None:
@@ -48,33 +48,24 @@ class Client:
         body: object = None,
         *,
         query: Mapping[str, str] | None = None,
-        content_type: str = "application/json",
+        content_type: str = JSON,
     ) -> Any:
         """The answer, parsed if it is JSON. An error status raises `ApiError`."""
-        response = self._send(method, path, body, query, content_type)
-        return (
-            response.json() if "json" in response.headers.get("Content-Type", "") else response.data.decode()
-        )
+        response = self.send(method, f"{path}?{urlencode(query)}" if query else path, body, content_type)
+        is_json = "json" in response.headers.get("Content-Type", "")
+        return response.json() if is_json else response.data.decode()
 
     def get(self, api_version: str, kind: str, name: str, namespace: str | None = None) -> Object | None:
-        path = self.path(api_version, kind, name, namespace)
-        try:
-            return self._object("GET", path)
-        except ApiError as error:
-            if error.status == 404:
-                return None
-            raise
+        return self.find(self.path(api_version, kind, name, namespace))
 
     def list(
         self, api_version: str, kind: str, namespace: str | None = None, *, label_selector: str = ""
     ) -> Objects:
-        path = self.path(api_version, kind, namespace=namespace)
-        items = self.request("GET", path, query={"labelSelector": label_selector})["items"]
-        return [{"apiVersion": api_version, "kind": kind, **item} for item in items]
+        return self.items(self._kind(api_version, kind), namespace or "", label_selector)
 
     def create(self, obj: Object, namespace: str | None = None) -> Object:
         namespace = obj["metadata"].get("namespace") or namespace
-        return self._object("POST", self.path(obj["apiVersion"], obj["kind"], namespace=namespace), obj)
+        return self.call("POST", self.path(obj["apiVersion"], obj["kind"], namespace=namespace), obj)
 
     def apply(self, obj: Object, namespace: str | None = None, *, manager: str = "kube-sandbox") -> Object:
         """Server-side apply, with force. `namespace` is for an object that names none."""
@@ -82,8 +73,7 @@ class Client:
         path = self.path(
             obj["apiVersion"], obj["kind"], metadata["name"], metadata.get("namespace") or namespace
         )
-        query = {"fieldManager": manager, "force": "true"}
-        return self._object("PATCH", path, obj, query=query, content_type=APPLY_PATCH)
+        return self.call("PATCH", path, obj, APPLY_PATCH, fieldManager=manager, force="true")
 
     def patch(
         self,
@@ -99,7 +89,7 @@ class Client:
         """A dictionary is sent as a merge patch and a list as a JSON patch."""
         path = f"{self.path(api_version, kind, name, namespace)}/{subresource}".rstrip("/")
         content_type = content_type or (MERGE_PATCH if isinstance(patch, dict) else JSON_PATCH)
-        return self._object("PATCH", path, patch, content_type=content_type)
+        return self.call("PATCH", path, patch, content_type)
 
     def delete(
         self, api_version: str, kind: str, name: str, namespace: str | None = None, **options: object
@@ -117,7 +107,7 @@ class Client:
     def watch(self, path: str, resource_version: str, *, seconds: int = WATCH_SECONDS) -> Iterator[Object]:
         """The events of one watch request; an ERROR event raises `ApiError`."""
         query = {"watch": "true", "resourceVersion": resource_version, "timeoutSeconds": str(seconds)}
-        response = self._send("GET", path, query=query, preload_content=False, timeout=seconds + 10)
+        response = self.send("GET", f"{path}?{urlencode(query)}", preload_content=False, timeout=seconds + 10)
         try:
             pending = b""
             for chunk in response.stream():
@@ -143,17 +133,15 @@ class Client:
             self._on_new_kinds()
 
     def path(self, api_version: str, kind: str, name: str = "", namespace: str | None = None) -> str:
-        root = f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
-        if (api_version, kind) not in self._resources:
-            for resource in self.request("GET", root)["resources"]:
-                if "/" not in resource["name"]:
-                    self._resources[api_version, resource["kind"]] = resource
-        if (resource := self._resources.get((api_version, kind))) is None:
-            raise ApiError(404, f"The server has no kind {kind} in {api_version}")
-        if resource["namespaced"] and name and not namespace:
+        found = self._kind(api_version, kind)
+        if found.namespaced and name and not namespace:
             raise SandboxError(f"{kind} {name} needs a namespace")
-        scope = f"/namespaces/{namespace}" if resource["namespaced"] and namespace else ""
-        return f"{root}{scope}/{resource['name']}/{name}".rstrip("/")
+        return found.key(namespace or "", name).path.rstrip("/")
+
+    def _kind(self, api_version: str, name: str) -> Kind:
+        if kind := self.kinds(api_version).get(name) or self.kinds(api_version, anew=True).get(name):
+            return kind
+        raise ApiError(404, f"The server has no kind {name} in {api_version}")
 
     def _wait_until_served(self, crd: Object) -> None:
         spec, name = crd["spec"], crd["metadata"]["name"]
@@ -161,7 +149,7 @@ class Client:
         deadline = time.monotonic() + 30
         while time.monotonic() < deadline:
             try:
-                if _established(self._object("GET", self.path(crd["apiVersion"], crd["kind"], name))):
+                if _established(self.call("GET", self.path(crd["apiVersion"], crd["kind"], name))):
                     self.list(f"{spec['group']}/{version}", spec["names"]["kind"])
                     return
             except ApiError as error:
@@ -169,34 +157,6 @@ class Client:
                     raise
             time.sleep(0.05)
         raise SandboxError(f"The CRD {name} was not established within 30 s")
-
-    def _object(self, method: str, path: str, body: object = None, **options: Any) -> Object:
-        answer: Object = self.request(method, path, body, **options)
-        return answer
-
-    def _send(
-        self,
-        method: str,
-        path: str,
-        body: object = None,
-        query: Mapping[str, str] | None = None,
-        content_type: str = "application/json",
-        **options: Any,
-    ) -> urllib3.BaseHTTPResponse:
-        response = self._pool.urlopen(
-            method,
-            self._server + path + (f"?{urlencode(query)}" if query else ""),
-            body=None if body is None else json.dumps(body).encode(),
-            headers={**self._headers, "Content-Type": content_type},
-            **options,
-        )
-        if response.status >= 400:
-            try:
-                message = response.json()["message"]
-            except (ValueError, KeyError):
-                message = response.data.decode(errors="replace").strip()
-            raise ApiError(response.status, f"{method} {path}: {response.status} {message}")
-        return response
 
 
 def load_objects(sources: Path | str | Object | Iterable[Path | Object]) -> Iterator[Object]:

@@ -130,7 +130,7 @@ class ControlPlane:
                     raise SandboxError(f"{program} ended with code {code}: {self._last_words(program)}")
             try:
                 self.client.request("GET", path)
-            except (ApiError, urllib3.exceptions.HTTPError):
+            except ApiError:
                 time.sleep(0.05)
             else:
                 return

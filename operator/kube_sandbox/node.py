@@ -128,7 +128,7 @@ class SimulatedNode:
     def look_again(self, namespace: str, name: str) -> None:
         """For a runtime, when a pod's fate has changed."""
         # After an outage the node lists every pod anyway.
-        with self._lock, suppress(ApiError, urllib3.exceptions.HTTPError, OSError):
+        with self._lock, suppress(ApiError):
             if pod := self._client.get("v1", "Pod", name, namespace):
                 self._settle(self._settle_pod, pod)
 
@@ -196,7 +196,7 @@ class SimulatedNode:
             try:
                 settle(obj)
             except ApiError as error:
-                if error.status >= 500:
+                if error.is_transient:
                     raise
                 # After a 404 or a 409, the event that made `obj` stale is on its way.
                 if error.status not in (404, 409):

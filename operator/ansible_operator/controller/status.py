@@ -10,9 +10,9 @@ from ansible_operator.base.durations import timestamp
 from ansible_operator.controller import conditions as c
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.kube.cache import Cache
-from ansible_operator.kube.client import MERGE_PATCH, KubeClient
+from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
-from ansible_operator.kube.objects import Key, Obj
+from ansible_operator.kube.objects import MERGE_PATCH, Key, Obj
 from ansible_operator.telemetry.logs import get_logger
 
 _ATTEMPTS_ON_CONFLICT = 8

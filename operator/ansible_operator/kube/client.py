@@ -22,15 +22,12 @@ from ansible_operator.base.errors import FatalError
 from ansible_operator.kube.credentials import load_configuration
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.nesting import decode
-from ansible_operator.kube.objects import Obj
+from ansible_operator.kube.objects import JSON, Obj
 from ansible_operator.kube.outage import Outage
 from ansible_operator.kube.pacing import Throttle
 from ansible_operator.process.tenure import Tenure
 from ansible_operator.telemetry import metrics
 
-JSON = "application/json"
-MERGE_PATCH = "application/merge-patch+json"
-APPLY_PATCH = "application/apply-patch+yaml"
 USER_AGENT = f"ansible-operator/{VERSION}"
 
 _PAUSES = (0.2, 1.0, 2.0)
@@ -47,16 +44,10 @@ _REVIEWS = (
 
 class KubeClient:
     def __init__(
-        self,
-        kubeconfig: str | None,
-        scratch: Path,
-        timeout: float,
-        *,
-        throttle: Throttle | None = None,
-        tenure: Tenure | None = None,
+        self, kubeconfig: str | None, scratch: Path, timeout: float, throttle: Throttle, tenure: Tenure
     ) -> None:
         self.timeout = timeout
-        self._throttle, self._tenure = throttle or Throttle(0, 0), tenure
+        self._throttle, self._tenure = throttle, tenure
         self._kubeconfig, self._scratch = kubeconfig, scratch
         self._rest: Any = None
         self._login_lock = asyncio.Lock()
@@ -243,7 +234,7 @@ class KubeClient:
     async def _wait_for_turn(self, method: str = "", target: str = "") -> None:
         metrics.api_throttled.inc(await self._throttle.wait(method, target))
         # After a freeze, requests wake up before the election does.
-        if self._tenure and not self._tenure.seconds_left and not target.startswith(_REVIEWS):
+        if not self._tenure.seconds_left and not target.startswith(_REVIEWS):
             raise ApiError(0, "this operator's Lease has run out")
 
     async def _send_once(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from ansible_operator.kube.client import KubeClient
-from ansible_operator.kube.objects import Kind, api_root
+from ansible_operator.kube.objects import Kind, api_root, kinds_by_name
 
 # A kind that is found is remembered for good. One that is not may be installed at any moment.
 _SECONDS_TO_TRUST_ABSENCE = 2
@@ -32,22 +32,6 @@ class Discovery:
     async def _find(self, api_version: str, wanted: Callable[[Kind], bool]) -> Kind | None:
         expiry, kinds = self._kinds.get(api_version, (0, []))
         if not any(map(wanted, kinds)) and time.monotonic() > expiry:
-            kinds = await self._list(api_version)
+            kinds = list(kinds_by_name(api_version, await self._client.find(api_root(api_version))).values())
             self._kinds[api_version] = time.monotonic() + _SECONDS_TO_TRUST_ABSENCE, kinds
         return next(filter(wanted, kinds), None)
-
-    async def _list(self, api_version: str) -> list[Kind]:
-        resources = (await self._client.find(api_root(api_version)) or {}).get("resources") or []
-        names = {resource["name"] for resource in resources}
-        return [
-            Kind(
-                api_version=api_version,
-                name=resource["kind"],
-                plural=resource["name"],
-                namespaced=resource["namespaced"],
-                watchable={"get", "list", "watch"} <= set(resource.get("verbs") or []),
-                has_status=f"{resource['name']}/status" in names,
-            )
-            for resource in resources
-            if "/" not in resource["name"]
-        ]

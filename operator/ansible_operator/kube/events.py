@@ -8,9 +8,9 @@ from http import HTTPStatus
 from typing import NoReturn
 
 from ansible_operator.base.durations import timestamp
-from ansible_operator.kube.client import MERGE_PATCH, KubeClient
+from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
-from ansible_operator.kube.objects import Obj
+from ansible_operator.kube.objects import MERGE_PATCH, Obj
 from ansible_operator.telemetry.logs import get_logger
 
 _LONGEST_MESSAGE = 1024

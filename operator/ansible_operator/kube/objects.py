@@ -9,6 +9,9 @@ from ansible_operator.kube.nesting import MOST_LEVELS, depth
 
 Obj = dict[str, Any]
 
+JSON = "application/json"
+MERGE_PATCH = "application/merge-patch+json"
+APPLY_PATCH = "application/apply-patch+yaml"
 ANNOTATION_PREFIX = "ansible.sdk.operatorframework.io/"
 OWNER_NAME_ANNOTATION = "operator-sdk/primary-resource"
 OWNER_TYPE_ANNOTATION = "operator-sdk/primary-resource-type"
@@ -44,6 +47,20 @@ class Kind(NamedTuple):
     @property
     def is_secret(self) -> bool:
         return (self.api_version, self.name) == ("v1", "Secret")
+
+
+def kinds_by_name(api_version: str, discovery: Obj | None) -> dict[str, Kind]:
+    """From the answer at `api_root`. The names are those that kubectl takes."""
+    resources = {item["name"]: item for item in (discovery or {}).get("resources") or []}
+    kinds = {}
+    for plural, item in resources.items():
+        if "/" not in plural:
+            watchable = {"get", "list", "watch"} <= set(item.get("verbs") or [])
+            has_status = f"{plural}/status" in resources
+            kind = Kind(api_version, item["kind"], plural, item["namespaced"], watchable, has_status)
+            names = [kind.name, plural, item.get("singularName"), *(item.get("shortNames") or [])]
+            kinds |= dict.fromkeys(filter(None, names), kind)
+    return kinds
 
 
 class Key(NamedTuple):

@@ -11,11 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from ansible_operator.base.findings import Finding
 from ansible_operator.kube.cache import Cache
-from ansible_operator.kube.client import JSON, KubeClient
+from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.interests import View
-from ansible_operator.kube.objects import Key, Kind, Obj
+from ansible_operator.kube.objects import JSON, Key, Kind, Obj
 from ansible_operator.kube.pod_exec import output_of
 from ansible_operator.kube.selectors import Selector, is_label
 from ansible_operator.plugins.client import OperatorError

@@ -12,12 +12,12 @@ from aiohttp import web
 from multidict import CIMultiDict
 
 from ansible_operator.kube.cache import Cache
-from ansible_operator.kube.client import APPLY_PATCH, JSON, USER_AGENT, KubeClient
+from ansible_operator.kube.client import USER_AGENT, KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.interests import View
 from ansible_operator.kube.nesting import decode
-from ansible_operator.kube.objects import Key, Kind, Obj
+from ansible_operator.kube.objects import APPLY_PATCH, JSON, Key, Kind, Obj
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.proxy.paths import Target, parse_path
 from ansible_operator.proxy.sessions import Session

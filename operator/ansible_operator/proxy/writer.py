@@ -12,9 +12,9 @@ from ansible_operator.apply.manifests import drop_path, drop_undeclared, is_patc
 from ansible_operator.apply.owners import other_holder
 from ansible_operator.base.findings import Finding
 from ansible_operator.kube.cache import Cache
-from ansible_operator.kube.client import APPLY_PATCH, MERGE_PATCH, KubeClient
+from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.errors import ApiError
-from ansible_operator.kube.objects import ANNOTATION_PREFIX, Entry, Key, Obj, Owner
+from ansible_operator.kube.objects import ANNOTATION_PREFIX, APPLY_PATCH, MERGE_PATCH, Entry, Key, Obj, Owner
 from ansible_operator.plugins.client import OperatorError
 from ansible_operator.proxy.sessions import Session
 

@@ -41,7 +41,7 @@ def watch(connect, cluster, namespace, add):
 
 
 def test_credentials_and_bodies_pass_through(sandbox, relay, connect, cluster, namespace):
-    with pytest.raises(ApiError, match=f"403 .*serviceaccount:{namespace}:default"):
+    with pytest.raises(ApiError, match=f"is forbidden: .*serviceaccount:{namespace}:default"):
         connect(sandbox.token_for(namespace, "default")).list("v1", "Secret", namespace)
     data = {"blob": base64.b64encode(os.urandom(600_000)).decode()}
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "big"}, "data": data}
@@ -97,7 +97,7 @@ def test_a_stranded_watch_stays_silent_while_new_connections_work(relay, connect
 
 def test_connections_are_refused_until_healed(relay, connect):
     relay.refuse_connections()
-    with pytest.raises(urllib3.exceptions.NewConnectionError, match="refused"):
+    with pytest.raises(ApiError, match="refused"):
         connect().request("GET", "/livez")
     relay.heal()
     assert connect().request("GET", "/livez") == "ok"
@@ -119,8 +119,9 @@ def test_a_failure_without_a_count_lasts_until_healed(relay, connect):
     client = connect()
     relay.fail(503)
     for _ in range(3):
-        with pytest.raises(ApiError, match="503"):
+        with pytest.raises(ApiError, match="staged by the relay") as caught:
             client.request("GET", "/livez")
+        assert caught.value.status == 503
     relay.heal()
     assert client.request("GET", "/livez") == "ok"
 

@@ -18,11 +18,10 @@ from ansible_operator.config.flags import add_flags, settings_from
 from ansible_operator.kube.client import _retry_after
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.interests import Interests, View
-from ansible_operator.kube.objects import Kind
+from ansible_operator.kube.objects import MERGE_PATCH, Kind
 from ansible_operator.kube.pacing import Pace, Throttle
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.process.limits import Limits
-from kube_sandbox.client import MERGE_PATCH
 from support.waiting import consistently, eventually
 from support.widgets import crd, watch
 

@@ -1,14 +1,13 @@
-"""The few requests that this collection's modules make."""
+"""How this collection's modules reach the cluster."""
 
-import json
 import os
-from typing import Any
-from urllib.parse import quote
 
 import urllib3
 from kubernetes import client, config
 
-Obj = dict[str, Any]
+from ansible_operator.kube.blocking import BlockingClient
+from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.objects import Key, Obj
 
 CONNECTION_OPTIONS: Obj = {
     "kubeconfig": {"type": "path"},
@@ -27,13 +26,7 @@ CONNECTION_OPTIONS: Obj = {
 _SETTINGS = {"host": "host", "ca_cert": "ssl_ca_cert", "client_cert": "cert_file", "client_key": "key_file"}
 
 
-class ClusterError(Exception):
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class Cluster:
+class Cluster(BlockingClient):
     def __init__(self, parameters: Obj) -> None:
         """Each connection option may also come from a K8S_AUTH_ variable."""
         options = {name: os.environ.get(f"K8S_AUTH_{name.upper()}") for name in CONNECTION_OPTIONS}
@@ -43,62 +36,23 @@ class Cluster:
             try:
                 config.load_kube_config(options["kubeconfig"], options["context"], settings, False)
             except config.ConfigException as error:
-                raise ClusterError(f"cannot load the kubeconfig: {error}") from None
+                raise ApiError(0, f"cannot load the kubeconfig: {error}") from None
         for option, setting in (_SETTINGS | {"proxy": "proxy"}).items():
             setattr(settings, setting, options[option] or getattr(settings, setting))
         if options["validate_certs"] is not None:
             settings.verify_ssl = str(options["validate_certs"]).lower() not in ("0", "false", "no")
-        self._headers = {each["key"]: each["value"] for each in settings.auth_settings().values()}
+        login = {each["key"]: each["value"] for each in settings.auth_settings().values()}
         if options["api_key"]:
-            self._headers = {"authorization": f"Bearer {options['api_key']}"}
+            login = {"authorization": f"Bearer {options['api_key']}"}
         elif options["password"]:
-            self._headers = urllib3.make_headers(basic_auth=f"{options['username']}:{options['password']}")
-        self._server, self._pool = (
-            settings.host.rstrip("/"),
-            client.ApiClient(settings).rest_client.pool_manager,
-        )
+            login = urllib3.make_headers(basic_auth=f"{options['username']}:{options['password']}")
+        pool = client.ApiClient(settings).rest_client.pool_manager
+        super().__init__(settings.host, pool, lambda: login, timeout=0)  # the task has a deadline
 
-    def request(self, method: str, path: str, body: Obj | None = None) -> Obj:
-        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        try:
-            response = self._pool.request(
-                method,
-                self._server + path,
-                body=None if body is None else json.dumps(body).encode(),
-                headers=self._headers | {"Content-Type": content_type, "Accept": "application/json"},
-            )
-            answer: Obj = json.loads(response.data) if response.data.startswith(b"{") else {}
-        except urllib3.exceptions.HTTPError as error:
-            raise ClusterError(f"cannot reach {self._server}: {error}") from None
-        if response.status >= 300:
-            raise ClusterError(
-                f"{answer.get('message', response.reason)} ({response.status})", response.status
-            )
-        return answer
-
-    def find(self, path: str) -> Obj | None:
-        try:
-            return self.request("GET", path)
-        except ClusterError as error:
-            if error.status != 404:
-                raise
-            return None
-
-    def locate(self, api_version: str, kind: str, namespace: str | None, name: str) -> tuple[str, bool]:
-        """The object's path, and whether it has a status subresource. `kind` may be any name for it."""
-        root = f"/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}"
-        resources = (self.find(root) or {}).get("resources", [])
-        for resource in resources:
-            names = [
-                resource["kind"],
-                resource["name"],
-                resource["singularName"],
-                *resource.get("shortNames", []),
-            ]
-            if kind in names and "/" not in resource["name"]:
-                if resource["namespaced"] and not namespace:
-                    raise ClusterError(f"namespace is required, since each {kind} is in one")
-                scope = f"/namespaces/{quote(namespace or '', safe='')}" if resource["namespaced"] else ""
-                has_status = any(other["name"] == f"{resource['name']}/status" for other in resources)
-                return f"{root}{scope}/{resource['name']}/{quote(name, safe='')}", has_status
-        raise ClusterError(f"the cluster has no {kind} in {api_version}")
+    def locate(self, api_version: str, kind: str, namespace: str | None, name: str) -> Key:
+        """`kind` may be any name for it."""
+        if not (found := self.kinds(api_version).get(kind)):
+            raise ApiError(0, f"the cluster has no {kind} in {api_version}")
+        if found.namespaced and not namespace:
+            raise ApiError(0, f"namespace is required, since each {kind} is in one")
+        return found.key(namespace or "", name)

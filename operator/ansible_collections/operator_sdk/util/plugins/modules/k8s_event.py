@@ -20,11 +20,14 @@ options:
 """
 
 import time
-from datetime import UTC, datetime
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.cluster import CONNECTION_OPTIONS, Cluster, ClusterError, Obj
+from ansible_operator.base.durations import timestamp
+from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.objects import MERGE_PATCH, Obj
+
+from ..module_utils.cluster import CONNECTION_OPTIONS, Cluster
 
 _SUBJECT = {name: {"required": True} for name in ("apiVersion", "kind", "name", "namespace")}
 _OPTIONS = CONNECTION_OPTIONS | {
@@ -42,28 +45,28 @@ _OPTIONS = CONNECTION_OPTIONS | {
 def record(options: Obj) -> Obj:
     cluster, namespace = Cluster(options), options["namespace"]
     name = f"{options['name']}.{time.time_ns():x}" if options["appendTimestamp"] else options["name"]
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    now = timestamp()
     event = {field: options[field] for field in ("reason", "message", "type", "source", "reportingComponent")}
     event |= {"metadata": {"name": name}, "count": 1, "firstTimestamp": now, "lastTimestamp": now}
     subject = options["involvedObject"] or {"namespace": namespace}
     if options["involvedObject"]:
         place = (subject[field] for field in ("apiVersion", "kind", "namespace", "name"))
-        if live := cluster.find(cluster.locate(*place)[0]):
+        if live := cluster.find(cluster.locate(*place).path):
             subject |= {field: live["metadata"][field] for field in ("uid", "resourceVersion")}
     event["involvedObject"] = subject
-    path = cluster.locate("v1", "Event", namespace, name)[0]
+    path = cluster.locate("v1", "Event", namespace, name).path
     if not (earlier := cluster.find(path)):
-        return cluster.request("POST", path.rpartition("/")[0], event)
+        return cluster.call("POST", path.rpartition("/")[0], event)
     if earlier.get("reason") == event["reason"]:
         event |= {"count": earlier.get("count", 1) + 1, "firstTimestamp": earlier.get("firstTimestamp")}
-    return cluster.request("PATCH", path, event)
+    return cluster.call("PATCH", path, event, MERGE_PATCH)
 
 
 def main() -> None:
     module = AnsibleModule(_OPTIONS)
     try:
         module.exit_json(changed=True, result=record(module.params))
-    except ClusterError as error:
+    except ApiError as error:
         module.fail_json(msg=f"cannot record the Event: {error}", status=error.status)
 
 

@@ -20,7 +20,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.cluster import CONNECTION_OPTIONS, Cluster, ClusterError, Obj
+from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.objects import MERGE_PATCH, Obj
+
+from ..module_utils.cluster import CONNECTION_OPTIONS, Cluster
 
 _CONDITION = {
     "type": {"required": True},
@@ -58,13 +61,13 @@ def says_all(old: Any, new: Any, exact_lists: bool) -> bool:
 
 
 def write(cluster: Cluster, path: str, status: Obj, options: Obj) -> Obj:
-    live = cluster.request("GET", path)
+    live = cluster.call("GET", path)
     old = live.get("status") or {}
     if options["replace"]:
         if status != old:
             return {
                 "changed": True,
-                "result": cluster.request("PUT", f"{path}/status", live | {"status": status}),
+                "result": cluster.call("PUT", f"{path}/status", live | {"status": status}),
             }
     else:
         if "conditions" in status:
@@ -72,7 +75,7 @@ def write(cluster: Cluster, path: str, status: Obj, options: Obj) -> Obj:
             status = status | {"conditions": conditions}
         if not says_all(old, status, options["replace_lists"]):
             patch = {"metadata": {"resourceVersion": live["metadata"]["resourceVersion"]}, "status": status}
-            return {"changed": True, "result": cluster.request("PATCH", f"{path}/status", patch)}
+            return {"changed": True, "result": cluster.call("PATCH", f"{path}/status", patch, MERGE_PATCH)}
     return {"changed": False, "result": live}
 
 
@@ -80,30 +83,28 @@ def set_status(options: Obj) -> Obj:
     status = dict(options["status"] or {})
     if options["conditions"]:
         if status.get("conditions"):
-            raise ClusterError("give conditions once: in conditions or in status")
+            raise ApiError(0, "give conditions once: in conditions or in status")
         status["conditions"] = [
             {k: v for k, v in each.items() if v is not None} for each in options["conditions"]
         ]
     cluster = Cluster(options)
-    path, has_status = cluster.locate(
-        *(options[name] for name in ("api_version", "kind", "namespace", "name"))
-    )
-    if not has_status:
-        raise ClusterError(f"{options['kind']} has no status subresource")
+    key = cluster.locate(*(options[name] for name in ("api_version", "kind", "namespace", "name")))
+    if not key.kind.has_status:
+        raise ApiError(0, f"{options['kind']} has no status subresource")
     for _ in range(_ATTEMPTS_ON_CONFLICT - 1):
         try:
-            return write(cluster, path, status, options)
-        except ClusterError as error:
+            return write(cluster, key.path, status, options)
+        except ApiError as error:
             if error.status != 409:
                 raise
-    return write(cluster, path, status, options)
+    return write(cluster, key.path, status, options)
 
 
 def main() -> None:
     module = AnsibleModule(_OPTIONS)
     try:
         module.exit_json(**set_status(module.params))
-    except ClusterError as error:
+    except ApiError as error:
         module.fail_json(msg=f"cannot set the status: {error}", status=error.status)
 
 
