@@ -41,7 +41,6 @@ def add_run_command(commands: "Commands", content: Path | None = None, reconcile
     """`content` is a bundled folder with watches.yaml, playbooks and roles."""
     summary = "watch resources and run their playbooks"
     parser = commands.add_parser("run", help=summary, description=summary, allow_abbrev=False)
-    parser.__class__ = _OneLineErrors
     add_flags(parser, watches_file=(content or Path()) / "watches.yaml", reconcile_period=reconcile_period)
     parser.set_defaults(command=partial(_run, content))
 
@@ -56,8 +55,6 @@ def dispatch(parser: argparse.ArgumentParser) -> NoReturn:
     while "--ansible-args" in words[:-1]:  # argparse would take a value such as -vvv for another flag
         place = words.index("--ansible-args")
         words[place : place + 2] = ["=".join(words[place : place + 2])]
-    if words == ["--version"] and not isinstance(parser, _OneLineErrors):  # not from `program_parser`
-        words = ["version"]
     flags = parser.parse_args(words)
     sys.exit(flags.command(flags))
 

@@ -15,18 +15,10 @@ from typing import Protocol, Self
 
 import urllib3
 
+from ansible_operator.base.durations import timestamp
 from kube_sandbox.client import Client, Object
 from kube_sandbox.errors import ApiError
-from kube_sandbox.pod_status import (
-    Exited,
-    Fate,
-    Running,
-    Unschedulable,
-    Waiting,
-    natural_fate,
-    now,
-    status_of,
-)
+from kube_sandbox.pod_status import Exited, Fate, Running, Unschedulable, Waiting, natural_fate, status_of
 from kube_sandbox.ports import LOOPBACK
 
 NAME = "simulated-node"
@@ -224,16 +216,13 @@ class SimulatedNode:
         if pod["spec"].get("nodeName"):
             if isinstance(fate, Unschedulable):
                 fate = natural_fate(pod)
-            if self._written.get(metadata["uid"]) != fate:
-                self._write_status("Pod", pod, status_of(pod, fate))
-                self._written[metadata["uid"]] = fate
-            return
-        if not self._claims_are_bound(pod):
+        elif not self._claims_are_bound(pod):
             fate = Unschedulable(NO_VOLUME)
-        if not isinstance(fate, Unschedulable):
+        elif not isinstance(fate, Unschedulable):
             binding = {"metadata": {"name": metadata["name"]}, "target": {"kind": "Node", "name": NAME}}
             self._client.request("POST", f"{self._client.path(*address)}/binding", binding)
-        elif self._written.get(metadata["uid"]) != fate:
+            return
+        if self._written.get(metadata["uid"]) != fate:
             self._write_status("Pod", pod, status_of(pod, fate))
             self._written[metadata["uid"]] = fate
 
@@ -278,7 +267,7 @@ class SimulatedNode:
         host = route.get("spec", {}).get("host") or f"{name}.apps.example.com"
         if [entry.get("host") for entry in route.get("status", {}).get("ingress") or []] == [host]:
             return
-        admitted = {"type": "Admitted", "status": "True", "lastTransitionTime": now()}
+        admitted = {"type": "Admitted", "status": "True", "lastTransitionTime": timestamp()}
         patch = {"status": {"ingress": [{"host": host, "routerName": NAME, "conditions": [admitted]}]}}
         address = (route["apiVersion"], "Route", name, namespace)
         try:
@@ -306,5 +295,5 @@ def _provisioning_failed(claim: Object, message: str) -> Object:
         "reason": "ProvisioningFailed",
         "message": message,
         "source": {"component": NAME},
-        "lastTimestamp": now(),
+        "lastTimestamp": timestamp(),
     }

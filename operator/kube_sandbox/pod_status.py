@@ -1,8 +1,8 @@
 """The statuses that a scheduler and a kubelet would write for a pod. Nothing is run."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
+from ansible_operator.base.durations import timestamp
 from kube_sandbox.client import Object
 
 
@@ -72,7 +72,7 @@ def status_of(pod: Object, fate: Fate) -> Object:
     return {
         "phase": phase,
         "message": "Simulated: no container is run",
-        "startTime": pod["status"].get("startTime") or now(),
+        "startTime": pod["status"].get("startTime") or timestamp(),
         "conditions": [
             _condition("PodScheduled", True),
             _condition("Initialized", initialized),
@@ -84,18 +84,14 @@ def status_of(pod: Object, fate: Fate) -> Object:
     }
 
 
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
 def _state(fate: Running | Waiting | Exited, *, restarts: bool = False) -> Object:
     idle = {"ready": False, "started": False, "restartCount": 0}
     if isinstance(fate, Running):
-        return idle | {"ready": fate.ready, "started": True, "state": {"running": {"startedAt": now()}}}
+        return idle | {"ready": fate.ready, "started": True, "state": {"running": {"startedAt": timestamp()}}}
     if isinstance(fate, Waiting):
         return idle | {"state": {"waiting": {"reason": fate.reason, "message": fate.message}}}
     ending = {"exitCode": fate.exit_code, "reason": fate.reason, "message": fate.message}
-    terminated = {"terminated": ending | {"startedAt": now(), "finishedAt": now()}}
+    terminated = {"terminated": ending | {"startedAt": timestamp(), "finishedAt": timestamp()}}
     if not restarts:
         return idle | {"state": terminated}
     waiting = {"reason": "CrashLoopBackOff", "message": "back-off 40s restarting failed container"}
@@ -103,4 +99,4 @@ def _state(fate: Running | Waiting | Exited, *, restarts: bool = False) -> Objec
 
 
 def _condition(kind: str, holds: bool) -> Object:
-    return {"type": kind, "status": str(holds), "lastTransitionTime": now()}
+    return {"type": kind, "status": str(holds), "lastTransitionTime": timestamp()}

@@ -4,21 +4,13 @@ import argparse
 import dataclasses
 import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ansible_operator.base.durations import parse_duration
 from ansible_operator.base.errors import FatalError
-from ansible_operator.config.settings import (
-    DEFAULT_BURST,
-    DEFAULT_QPS,
-    FALSE_WORDS,
-    MAX_VERBOSITY,
-    TRUE_WORDS,
-    Address,
-    Settings,
-)
+from ansible_operator.config.settings import FALSE_WORDS, MAX_VERBOSITY, TRUE_WORDS, Address, Settings
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.process.limits import Limits
 
@@ -114,8 +106,8 @@ def add_flags(parser: argparse.ArgumentParser, *, watches_file: Path, reconcile_
     group = parser.add_argument_group("cluster")
     flag("--kubeconfig", str, None, "instead of $KUBECONFIG, the pod's account or ~/.kube/config")
     flag("--api-timeout", _positive_duration, "35s", "a silent API server counts as lost after this long")
-    flag("--kube-api-qps", _number(0), DEFAULT_QPS, "requests a second, after a burst; 0 is any number")
-    flag("--kube-api-burst", _number(1), DEFAULT_BURST, "requests that may go at once")
+    flag("--kube-api-qps", _number(0), 100, "requests a second, after a burst; 0 is any number")
+    flag("--kube-api-burst", _number(1), 200, "requests that may go at once")
     flag("--cache-sync-timeout", _positive_duration, "2m", "exit if no kind can be listed for this long")
     flag("--proxy-port", _number(0), 8888, "loopback port of the roles' proxy; 0 is any")
 
@@ -162,7 +154,7 @@ def settings_from(flags: argparse.Namespace, base: Path) -> Settings:
     for old, new in _RENAMED.items():
         if old in values:
             if new in values:
-                raise FatalError(f"{_spelled([old, new])} are one flag; give only the second")
+                raise FatalError(f"--{old} and --{new} are one flag; give only the second".replace("_", "-"))
             values[new] = values[old]
     values.setdefault("metrics_bind_address", _DEFAULT_METRICS_ADDRESS)
     values.setdefault("leader_elect", False)
@@ -193,7 +185,3 @@ def _most_workers_asked_for(settings: Settings) -> int:
     if settings.max_concurrent_reconciles != Limits().runs_for_each_kind:
         numbers.append(settings.max_concurrent_reconciles)
     return max(numbers, default=0)
-
-
-def _spelled(names: Sequence[str]) -> str:
-    return " and ".join("--" + name.replace("_", "-") for name in names)

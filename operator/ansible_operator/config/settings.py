@@ -13,7 +13,6 @@ from ansible_operator.kube.selectors import Selector
 TRUE_WORDS = ("1", "t", "T", "true", "True", "TRUE")
 FALSE_WORDS = ("0", "f", "F", "false", "False", "FALSE")
 MAX_VERBOSITY = 7
-DEFAULT_QPS, DEFAULT_BURST = 100, 200
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
@@ -32,7 +31,7 @@ class Settings:
     watches_file: Path
     reload: bool
     reconcile_period: float
-    watch_label_selector: Selector = field(default_factory=Selector)
+    watch_label_selector: Selector
     max_concurrent_reconciles: int
     max_concurrent_runs: int = 0
     inject_owner_ref: bool
@@ -42,8 +41,8 @@ class Settings:
     graceful_shutdown_timeout: float
     kubeconfig: str | None
     api_timeout: float
-    kube_api_qps: int = DEFAULT_QPS
-    kube_api_burst: int = DEFAULT_BURST
+    kube_api_qps: int
+    kube_api_burst: int
     cache_sync_timeout: float
     ansible_verbosity: int
     ansible_roles_path: str | None

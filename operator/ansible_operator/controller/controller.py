@@ -9,6 +9,7 @@ from typing import NoReturn
 from ansible_operator.config.watches import Watch
 from ansible_operator.controller.claim_waits import ClaimWaits
 from ansible_operator.controller.dependents import Dependents
+from ansible_operator.controller.field_gauges import field_gauges
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.controller.queue import Cause, WorkQueue
 from ansible_operator.controller.reconcile import Reconciler, Request, Services
@@ -23,7 +24,6 @@ from ansible_operator.kube.selectors import Selector
 from ansible_operator.kube.subscription import Subscription
 from ansible_operator.runner.run import Launcher
 from ansible_operator.telemetry import metrics
-from ansible_operator.telemetry.field_gauges import field_gauges
 from ansible_operator.telemetry.logs import get_logger
 
 _SECONDS_BETWEEN_DISCOVERIES = 3

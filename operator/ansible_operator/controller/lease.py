@@ -43,13 +43,11 @@ class Sighting:
 
 
 class Election:
-    def __init__(
-        self, settings: Settings, client: KubeClient, recorder: Recorder, tenure: Tenure | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, client: KubeClient, recorder: Recorder, tenure: Tenure) -> None:
         self.key = LEASES.key(_namespace(settings), settings.leader_election_id or "")
         self.identity, self._former = _new_identity(), ""
         self.duration = settings.leader_elect_lease_duration
-        self._client, self._recorder, self._tenure = client, recorder, tenure or Tenure()
+        self._client, self._recorder, self._tenure = client, recorder, tenure
         self._deadline = settings.leader_elect_renew_deadline
         self._pause = min(_SECONDS_BETWEEN_TRIES, self._deadline / 3)
         self._sighting = Sighting(self.duration)

@@ -4,7 +4,7 @@ import secrets
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ansible_operator.base.findings import Finding
@@ -47,9 +47,9 @@ class Services:
     cache: Cache
     recorder: Recorder
     artifacts: Artifacts
-    slots: Slots = field(default_factory=Slots)
+    slots: Slots
     # Only a shard has them.
-    claims: Claims | None = None
+    claims: Claims | None
 
 
 class Request(NamedTuple):

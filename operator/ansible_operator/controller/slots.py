@@ -10,7 +10,7 @@ class Slots:
     """A kind with no run under way may always start one. So none waits for another, whose runs may be
     waiting for it in turn. A limit of 0 is none."""
 
-    def __init__(self, limit: int = 0) -> None:
+    def __init__(self, limit: int) -> None:
         self._limit = limit
         self._taken: Counter[str] = Counter()
         self._freed = asyncio.Event()

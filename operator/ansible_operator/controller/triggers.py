@@ -48,8 +48,8 @@ def _has_news(resource: Obj) -> bool:
     return edited > reported > ""
 
 
-def cause_of_change(watch: Watch, old: Entry, new: Entry, selector: Selector | None = None) -> Cause | None:
-    """For a resource that matches the selector, which by default is the watch's."""
+def cause_of_change(watch: Watch, old: Entry, new: Entry, selector: Selector) -> Cause | None:
+    """For a resource that matches the selector."""
     if old.content_hash == new.content_hash:
         return None
     before, after = old.parsed()["metadata"], new.parsed()["metadata"]
@@ -58,7 +58,7 @@ def cause_of_change(watch: Watch, old: Entry, new: Entry, selector: Selector | N
         return Cause("it is being deleted")
     if "generation" not in after or before.get("generation") != after["generation"]:
         return Cause("it changed")
-    if not (selector or watch.label_selector).matches(old.labels):
+    if not selector.matches(old.labels):
         return Cause("it now matches the selector")
     if notes_before.get(REQUEST_ANNOTATION) != notes_after.get(REQUEST_ANNOTATION):
         return Cause("a run was requested")

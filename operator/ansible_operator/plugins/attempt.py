@@ -7,12 +7,16 @@ import os
 import re
 import signal
 import time
+from contextlib import suppress
+
+import psutil
 
 from ansible_operator.process import processes
 
 RUNNING, ANSWERING, ANSWERED = range(3)
 # Ignored by default, so it does no harm to a process that cannot print its stack.
 _PRINT_STACK = signal.SIGURG
+_AWAKE = (psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING)
 _FRAMES_SHOWN = 12
 _PROCESSES_SHOWN = 8
 
@@ -53,13 +57,17 @@ class Attempt:
 
     def whereabouts(self, worker: int) -> str:
         """Each process's state, and the Python stack of the deepest that gives one. It shows no values."""
-        tree = [*filter(None, [processes.find(worker)]), *processes.below(worker)][:_PROCESSES_SHOWN]
-        lines = [str(process) for process in tree]
-        for process in reversed(tree):
-            if process.state in "RS" and (frames := self._stack_of(process.pid)):
-                return "\n".join(
-                    [*lines, f"Python stack of process {process.pid}, innermost first:", *frames]
-                )
+        lines, awake = [], []
+        with suppress(psutil.Error):
+            for process in [psutil.Process(worker), *processes.below(worker)][:_PROCESSES_SHOWN]:
+                with suppress(psutil.Error):
+                    lines.append(processes.describe(process))
+                    # Only a fork of this process prints its stack.
+                    if process.status() in _AWAKE and process.name() == psutil.Process().name():
+                        awake.append(process.pid)
+        for pid in reversed(awake):
+            if frames := self._stack_of(pid):
+                return "\n".join([*lines, f"Python stack of process {pid}, innermost first:", *frames])
         return "\n".join(lines)
 
     def _stack_of(self, pid: int) -> list[str]:
@@ -68,12 +76,7 @@ class Attempt:
         for _ in range(25):
             time.sleep(0.02)
             before, size = size, os.fstat(self._stacks).st_size
-            if (size and size == before) or not _is_fork_of_ours(pid):
+            if size and size == before:
                 break
         text = os.pread(self._stacks, size, 0).decode(errors="replace")
         return re.findall(r"^  File .*", text, re.MULTILINE)[:_FRAMES_SHOWN]
-
-
-def _is_fork_of_ours(pid: int) -> bool:
-    ours, theirs = processes.find(os.getpid()), processes.find(pid)
-    return bool(ours and theirs and ours.name == theirs.name)

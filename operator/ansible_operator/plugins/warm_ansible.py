@@ -18,6 +18,7 @@ from ansible.plugins import loader
 from ansible.template import trust_as_template
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
+from ansible_operator.base.texts import each_text
 from ansible_operator.plugins.order import Order
 from ansible_operator.plugins.seams import around
 from ansible_operator.plugins.speedups.switch import Speedups
@@ -65,7 +66,7 @@ class WarmAnsible:
         constants.DEFAULT_ROLES_PATH = [*order.roles_paths, *constants.DEFAULT_ROLES_PATH]
         for values, templated, inside in order.variables:
             target = self._variables[inside] if inside else self._variables
-            target.update(_trusted(values) if templated else values)
+            target.update(each_text(values, trust_as_template) if templated else values)
         self._events.all_results = order.all_results
         self._supervisor.begin(order)
         sys.argv = ["ansible-playbook", *arguments]
@@ -74,14 +75,6 @@ class WarmAnsible:
         except SystemExit as stop:
             return int(stop.code or 0)
         return 0
-
-
-def _trusted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _trusted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_trusted(item) for item in value]
-    return trust_as_template(value) if isinstance(value, str) else value
 
 
 def _find_collections(preload: list[str]) -> dict[str, Path]:

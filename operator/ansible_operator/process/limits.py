@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ansible_operator.process import cgroups
+
 # Measured with room to spare: the operator with its warm parent and cache, and a run of stock modules.
 _BYTES_AT_REST, _BYTES_A_RUN = 192 * 2**20, 64 * 2**20
 # cgroup v1 writes "no limit" as a huge number.
@@ -14,7 +16,7 @@ _NO_MEMORY_LIMIT = 2**60
 
 class Limits:
     def __init__(self, root: Path = Path("/")) -> None:
-        self._mount, self._membership = root / "sys/fs/cgroup", root / "proc/self/cgroup"
+        self._root = root
 
     @property
     def cpus(self) -> int:
@@ -42,17 +44,7 @@ class Limits:
         return 0 if memory is None else max(2, (memory - _BYTES_AT_REST) // _BYTES_A_RUN)
 
     def _numbers(self, controller: str, *files: str) -> Iterator[list[int]]:
-        """From this process's cgroup and each above it. `controller` is empty for cgroup v2."""
-        own = Path(self._own_group(controller).lstrip("/"))
-        for group in (own, *own.parents):
+        for folder in cgroups.folders(self._root, controller):
             with suppress(OSError, ValueError):  # no such limit, or "max"
-                texts = [(self._mount / controller / group / file).read_text() for file in files]
+                texts = [(folder / file).read_text() for file in files]
                 yield [int(word) for word in " ".join(texts).split()]
-
-    def _own_group(self, controller: str) -> str:
-        with suppress(OSError):
-            for line in self._membership.read_text().splitlines():
-                _, controllers, group = line.split(":", 2)
-                if controller in controllers.split(","):
-                    return group
-        return "/"

@@ -1,4 +1,4 @@
-"""Finding, describing and killing process trees, from /proc."""
+"""Finding, describing and killing process trees."""
 
 import ctypes
 import os
@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+
+import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
 _MFD_CLOEXEC = 1
@@ -16,30 +17,6 @@ _libc = ctypes.CDLL(None, use_errno=True)
 SIGNAL_BASE = 128
 # A process in uninterruptible sleep cannot be killed. It dies when it wakes.
 _SECONDS_TO_DIE = 5
-_STATES = {"R": "running", "S": "sleeping", "D": "in uninterruptible sleep", "T": "stopped", "t": "traced"}
-
-
-class Process(NamedTuple):
-    pid: int
-    parent: int
-    name: str
-    state: str
-    start_tick: int
-
-    @property
-    def birth(self) -> tuple[int, int]:
-        """Orders processes by age."""
-        return self.start_tick, self.pid
-
-    def __str__(self) -> str:
-        """Never the arguments: they may hold secrets."""
-        waits_in = ""
-        with suppress(OSError):
-            waits_in = Path(f"/proc/{self.pid}/wchan").read_text().strip("0")
-        state = _STATES.get(self.state, self.state) + (
-            f" in {waits_in}" if waits_in and self.state in "SD" else ""
-        )
-        return f"process {self.pid} ({self.name}) is {state}"
 
 
 def become_subreaper() -> None:
@@ -54,25 +31,32 @@ def memory_file() -> int:
     return descriptor
 
 
-def find(pid: int) -> Process | None:
-    try:
-        head, _, tail = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")
-        fields = tail.split()
-        return Process(pid, int(fields[1]), head.partition("(")[2], fields[0], int(fields[19]))
-    except (OSError, IndexError):
-        return None
+def birth(pid: int) -> tuple[float, int]:
+    """Orders processes by age, whatever is done to the clock. One that is gone counts as the oldest."""
+    with suppress(psutil.Error):
+        return round(psutil.Process(pid).create_time() - psutil.boot_time(), 2), pid
+    return 0, 0
 
 
-def below(root: int, chosen: Callable[[Process], bool] = lambda _: True) -> list[Process]:
+def describe(process: psutil.Process) -> str:
+    """Never the arguments: they may hold secrets."""
+    state, waits_in = process.status(), ""
+    if state in (psutil.STATUS_SLEEPING, psutil.STATUS_DISK_SLEEP):
+        with suppress(OSError):
+            waits_in = Path(f"/proc/{process.pid}/wchan").read_text().strip("0")
+    return f"process {process.pid} ({process.name()}) is {state}" + (f" in {waits_in}" if waits_in else "")
+
+
+def below(root: int, chosen: Callable[[int], bool] = lambda _: True) -> list[psutil.Process]:
     """The chosen children of `root` and all their descendants that are alive, parents first."""
-    children: dict[int, list[Process]] = {}
-    for name in os.listdir("/proc"):  # noqa: PTH208
-        if name.isdigit() and (process := find(int(name))):
-            children.setdefault(process.parent, []).append(process)
-    tree = list(filter(chosen, children.pop(root, [])))
-    for process in tree:
-        tree += children.pop(process.pid, [])
-    return [process for process in tree if process.state != "Z"]
+    tree: dict[int, psutil.Process] = {}
+    with suppress(psutil.Error):
+        for process in psutil.Process(root).children(recursive=True):
+            with suppress(psutil.Error):
+                belongs = (parent := process.ppid()) in tree or (parent == root and chosen(process.pid))
+                if belongs and process.status() != psutil.STATUS_ZOMBIE:
+                    tree[process.pid] = process
+    return list(tree.values())
 
 
 def send(pid: int, number: int) -> None:
@@ -80,7 +64,7 @@ def send(pid: int, number: int) -> None:
         os.kill(pid, number)
 
 
-def kill_below(root: int, chosen: Callable[[Process], bool] = lambda _: True) -> None:
+def kill_below(root: int, chosen: Callable[[int], bool] = lambda _: True) -> None:
     """`root` must be a subreaper: it adopts whatever is forked between looking and killing."""
     deadline = time.monotonic() + _SECONDS_TO_DIE
     while (tree := below(root, chosen)) and time.monotonic() < deadline:

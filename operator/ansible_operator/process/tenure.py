@@ -15,10 +15,11 @@ def now() -> float:
 class Tenure:
     """Endless until a Lease sets its end."""
 
-    def __init__(self, workspace: Path | None = None) -> None:
-        self._end = ctypes.c_double(math.inf)
-        if workspace:
-            self._share(workspace / "tenure")
+    def __init__(self, workspace: Path) -> None:
+        if not (file := workspace / "tenure").exists():
+            file.write_bytes(ctypes.c_double(math.inf))
+        with file.open("r+b") as shared:
+            self._end = ctypes.c_double.from_buffer(mmap.mmap(shared.fileno(), 0))
 
     @property
     def seconds_left(self) -> float:
@@ -26,9 +27,3 @@ class Tenure:
 
     def end_at(self, moment: float) -> None:
         self._end.value = moment
-
-    def _share(self, file: Path) -> None:
-        if not file.exists():
-            file.write_bytes(self._end)
-        with file.open("r+b") as shared:
-            self._end = ctypes.c_double.from_buffer(mmap.mmap(shared.fileno(), 0))

@@ -1,6 +1,5 @@
 """The redacted output of recent runs, where the Go runtime keeps it, within a limit over all resources."""
 
-from collections import OrderedDict
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,9 +14,8 @@ _OVERHEAD = 4 * 4096
 class Artifacts:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._sizes: OrderedDict[Path, int] = OrderedDict()  # oldest first
+        self._stored: dict[Path, tuple[Key, int]] = {}  # each run's resource and size, oldest first
         self._runs: dict[Key, list[Path]] = {}
-        self._owners: dict[Path, Key] = {}
         self._total = 0
 
     def store(self, key: Key, job: str, files: dict[str, str], keep: int) -> None:
@@ -29,15 +27,15 @@ class Artifacts:
                 (run / name).write_bytes(content)
             (run.parent / "latest").unlink(missing_ok=True)
             (run.parent / "latest").symlink_to(job)
-        self._sizes[run] = _OVERHEAD + sum(map(len, contents.values()))
-        self._total += self._sizes[run]
-        self._owners[run] = key
+        size = _OVERHEAD + sum(map(len, contents.values()))
+        self._stored[run] = key, size
+        self._total += size
         runs = self._runs.setdefault(key, [])
         runs.append(run)
         while keep and len(runs) > keep:
             self._drop(runs[0])
         while self._total > MOST_BYTES:
-            self._drop(next(iter(self._sizes)))
+            self._drop(next(iter(self._stored)))
 
     def forget(self, key: Key) -> None:
         for run in list(self._runs.get(key, ())):
@@ -47,8 +45,8 @@ class Artifacts:
         return self._folder / key.kind.api_version / key.kind.name / key.namespace / key.name
 
     def _drop(self, run: Path) -> None:
-        self._total -= self._sizes.pop(run)
-        key = self._owners.pop(run)
+        key, size = self._stored.pop(run)
+        self._total -= size
         self._runs[key].remove(run)
         remove(run)
         if not self._runs[key]:

@@ -111,7 +111,7 @@ def _serve(listener: socket.socket, play: Play, tenure: Tenure) -> NoReturn:
             killed = any(ended[pid] for pid in keepers & ended.keys())
             keepers.difference_update(ended)
             if killed:
-                processes.kill_below(os.getpid(), lambda child: child.pid not in keepers)
+                processes.kill_below(os.getpid(), lambda child: child not in keepers)
     _clear_out()
     os._exit(0)
 

@@ -1,12 +1,13 @@
 """Keeps the values of Secrets that a run has touched out of what it reports."""
 
 import base64
-import binascii
 import json
 import re
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus
+
+from ansible_operator.base.texts import each_text
 
 MASK = "[redacted]"
 # These keys say where and how to connect. Hiding them would make errors unreadable.
@@ -39,7 +40,7 @@ class Redactor:
         for key, encoded in _items(secret.get("data")):
             try:
                 self._learn_entry(key, base64.b64decode(encoded).decode(errors="replace"), encoded)
-            except (binascii.Error, ValueError):
+            except ValueError:
                 self._learn_entry(key, encoded, encoded)
 
     def text(self, text: str) -> str:
@@ -54,11 +55,7 @@ class Redactor:
         return text
 
     def data(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self.data(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.data(item) for item in value]
-        return self.text(value) if isinstance(value, str) else value
+        return each_text(value, self.text)
 
     def _learn_entry(self, key: str, value: str, encoded: str) -> None:
         if not _PUBLIC_KEYS.fullmatch(key):

@@ -7,10 +7,11 @@ value changes, and no more.
 import ast
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from ansible_operator.base.texts import each_text
 from ansible_operator.telemetry.redaction import MASK, Redactor
 from awx_operator.core.objects import Object
 from awx_operator.manifests.settings import settings_file
@@ -53,10 +54,10 @@ class Masker:
         return _LOGIN_IN_URL.sub(MASK, self._suspects.text(self._secrets.text(text)))
 
     def texts(self, value: Any) -> Any:
-        return _each_text(value, self.text)
+        return each_text(value, self.text)
 
     def object(self, item: Object) -> Object:
-        masked: Object = _each_text(self._by_place(item), self._by_value)
+        masked: Object = each_text(self._by_place(item), self._by_value)
         return masked
 
     def _by_value(self, text: str) -> str:
@@ -164,14 +165,6 @@ class Masker:
 
     def _mask(self, value: Any, name: str = "") -> str:
         return f"[redacted-{self._numbers.setdefault((name, str(value)), len(self._numbers) + 1)}]"
-
-
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _each_text(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_each_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 def _python(source: str) -> ast.Module | None:

@@ -3,8 +3,6 @@
 import signal
 import sys
 
-from urllib3.exceptions import HTTPError
-
 from awx_operator.demo.display import Display
 from awx_operator.demo.tour import give_tour
 from kube_sandbox import SandboxError
@@ -18,7 +16,7 @@ def main() -> int:
     except KeyboardInterrupt:
         display.say("\nInterrupted. The operator, the cluster and their files are gone.")
         return 130
-    except (SandboxError, HTTPError, OSError) as error:
+    except (SandboxError, OSError) as error:
         display.say(f"✗ {error}", "red")
         return 1
     return 0

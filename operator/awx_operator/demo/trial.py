@@ -9,6 +9,8 @@ from typing import TypeVar
 
 import yaml
 
+from ansible_operator.kube.objects import ANNOTATION_PREFIX
+from awx_operator.core.objects import condition
 from kube_sandbox import Sandbox, SandboxError, load_objects
 from kube_sandbox.client import Object
 from kube_sandbox.process import OperatorProcess
@@ -17,7 +19,6 @@ T = TypeVar("T")
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 AWX = ("awx.ansible.com/v1beta1", "AWX")
-ANNOTATION_PREFIX = "ansible.sdk.operatorframework.io/"
 
 
 class Trial:
@@ -47,8 +48,7 @@ class Trial:
         return self.cluster.get(api_version, kind, name, self.namespace)
 
     def is_ready(self, name: str) -> bool:
-        conditions = (self.get(*AWX, name) or {}).get("status", {}).get("conditions", [])
-        return any(c["type"] == "Ready" and c["status"] == "True" for c in conditions)
+        return bool(condition(self.get(*AWX, name) or {}, "Ready"))
 
 
 def sample() -> Object:

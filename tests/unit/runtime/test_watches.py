@@ -11,8 +11,8 @@ from ansible_operator.base.durations import format_duration, parse_duration
 from ansible_operator.base.errors import FatalError
 from ansible_operator.config.flags import add_flags, settings_from
 from ansible_operator.config.watches import Gauge, SearchPaths, load_watches
+from ansible_operator.controller.field_gauges import FieldGauges
 from ansible_operator.runner.options import RunOptions
-from ansible_operator.telemetry.field_gauges import FieldGauges
 
 HEAD = "- group: example.com\n  version: v1\n  kind: Thing\n"
 GOOD = f"{HEAD}  role: thing\n"

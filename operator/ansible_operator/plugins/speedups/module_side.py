@@ -29,7 +29,7 @@ class PayloadDiffers(BaseException):
 
 
 class ModuleSide:
-    def __init__(self, store: Path | None = None) -> None:
+    def __init__(self, store: Path) -> None:
         """`store` is a folder in which payloads may be kept between runs."""
         self._store = store
         self._modules: dict[str, ModuleType] = {}
@@ -86,7 +86,7 @@ class ModuleSide:
 
     def run(self, payload: bytes) -> None:
         """After `take_over`, and with a new `__main__`."""
-        arguments = payloads.unwrap(payload, self._store) if self._store else None
+        arguments = payloads.unwrap(payload, self._store)
         if arguments and arguments.keys() <= self._loader_takes:
             self._loader.run_module(**arguments)
         else:

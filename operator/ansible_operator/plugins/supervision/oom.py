@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from ansible_operator.process import cgroups
+
 _COUNT = re.compile(r"^oom_kill (\d+)$", re.MULTILINE)
 
 
@@ -11,7 +13,11 @@ class OomWitness:
     """Compares the kernel's count of OOM kills: the cgroup's if it has one, else the machine's."""
 
     def __init__(self, root: Path = Path("/")) -> None:
-        self._files = [*_cgroup_files(root), root / "proc/vmstat"]
+        self._files = [
+            *(folder / "memory.events" for folder in cgroups.folders(root, "")),
+            *(folder / "memory.oom_control" for folder in cgroups.folders(root, "memory")),
+            root / "proc/vmstat",
+        ]
         self._count = self._read()
 
     def account(self) -> str:
@@ -31,17 +37,3 @@ class OomWitness:
                     return int(match[1])
             del self._files[0]
         return None
-
-
-def _cgroup_files(root: Path) -> list[Path]:
-    mount, files = root / "sys/fs/cgroup", []
-    with suppress(OSError):
-        for line in (root / "proc/self/cgroup").read_text().splitlines():
-            _, controllers, path = line.split(":", 2)
-            # A container may see its own cgroup at the top of the mount.
-            for inner in (path.lstrip("/"), ""):
-                if not controllers:
-                    files.append(mount / inner / "memory.events")
-                elif "memory" in controllers.split(","):
-                    files.append(mount / "memory" / inner / "memory.oom_control")
-    return files

@@ -45,7 +45,7 @@ class _Job:
     failure: str | None = None
     attempt: Attempt = field(default_factory=Attempt)
     worker: Any = None
-    birth: tuple[int, int] = (0, 0)
+    birth: tuple[float, int] = (0, 0)
 
 
 class _Results(deque[Any]):
@@ -95,8 +95,7 @@ class Supervisor:
         def start(original: Any, worker: Any) -> None:
             self._events.progress[worker._host.name] = worker.job.attempt.progress
             original(worker)
-            process = processes.find(worker.pid)
-            worker.job.birth = process.birth if process else (0, 0)
+            worker.job.birth = processes.birth(worker.pid)
 
         @around(WorkerProcess, "run")
         def enter(original: Any, worker: Any) -> None:
@@ -238,7 +237,7 @@ class Supervisor:
             worker.kill()
             worker.join(_GRACE_SECONDS)
         else:  # what a dead worker had started now belongs to the keeper
-            processes.kill_below(self._keeper, lambda orphan: orphan.birth > job.birth > (0, 0))
+            processes.kill_below(self._keeper, lambda orphan: processes.birth(orphan) > job.birth > (0, 0))
 
     @staticmethod
     def _let_exit(worker: Any) -> None:

@@ -2,30 +2,21 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import REGISTRY, Collector
 
-
-class Declaration(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def help(self) -> str: ...
-    @property
-    def field(self) -> str: ...
-    @property
-    def labels(self) -> Mapping[str, str]: ...
+from ansible_operator.config.watches import Gauge
 
 
 class FieldGauges(Collector):
     """They follow the cache and not the runs, so they are whole as soon as the kind is listed."""
 
     def __init__(self) -> None:
-        self._samples: dict[Hashable, list[tuple[Declaration, dict[str, str], float]]] = {}
+        self._samples: dict[Hashable, list[tuple[Gauge, dict[str, str], float]]] = {}
 
-    def show(self, key: Hashable, gauges: Sequence[Declaration], resource: Mapping[str, Any]) -> None:
+    def show(self, key: Hashable, gauges: Sequence[Gauge], resource: Mapping[str, Any]) -> None:
         identity = {"namespace": "metadata.namespace", "name": "metadata.name"}
         self._samples[key] = [
             (
