@@ -51,7 +51,7 @@ def _of_one_instance(awx: AwxResults, task: float) -> Iterator[Goal]:
     touches = sum(cost.object_writes + cost.execs for cost in awx.unchanged.repetitions)
     works = awx.first_install, awx.unchanged, awx.deleted_service, awx.edited_deployment
     peak = max(work.median.peak_megabytes for work in works)
-    yield Goal("Unchanged AWX: CPU in baseline tasks", awx.unchanged.median.cpu_seconds / task, 1.5)
+    yield Goal("Unchanged AWX: CPU in baseline tasks", awx.unchanged.median.cpu_seconds / task, 1.1)
     yield Goal("Unchanged AWX: writes to objects and execs, in all", touches, 0)
     yield Goal("First install: CPU in baseline tasks", awx.first_install.median.cpu_seconds / task, 10)
     yield Goal("Deleted Service: seconds to repair", awx.deleted_service.median.wall_seconds, 1)

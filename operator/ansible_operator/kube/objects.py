@@ -52,7 +52,7 @@ class Kind(NamedTuple):
 def kinds_by_name(api_version: str, discovery: Obj | None) -> dict[str, Kind]:
     """From the answer at `api_root`. The names are those that kubectl takes."""
     resources = {item["name"]: item for item in (discovery or {}).get("resources") or []}
-    kinds = {}
+    kinds: dict[str, Kind] = {}
     for plural, item in resources.items():
         if "/" not in plural:
             watchable = {"get", "list", "watch"} <= set(item.get("verbs") or [])

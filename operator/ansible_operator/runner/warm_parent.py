@@ -6,6 +6,7 @@ The keeper adopts every orphan of its run, and kills them all when the run, its 
 operator's tenure ends.
 """
 
+import gc
 import json
 import locale
 import marshal
@@ -23,7 +24,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ansible_operator.plugins.order import KEEPER_FILE, Order
-from ansible_operator.process import heap, processes
+from ansible_operator.process import processes
 from ansible_operator.process.tenure import Tenure
 
 # Followed by the speed-ups that are off, with the causes, as JSON.
@@ -47,7 +48,8 @@ def main() -> None:
     except Exception as error:
         sys.exit(" ".join(str(error).split()))
     processes.become_subreaper()
-    heap.settle()
+    gc.collect()
+    gc.freeze()  # or each fork would copy every page when it collects garbage
     os.write(1, f"\n{READY}{json.dumps(ansible.speedups_off)}\n".encode())
     _serve(socket.socket(fileno=settings["listener"]), ansible.play, Tenure(Path(settings["workspace"])))
 

@@ -78,6 +78,24 @@ def test_status_events_metrics_and_requeue(open_shop, collection):
     )
 
 
+def test_a_status_is_replaced_by_any_name_of_the_kind_and_mistakes_are_named(shop):
+    tasks = """
+- operator_sdk.util.k8s_status: &status
+    api_version: test.example.com/v1
+    kind: widgets
+    name: "{{ ansible_operator_meta.name }}"
+    namespace: "{{ ansible_operator_meta.namespace }}"
+    status: {first: 1}
+- operator_sdk.util.k8s_status: {<<: *status, kind: widget, status: {second: 2}, replace: true}
+- {operator_sdk.util.k8s_status: {<<: *status, kind: Gizmo}, register: no_kind, ignore_errors: true}
+- {operator_sdk.util.k8s_status: {<<: *status, name: absent}, register: no_object, ignore_errors: true}
+- copy: {dest: "{{ here }}/said", content: "{{ no_kind.msg }}|{{ no_object.status }}"}
+"""
+    widget = shop.widget(tasks).succeed()
+    assert widget.get()["status"].keys() & {"first", "second"} == {"second"}
+    assert widget.read("said") == "cannot set the status: the cluster has no Gizmo in test.example.com/v1|404"
+
+
 def test_a_failure_after_requeue_after_is_not_lost(shop):
     widget = shop.widget("- operator_sdk.util.requeue_after: {time: 1h}\n- fail: {msg: later}")
     assert "later" in widget.wait_for("Failure")["message"]
