@@ -6,6 +6,7 @@ The keeper adopts every orphan of its run, and kills them all when the run, its 
 operator's tenure ends.
 """
 
+import gc
 import json
 import locale
 import marshal
@@ -23,7 +24,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ansible_operator.plugins.order import KEEPER_FILE, Order
-from ansible_operator.process import heap, processes
+from ansible_operator.process import processes
 from ansible_operator.process.tenure import Tenure
 
 # Followed by the speed-ups that are off, with the causes, as JSON.
@@ -47,7 +48,8 @@ def main() -> None:
     except Exception as error:
         sys.exit(" ".join(str(error).split()))
     processes.become_subreaper()
-    heap.settle()
+    gc.collect()
+    gc.freeze()  # or each fork would copy every page when it collects garbage
     os.write(1, f"\n{READY}{json.dumps(ansible.speedups_off)}\n".encode())
     _serve(socket.socket(fileno=settings["listener"]), ansible.play, Tenure(Path(settings["workspace"])))
 
@@ -111,7 +113,7 @@ def _serve(listener: socket.socket, play: Play, tenure: Tenure) -> NoReturn:
             killed = any(ended[pid] for pid in keepers & ended.keys())
             keepers.difference_update(ended)
             if killed:
-                processes.kill_below(os.getpid(), lambda child: child.pid not in keepers)
+                processes.kill_below(os.getpid(), lambda child: child not in keepers)
     _clear_out()
     os._exit(0)
 
