@@ -2,6 +2,7 @@
 
 import base64
 import json
+import subprocess
 
 from node.cluster import NODE_ADDRESS, is_ready
 from support.awx import Backup, Restore
@@ -12,6 +13,8 @@ KIND = ("awx.ansible.com/v1beta1", "AWX")
 
 
 class Instance:
+    api = "/api/v2"
+
     def __init__(self, node, name="awx-demo", namespace=NAMESPACE):
         self.node, self.name, self.namespace = node, name, namespace
         self.database_pod = f"{name}-postgres-15-0"
@@ -67,6 +70,24 @@ class Instance:
         """The JSON answer to a GET with the password in the Secret, once nginx and uwsgi are up."""
         password = self.secret("admin-password")["password"]
         return eventually(lambda: self.http(path, password).json(), timeout=60, interval=1)
+
+    def request(self, method, path, body=None):
+        """The answer's bytes. The password goes to curl on its standard input."""
+        basic = base64.b64encode(f"admin:{self.secret('admin-password')['password']}".encode()).decode()
+        options = {"url": self.url(f"{self.api}/{path}"), "request": method, "max-time": 60}
+        lines = [*options.items(), ("header", f"Authorization: Basic {basic}")]
+        if body is not None:
+            lines.append(("json", json.dumps(body)))
+        done = subprocess.run(
+            self.node.lab.in_network("curl", "--silent", "--fail-with-body", "--config", "-"),
+            input="\n".join(f"{name} = {json.dumps(value)}" for name, value in lines).encode(),
+            capture_output=True,
+        )
+        assert done.returncode == 0, f"{method} {path}: curl exited {done.returncode}: {done.stdout[:2000]}"
+        return done.stdout
+
+    def create(self, path, **fields):
+        return json.loads(self.request("POST", f"{path}/", fields))["id"]
 
     def loaded_setting(self, name):
         return self.as_admin(f"/api/standin/settings/{name}/")["value"]

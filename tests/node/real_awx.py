@@ -1,10 +1,8 @@
 """A real AWX, used through its API as its admin would."""
 
-import base64
 import io
 import json
 import os
-import subprocess
 import tarfile
 
 import pytest
@@ -25,27 +23,49 @@ PLAYBOOK = """\
   tasks:
     - debug:
         msg: The digest is {{ lookup('env', 'TOKEN') | hash('sha256') }}.
+    - debug:
+        msg: The answer's digest is {{ answer | hash('sha256') }}.
+      when: answer is defined
+    - shell: until [ -e /tmp/end ]; do sleep 1; done
+      when: is_long is defined
 """
+# Prints the digest of each request's password.
+WEBHOOK = """\
+import base64, hashlib, http.server
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        login = base64.b64decode(self.headers["Authorization"].split()[1])
+        print(hashlib.sha256(login.partition(b":")[2]).hexdigest())
+        self.send_response(200)
+        self.end_headers()
+http.server.HTTPServer(("", 8080), Handler).serve_forever()
+"""
+WEBHOOK_URL = "http://git.git.svc:8080/"
 SERVE_PLAYBOOK = """set -e
 git init --quiet /tmp/plays && cd /tmp/plays
 printenv PLAYBOOK >digest.yml
 git add . && git -c user.name=test -c user.email=test@example.org commit --quiet --message Play
+python3 -uc "$WEBHOOK" &
 exec git daemon --export-all --base-path=/tmp"""
 
 
 def serve_playbook(node):
-    """The address of a git repository that outlives AWX's namespace."""
+    """The address of a git repository that outlives AWX's namespace. Its pod also serves WEBHOOK_URL."""
     node.kubectl("create", "namespace", "git")
     eventually(lambda: node.kubectl("get", "serviceaccount", "default", namespace="git"))
     container = {
         "name": "git",
         "image": STANDIN_NAMES["ee"],
         "args": shell(SERVE_PLAYBOOK),
-        "env": variables(PLAYBOOK=PLAYBOOK),
+        "env": variables(PLAYBOOK=PLAYBOOK, WEBHOOK=WEBHOOK),
     }
     pod = {"containers": [container], "terminationGracePeriodSeconds": 0}
     node.client.create(manifest("Pod", "git", {"app": "git"}, spec=pod), "git")
-    service = {"selector": {"app": "git"}, "ports": [{"port": 9418}]}
+    service = {
+        "selector": {"app": "git"},
+        "ports": [{"name": f"port-{port}", "port": port} for port in (9418, 8080)],
+    }
     node.client.create(manifest("Service", "git", spec=service), "git")
     return "git://git.git.svc/plays"
 
@@ -58,26 +78,8 @@ class RealAwx(Instance):
     def wait_until_ready(self, timeout=1500):
         return super().wait_until_ready(timeout)
 
-    def request(self, method, path, body=None):
-        """The answer's bytes. The password goes to curl on its standard input."""
-        basic = base64.b64encode(f"admin:{self.secret('admin-password')['password']}".encode()).decode()
-        options = {"url": self.url(f"/api/v2/{path}"), "request": method, "max-time": 60}
-        lines = [*options.items(), ("header", f"Authorization: Basic {basic}")]
-        if body is not None:
-            lines.append(("json", json.dumps(body)))
-        done = subprocess.run(
-            self.node.lab.in_network("curl", "--silent", "--fail-with-body", "--config", "-"),
-            input="\n".join(f"{name} = {json.dumps(value)}" for name, value in lines).encode(),
-            capture_output=True,
-        )
-        assert done.returncode == 0, f"{method} {path}: curl exited {done.returncode}: {done.stdout[:2000]}"
-        return done.stdout
-
     def read(self, path):
         return eventually(lambda: json.loads(self.request("GET", path)), timeout=120, interval=2)
-
-    def create(self, path, **fields):
-        return json.loads(self.request("POST", f"{path}/", fields))["id"]
 
     def id_of(self, path, **fields):
         query = "&".join(f"{name}={value}" for name, value in fields.items())

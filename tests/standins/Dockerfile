@@ -82,7 +82,7 @@ COPY awx/etc /etc
 COPY awx/bin/awx-manage /var/lib/awx/venv/awx/bin/
 COPY awx/bin/launch awx/bin/start-nginx awx/bin/stop-on-fatal awx/bin/wait-for-migrations /usr/local/bin/
 RUN echo "${AWX_VERSION}" >${SITE}/awx/VERSION \
- && if dpkg --compare-versions "${AWX_VERSION}" lt 24.6.1; then rm ${SITE}/awx/main/migrations/0195_*; fi \
+ && if dpkg --compare-versions "${AWX_VERSION}" lt 24.6.1; then rm ${SITE}/awx/main/migrations/019[45]_*; fi \
  && /usr/bin/python3 -m compileall -q ${SITE}/awx \
  && ln -s /var/lib/awx/venv/awx/bin/awx-manage /usr/bin/ \
  && for part in web task rsyslog; do ln -s /usr/local/bin/launch "/usr/bin/launch_awx_${part}.sh"; done

@@ -1,7 +1,8 @@
-"""AWX's ping and login, and two views under /api/standin/ that AWX does not have."""
+"""AWX's ping and login, and some views under /api/standin/ that AWX does not have."""
 
 import base64
 import functools
+import json
 
 from django.conf import settings
 from django.contrib.auth import authenticate
@@ -12,6 +13,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import path
 
 from awx import __version__
+from awx.main import jobs
 from awx.main.models import Credential, Instance, InstanceGroup
 
 
@@ -70,10 +72,18 @@ def decrypted_password(request, name):
     return JsonResponse({"value": get_object_or_404(Credential, name=name).get_input("password")})
 
 
+@needs_login
+def add(request, make):
+    return JsonResponse({"id": make(**json.loads(request.body)).pk})
+
+
 urlpatterns = [
     path("api/v2/ping/", ping),
     path("api/v2/me/", me),
     path("api/standin/settings/<name>/", loaded_setting),
     path("api/standin/credentials/<name>/", decrypted_password),
+    path("api/standin/jobs/", add, {"make": jobs.submit}),
+    path("api/standin/schedules/", add, {"make": jobs.add_schedule}),
+    path("api/standin/secrets/", add, {"make": jobs.add_secrets}),
     path("migrations_notran/", lambda request: HttpResponse("The stand-in is being upgraded.")),
 ]

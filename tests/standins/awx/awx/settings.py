@@ -10,6 +10,7 @@ AWX_AUTO_DEPROVISION_INSTANCES = False
 BROADCAST_WEBSOCKET_PORT = 443
 BROADCAST_WEBSOCKET_PROTOCOL = "https"
 BROADCAST_WEBSOCKET_SECRET = None
+CELERYBEAT_SCHEDULE = {name: {} for name in ("tower_scheduler", "k8s_reaper", "gather_analytics")}
 CLUSTER_HOST_ID = socket.gethostname()
 CONTROL_PLANE_EXECUTION_ENVIRONMENT = "quay.io/ansible/awx-ee:latest"
 DATABASES = {}
@@ -19,6 +20,7 @@ GLOBAL_JOB_EXECUTION_ENVIRONMENTS = [{"name": "AWX EE (latest)", "image": "quay.
 INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes", "awx.main", "awx.ui"]
 IS_K8S = False
 LISTENER_DATABASES = {}
+LOG_AGGREGATOR_LOGGERS = ["awx", "activity_stream", "job_events", "system_tracking"]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -30,6 +32,7 @@ RECEPTOR_LOG_LEVEL = "info"
 REST_FRAMEWORK = {}
 ROOT_URLCONF = "awx.api"
 SECRET_KEY = None
+START_TASK_LIMIT = 100
 STATIC_ROOT = "/var/lib/awx/public/static"
 STATIC_URL = "/static/"
 SYSTEM_UUID = "00000000-0000-0000-0000-000000000000"

@@ -11,7 +11,7 @@ PREFIX = "$encrypted$UTF8$AESCBC$"
 
 
 def _fernet(pk, field):
-    digest = hashlib.sha512(force_bytes(settings.SECRET_KEY) + f"{pk}{field}".encode()).digest()
+    digest = hashlib.sha512(force_bytes(settings.SECRET_KEY) + f"{pk or ''}{field}".encode()).digest()
     # Fernet with keys of twice the length that its constructor allows.
     fernet = Fernet(Fernet.generate_key())
     fernet._signing_key, fernet._encryption_key = digest[:32], digest[32:]

@@ -1,4 +1,7 @@
-"""Some of AWX's tables, with every column that the real ones require, so a restored real database works."""
+"""Some of AWX's tables, with every column that the real ones require, so a restored real database works.
+
+Those from `Setting` on have fewer. On a real database they can be read and updated, but not added to.
+"""
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -115,3 +118,48 @@ class InstanceLink(models.Model):
 
     class Meta:
         unique_together = ("source", "target")
+
+
+class Setting(Dated):
+    key = models.CharField(max_length=255)
+    value = models.JSONField(null=True)
+
+    class Meta:
+        db_table = "conf_setting"
+
+
+class TowerScheduleState(models.Model):
+    schedule_last_run = models.DateTimeField(auto_now_add=True)
+
+
+class Schedule(Named):
+    enabled = models.BooleanField(default=True)
+    rrule = models.TextField()
+    next_run = models.DateTimeField(null=True)
+    extra_data = models.TextField(default="{}")
+
+
+class UnifiedJob(Dated):
+    name = models.CharField(max_length=512)
+    status = models.CharField(max_length=20, default="pending")
+    schedule = models.ForeignKey(Schedule, models.SET_NULL, null=True)
+    controller_node = models.TextField()
+    started = models.DateTimeField(null=True)
+    finished = models.DateTimeField(null=True)
+    failed = models.BooleanField(default=False)
+    cancel_flag = models.BooleanField(default=False)
+    job_explanation = models.TextField()
+    emitted_events = models.IntegerField(default=0)
+    host_status_counts = models.JSONField(null=True)
+    result_stdout_text = models.TextField(null=True)
+    # Not as in AWX: a job's `seconds`, a workflow's `steps`, and the `workflow` that a job is a step of.
+    job_env = models.JSONField(default=dict)
+
+
+class NotificationTemplate(Named):
+    notification_configuration = models.JSONField(default=dict)
+
+
+class Notification(Dated):
+    status = models.CharField(max_length=20)
+    subject = models.TextField()

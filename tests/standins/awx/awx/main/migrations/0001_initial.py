@@ -1,10 +1,12 @@
-"""Makes the tables. Both migrations have the names of real ones, so a real database counts as migrated."""
+"""Makes the tables. The migrations have the names of real ones, so a real database counts as migrated."""
+
+import uuid
 
 from django.apps import apps
 from django.db import migrations
 from django.db.migrations.state import ModelState
 
-from awx.main.models import Credential, CredentialType
+from awx.main.models import Credential, CredentialType, Setting
 
 # The inherited primary key is what makes `pg_restore --clean` fail on a real database.
 EVENTS = """
@@ -26,13 +28,16 @@ def add_canary(*_):
     CredentialType.objects.create(name="Container Registry", kind="registry")
     machine = CredentialType.objects.create(name="Machine", kind="ssh")
     Credential.objects.create(name="canary", credential_type=machine).store(password="still singing")
+    Setting.objects.create(key="INSTALL_UUID", value=str(uuid.uuid4()))
 
 
 class Migration(migrations.Migration):
     dependencies = (("auth", "0001_initial"),)
     operations = (
         *(
-            migrations.CreateModel(state.name, list(state.fields.items()))
+            migrations.CreateModel(
+                state.name, list(state.fields.items()), {"db_table": state.options.get("db_table", "")}
+            )
             for state in map(ModelState.from_model, apps.get_app_config("main").get_models())
         ),
         migrations.RunSQL(EVENTS),

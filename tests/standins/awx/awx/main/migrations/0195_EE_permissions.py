@@ -1,4 +1,4 @@
-"""The migration that images before 24.6.1 lack. Tests can make it slow, or make it fail."""
+"""The second migration that images before 24.6.1 lack. Tests can make it slow, or make it fail."""
 
 import time
 
@@ -13,5 +13,5 @@ def take_time(*_):
 
 
 class Migration(migrations.Migration):
-    dependencies = (("main", "0001_initial"),)
+    dependencies = (("main", "0194_alter_inventorysource_source_and_more"),)
     operations = (migrations.RunPython(take_time),)

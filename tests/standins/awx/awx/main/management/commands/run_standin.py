@@ -1,13 +1,16 @@
 """Stands in for a container's daemons: uses what they use, and exits when any of it fails."""
 
+import itertools
 import os
+import signal
+import sys
 import time
 from datetime import timedelta
 
 import psycopg
 import redis
 from awx import __version__
-from awx.main import receptor
+from awx.main import jobs, receptor
 from awx.main.models import Instance
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
@@ -16,7 +19,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.utils import timezone
 
-PAUSE_SECONDS = 10
+HEARTBEAT_SECONDS = 10
 
 
 def require(condition, what):
@@ -64,6 +67,22 @@ def heartbeat():
     Instance.objects.filter(node_type="control", last_seen__lt=now - timedelta(seconds=120)).delete()
 
 
+def dispatch(cache):
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    jobs.start_up()
+    try:
+        for second in itertools.count():
+            if second % HEARTBEAT_SECONDS == 0:
+                cache.set("standin-task", time.time())
+                heartbeat()
+                receptor.update_peers()
+            jobs.take_turn()
+            time.sleep(1)
+    except SystemExit:
+        connection.close()  # The signal may have come in the middle of a query.
+        jobs.shut_down()
+
+
 class Command(BaseCommand):
     def add_arguments(self, parser):
         parser.add_argument("part", choices=["web", "task", "rsyslog"])
@@ -72,9 +91,7 @@ class Command(BaseCommand):
         cache = redis.Redis(unix_socket_path="/var/run/redis/redis.sock")
         listen_to_database()
         {"web": web, "task": task, "rsyslog": rsyslog}[part]()
-        while True:
+        while part != "task":
             cache.set(f"standin-{part}", time.time())
-            if part == "task":
-                heartbeat()
-                receptor.update_peers()
-            time.sleep(PAUSE_SECONDS)
+            time.sleep(HEARTBEAT_SECONDS)
+        dispatch(cache)
