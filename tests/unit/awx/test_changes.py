@@ -119,6 +119,7 @@ def test_an_upgrade_backs_up_the_old_version_and_keeps_two_such_backups(monkeypa
         life.change(image_version=f"24.6.{number}")
         assert_at_rest(life.settle(), f"awx:24.6.{number}")
     assert len(life.all("AWXBackup")) == 2
+    assert not label(life.objects["PersistentVolumeClaim", "demo-backup-claim"], "app.kubernetes.io/part-of")
     data, files = next(iter(life.dumps.values()))
     assert data.schema == OLD and b"image_version: 24.5.0" in files["awx_object"]
 

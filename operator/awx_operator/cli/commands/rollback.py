@@ -20,7 +20,12 @@ def run(flags: argparse.Namespace) -> Exit:
     with connect(flags) as api:
         awx = find_awx(api, flags.awx)
         name, backup = name_of(awx), _backup(api, awx, flags.from_backup)
-        made, before = timestamp(made_at(backup)), change.state_of(api, awx).restored
+        state = change.state_of(api, awx)
+        if state.setback and not flags.from_backup:
+            raise CommandError(
+                f"AWX {name} runs {state.setback.image} already, since its last upgrade failed"
+            )
+        made, before = timestamp(made_at(backup)), state.restored
         steps = [
             change.draining_step(awx),
             "Stop web and task",

@@ -59,11 +59,9 @@ def _secret_for(what: Rotatable, asked: Object, api: Api) -> str:
             cure = "put the new key in a Secret under `secret_key`, and give its name with --secret"
         else:
             passwords = Passwords(awx, api)
-            name, obstacle, cure = (
-                passwords.secret(what),
-                passwords.obstacle(what),
-                "put a new password in it",
-            )
+            name, obstacle, cure = passwords.secret(what), passwords.obstacle(what), "put a new one in it"
+            if what is Rotatable.DATABASE_PASSWORD and not awx.inputs.managed_database:
+                cure = "change the password on the server, and then in that Secret"
     except Stalled as problem:
         raise CommandError(str(problem)) from None
     if obstacle:

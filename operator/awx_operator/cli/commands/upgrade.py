@@ -2,6 +2,7 @@
 
 import argparse
 
+from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError, Exit
 from awx_operator.cli.live.api import connect
 from awx_operator.cli.live.instances import find_awx
@@ -33,6 +34,8 @@ def run(flags: argparse.Namespace) -> Exit:
                 f"{flags.to} is older than {state.version}; to go back, use `awx-operator rollback`"
             )
         show_plan(f"To upgrade AWX {name} from {running} to {image}, the operator will", _steps(wanted))
+        if not (awx.get("spec") or {}).get("image"):
+            output.remark("The spec will name this image, so later operators leave the AWX on it")
         if flags.dry_run:
             return Exit.OK
         if not flags.yes and not confirmed(

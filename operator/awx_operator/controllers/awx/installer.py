@@ -271,7 +271,8 @@ class Installer(Plan):
 
     @cached_property
     def _work(self) -> DatabaseWork:
-        is_hooked = Point.BEFORE_MIGRATION in self.hooked
+        # A roll-back changes no schema, and AWX is down until it has ended.
+        is_hooked = Point.BEFORE_MIGRATION in self.hooked and not self._awx.state.setback
         return DatabaseWork(self._awx, self._diagnosis, self._upgrade, self._lock, is_hooked)
 
     @cached_property

@@ -12,6 +12,7 @@ from awx_operator.core.cluster import Cluster, ClusterForWork, labelled, read_on
 from awx_operator.core.objects import Object, is_terminating, manifest, name_of, pod_spec
 from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.course import Purpose
+from awx_operator.instance.ownership import PART_OF
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.operation_jobs import OPERATION_LABEL, OperationJobs
 from awx_operator.manifests.parts import checksum, shortened
@@ -167,4 +168,6 @@ class WayBack:
     def _providing_claim(self) -> list[Change]:
         awx, name = self.awx, self._claim_name
         options = awx.spec.upgrade_backup_options
-        return backup_claim.providing(name, self._claim, awx.instance.labels, options) if name else []
+        # Whoever deletes an instance's volumes by label must not delete its backups with them.
+        labels = {key: value for key, value in awx.instance.labels.items() if key != PART_OF}
+        return backup_claim.providing(name, self._claim, labels, options) if name else []
