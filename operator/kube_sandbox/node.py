@@ -35,8 +35,8 @@ class Runtime(Protocol):
     def fate(self, pod: Object) -> Fate | None:
         """How a scheduled pod is doing; None leaves it to the node."""
 
-    def stop(self, pod: Object) -> None:
-        """Returns when nothing of a deleted pod is at work."""
+    def stop(self, pod: Object) -> bool:
+        """Whether a deleted pod has ended. If not, it stays terminating until the node looks again."""
 
 
 @dataclass(eq=False)
@@ -203,8 +203,8 @@ class SimulatedNode:
         address = ("v1", "Pod", metadata["name"], metadata["namespace"])
         ended = pod["status"]["phase"] in ("Succeeded", "Failed")
         if "deletionTimestamp" in metadata:
-            if self._runtime:
-                self._runtime.stop(pod)
+            if self._runtime and not self._runtime.stop(pod):
+                return
             if not ended:  # the Job controller keeps its finalizer on a pod until then
                 self._write_status("Pod", pod, status_of(pod, Exited()) | {"phase": "Failed"})
             if metadata.get("deletionGracePeriodSeconds"):

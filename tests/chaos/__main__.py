@@ -10,7 +10,8 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
 from chaos import comebacks, planted, schedule
-from chaos.seeds import play_comebacks, play_in_child, play_seed, unwind_on_signals
+from chaos.changes import plan, table
+from chaos.seeds import play_changes, play_comebacks, play_in_child, play_seed, unwind_on_signals
 from chaos.site import SIMULATED
 from kube_sandbox import SandboxError
 from support.paths import ROOT
@@ -23,9 +24,12 @@ def main():
     flags.fault_kinds = tuple(kind for kind in schedule.FAULTS if kind in flags.only and flags.faults)
     flags.scenes = tuple(kind for kind in comebacks.SCENES if kind in flags.only and flags.comebacks != 0)
     flags.comebacks = flags.comebacks or len(flags.scenes)
+    if flags.changes is not None:
+        flags.changes, flags.fault_kinds, flags.scenes = tuple(flags.changes or plan.STORIES), (), ()
     if flags.schedule:
         for seed in flags.seed:
             _print_schedule(seed, flags.faults, flags.fault_kinds)
+            _print_stories(seed, flags.faults, flags.changes)
             for kind, fault in itertools.islice(comebacks.scenes(seed, flags.scenes), flags.comebacks):
                 print(f"seed {seed}, comeback {kind}", fault, sep="\n  ")
         return 0
@@ -39,9 +43,12 @@ def main():
         sum((getattr(result, name) for result in results), Counter())
         for name in ("landed", "missed", "actions")
     )
-    print(f"\n{'Fault':28}{'landed':>7}{'no victim':>11}")
-    for kind in (kind for kind in schedule.FAULTS if kind in flags.fault_kinds or landed[kind]):
-        print(f"{kind:28}{landed[kind]:7}{missed[kind]:11}")
+    if flags.changes:
+        print("", *table.lines(landed, missed, flags.changes), sep="\n")
+    else:
+        print(f"\n{'Fault':28}{'landed':>7}{'no victim':>11}")
+        for kind in (kind for kind in schedule.FAULTS if kind in flags.fault_kinds or landed[kind]):
+            print(f"{kind:28}{landed[kind]:7}{missed[kind]:11}")
     print("\nActions:", ", ".join(f"{count} {verb}" for verb, count in sorted(actions.items())))
     violations = sum(bool(result.violation) for result in results)
     print(
@@ -52,11 +59,13 @@ def main():
 
 
 def _play_all(flags):
+    stories = " ".join(flags.changes or ())
     # A process for each seed, since each adopts and reaps orphans.
     with ProcessPoolExecutor(flags.jobs, max_tasks_per_child=1) as pool:
         parts = [
             (play_seed, flags.faults, flags.fault_kinds, f"--faults {flags.faults} --comebacks 0"),
             (play_comebacks, flags.comebacks, flags.scenes, f"--faults 0 --comebacks {flags.comebacks}"),
+            (play_changes, flags.faults, flags.changes, f"--faults {flags.faults} --changes {stories}"),
         ]
         plays = {
             pool.submit(play_in_child, play, seed, count, kinds, source=flags.source): replay
@@ -93,6 +102,13 @@ def _print_schedule(seed, faults, kinds):
             return
 
 
+def _print_stories(seed, faults, kinds):
+    for story in plan.stories(seed, kinds) if kinds else []:
+        print(f"seed {seed}, {story.name}", *story.flaws, *story.faults, sep="\n  ")
+        if (faults := faults - len(story.faults)) <= 0:
+            return
+
+
 def seeds(text):
     ranges = [part.partition("-") for part in text.split(",")]
     found = [seed for first, _, last in ranges for seed in range(int(first), int(last or first) + 1)]
@@ -114,6 +130,9 @@ def _parser():
     parser.add_argument("--jobs", type=int, default=1, help="seeds to play at once (default: 1)")
     parser.add_argument("--only", type=_kinds, default=_KINDS, help="kinds of fault or comeback, with commas")
     parser.add_argument("--comebacks", type=int, help="for each seed (default: one of each kind)")
+    parser.add_argument(
+        "--changes", nargs="*", choices=plan.STORIES, help="play only these stories of changes, or all three"
+    )
     parser.add_argument(
         "--source",
         type=lambda text: Path(text).resolve(),

@@ -21,7 +21,7 @@ class Databases:
     """They are known by the host name in the instance's Secret, which is also their first row."""
 
     def __init__(self, server, prefix=""):
-        self._server, self._made, self._lock = server, set(), threading.Lock()
+        self.server, self._made, self._lock = server, set(), threading.Lock()
         self._prefix = prefix  # tells a copied namespace's from the original's
         self.folder = server.folder
 
@@ -30,14 +30,14 @@ class Databases:
         host = self._prefix + connection.text("host")
         with self._lock:
             if host not in self._made:
-                self._server.sql(
+                self.server.sql(
                     """create role :"host" login password :'password';
                     create database :"host" owner :"host";""",
                     host=host,
                     password=connection.text("password"),
                 )
                 self._made.add(host)
-        return {"PGHOST": "127.0.0.1", "PGPORT": self._server.port, "PGDATABASE": host, "PGUSER": host}
+        return {"PGHOST": "127.0.0.1", "PGPORT": self.server.port, "PGDATABASE": host, "PGUSER": host}
 
     def migrate(self, connection, key):
         """With a credential, so that the checks of the secret key have something to try."""
@@ -47,7 +47,7 @@ class Databases:
 
     def copy_from(self, other, connection):
         """As a snapshot of its volume would."""
-        host, server = connection.text("host"), self._server
+        host, server = connection.text("host"), self.server
         place = ["--host", server.folder, "--port", server.port, "--username=postgres"]
         dump = [BINARIES.parent / "pg_dump", "--no-owner", *place, other._prefix + host]
         self.variables(connection)
@@ -71,12 +71,12 @@ class Databases:
         host = self._prefix + host
         with self._lock:
             self._made.discard(host)
-            self._server.sql(
+            self.server.sql(
                 'drop database if exists :"host" with (force); drop role if exists :"host"', host=host
             )
 
     def _sql(self, host, text, **variables):
-        return self._server.sql(
+        return self.server.sql(
             text, dict.fromkeys(["username", "database"], self._prefix + host), **variables
         )
 

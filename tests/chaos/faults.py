@@ -24,7 +24,7 @@ def _is_state(item):
 
 
 def _is_derived(item):
-    return name_of(item).endswith(("-app-credentials", "-key-in-use", "-files"))
+    return name_of(item).endswith(("-app-credentials", "-key-in-use", "-served-spec", "-files"))
 
 
 _CHILDREN = {

@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 import threading
 import traceback
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import urllib3
 
@@ -36,23 +36,33 @@ class JobPods:
         if metadata.get("labels", {}).get(PURPOSE_LABEL) not in (*_SCRIPTED, "migration"):
             return None
         if metadata["uid"] not in self._works:
-            self._works[metadata["uid"]] = _Work(self, pod)
+            self._works[metadata["uid"]] = Work(self, pod)
         return self._works[metadata["uid"]].fate
 
     def stop(self, pod):
         if work := self._works.pop(pod["metadata"]["uid"], None):
             work.stop()
+        return True
 
-    def offered(self, name):
-        """The files that a restore's check has left in this pod."""
-        return next((work.offered for work in list(self._works.values()) if work.name == name), {})
+    def answer(self, name, command):
+        """To the two commands of a restore. One fetches a file that its check has left in the pod."""
+        if command[0] == "df":
+            return b"simulated 8388608 0 8388608 0% /var/lib/pgsql/data\n"
+        work = self._named(name)
+        return work.offered.get(PurePath(command[-1]).name) if work and command[0] == "cat" else None
+
+    def log(self, name):
+        return work.log if (work := self._named(name)) else ""
 
     def close(self):
         for work in list(self._works.values()):
             work.stop()
 
+    def _named(self, name):
+        return next((work for work in list(self._works.values()) if work.name == name), None)
 
-class _Containers(Pod):
+
+class Containers(Pod):
     stopped = False
 
     def _run(self, container, paths):
@@ -63,7 +73,11 @@ class _Containers(Pod):
         return super()._run(container | {"env": env}, paths)
 
 
-class _Work:
+class Work:
+    """One pod of a Job, in a thread of its own."""
+
+    log = ""
+
     def __init__(self, runtime, pod):
         self._runtime, self._pod = runtime, pod
         self.name, self._namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
@@ -82,13 +96,20 @@ class _Work:
                     containers.kill()
         self._at_work.release()
 
+    def kill(self):
+        """Whether its container was running."""
+        self.stop()
+        if was_running := isinstance(self.fate, Running):
+            self._become(Exited(137, "Error"))
+        return was_running
+
     def _live(self):
         secrets = None
         while secrets is None:  # as a kubelet waits for a Secret that is absent
             if self._stopped.wait(_SECONDS_TO_START):
                 return
             secrets = self._secrets()
-        self._become(Running(False, self._first))
+        self._become(self._at_start)
         with self._at_work:
             if self._stopped.is_set():
                 return
@@ -97,7 +118,14 @@ class _Work:
             except Exception:
                 self._runtime.errors.append(traceback.format_exc())
                 return
-        self._become(fate)
+            if self._stopped.is_set():
+                return
+            self.fate = fate
+        self._runtime.node.look_again(self._namespace, self.name)
+
+    @property
+    def _at_start(self):
+        return Running(False, self._first)
 
     def _become(self, fate):
         self.fate = fate
@@ -140,15 +168,18 @@ class _Work:
             databases.migrate(connection, key)
             return Exited()
         with tempfile.TemporaryDirectory() as files:
-            self._containers = containers = _Containers(
-                {"spec": {"template": self._pod}},
-                secrets.values(),
+            return self._run(
+                self._pod,
+                secrets,
                 volumes=self._volumes(secrets, Path(files)),
                 env=databases.variables(connection) if connection else {},
                 programs=tool("rclone").parent if self._source_of("AWS_ACCESS_KEY_ID") else None,
-                without=_LEFT_OUT,
             )
-            done = containers.run()
+
+    def _run(self, pod, secrets, **surroundings):
+        job = {"spec": {"template": pod}}
+        self._containers = containers = Containers(job, secrets.values(), without=_LEFT_OUT, **surroundings)
+        done = containers.run()
         if code := done.returncode:
             words = containers.said or done.stderr[-1000:]
             return Exited(code if code > 0 else 128 - code, "Error", words, done.args)

@@ -5,7 +5,6 @@ import json
 import ssl
 import threading
 from contextlib import contextmanager
-from pathlib import PurePath
 
 from aiohttp import web
 
@@ -16,12 +15,12 @@ _OUTPUT, _RESULT = b"\1", b"\3"
 
 @contextmanager
 def serving_kubelet(credentials, pods):
-    """Yields the port. It answers the two commands of a restore, and runs nothing that it is sent."""
+    """Yields the port. The pods make up their answers: nothing that is sent here is run."""
 
     async def execute(request):
         socket = web.WebSocketResponse(protocols=["v4.channel.k8s.io"])
         await socket.prepare(request)
-        output = _answer(pods, request.match_info["pod"], request.query.getall("command"))
+        output = pods.answer(request.match_info["pod"], request.query.getall("command"))
         if output:
             await socket.send_bytes(_OUTPUT + output)
         result = {"status": "Failure", "message": "no such file"} if output is None else {"status": "Success"}
@@ -29,12 +28,12 @@ def serving_kubelet(credentials, pods):
         await socket.close()
         return socket
 
-    async def no_log(_):
-        return web.Response(text="")
+    async def log(request):
+        return web.Response(text=pods.log(request.match_info["pod"]))
 
     application = web.Application(middlewares=[_ignore_cuts])
     application.router.add_get("/exec/{namespace}/{pod}/{container}", execute)
-    application.router.add_get("/containerLogs/{rest:.*}", no_log)
+    application.router.add_get("/containerLogs/{namespace}/{pod}/{container}", log)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(credentials.certificate, credentials.key)
     loop, runner, port = asyncio.new_event_loop(), web.AppRunner(application, shutdown_timeout=1), free_port()
@@ -57,9 +56,3 @@ async def _ignore_cuts(request, handler):
         return await handler(request)
     except ConnectionError:
         return web.Response()
-
-
-def _answer(pods, pod, command):
-    if command[0] == "df":
-        return b"simulated 8388608 0 8388608 0% /var/lib/pgsql/data\n"
-    return pods.offered(pod).get(PurePath(command[-1]).name) if command[0] == "cat" else None

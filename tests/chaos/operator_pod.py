@@ -20,7 +20,10 @@ _SECONDS_TO_NOTICE = 3
 
 class OperatorPod:
     def __init__(self, source, folder, log, kubeconfig, namespace, lease_seconds, *, everywhere, hurried):
-        """Unless it is `hurried`, tasks, runs and requests have the shipped deadlines."""
+        """Unless it is `hurried`, tasks, runs and requests have the shipped deadlines.
+
+        With no `lease_seconds` there is no election, so that a new operator goes to work at once.
+        """
         self.lease_seconds, self.scratch = lease_seconds, folder / "operator-tmp"
         self.scratch.mkdir()
         self.restarts, self.lost_leases, self.frozen = 0, 0, []
@@ -37,10 +40,7 @@ class OperatorPod:
             f"--watches-file={_write_watches(source, folder, _DEADLINES if hurried else {})}",
             f"--ansible-roles-path={source / 'roles'}",
             "--graceful-shutdown-timeout=1s",
-            *("--leader-elect", "--leader-election-id=awx-operator"),
-            f"--leader-election-namespace={namespace}",
-            f"--leader-elect-lease-duration={lease_seconds}s",
-            f"--leader-elect-renew-deadline={lease_seconds - 1}s",
+            *(_election(namespace, lease_seconds) if lease_seconds else []),
         ]
         log.write_text("")
         self._log, self._partial = log.open("rb"), b""
@@ -109,7 +109,7 @@ class OperatorPod:
                 record = json.loads(line)
             except ValueError:
                 continue
-            if record.get("msg") == "Became the leader":
+            if record.get("msg") == ("Became the leader" if self.lease_seconds else "Operator is ready"):
                 self.leads = True
             elif record.get("msg") == "Lost the Lease; stopping all runs":
                 self.leads, self.lost_leases = False, self.lost_leases + 1
@@ -119,6 +119,15 @@ class OperatorPod:
                 self.runs.add(record["job"])
             elif record.get("msg") == "Run finished":
                 self.runs.discard(record["job"])
+
+
+def _election(namespace, seconds):
+    return [
+        *("--leader-elect", "--leader-election-id=awx-operator"),
+        f"--leader-election-namespace={namespace}",
+        f"--leader-elect-lease-duration={seconds}s",
+        f"--leader-elect-renew-deadline={seconds - 1}s",
+    ]
 
 
 def _write_watches(source, folder, deadlines):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chaos import violation
-from chaos.seeds import play_comebacks, play_seed
+from chaos.seeds import play_changes, play_comebacks, play_seed
 from support.paths import ROOT
 
 _SEED, _PATIENCE = 1, 45
@@ -24,6 +24,7 @@ class Plant:
     kinds: tuple[str, ...] = ()
     faults: int = 0
     comeback: str = ""  # played in place of the rounds
+    change: str = ""  # likewise, a story of changes
 
     def planted_in(self, text):
         if text.count(self.old) != 1:
@@ -122,6 +123,38 @@ PLANTS = {
         violation.FINALIZER,
         comeback="replace-backups",
     ),
+    "drain": Plant(
+        "a change goes ahead as soon as new jobs are held",
+        "operator/awx_operator/controllers/awx/change/guard.py",
+        'return self._is("ready")',
+        'return self._is("started")',
+        violation.JOB,
+        change="upgrade",
+    ),
+    "hold": Plant(
+        "the Job that holds jobs outlives its change",
+        "operator/awx_operator/controllers/awx/change/guard.py",
+        "[retire(job) for job in self._jobs if not is_retired(job)]",
+        "[]",
+        violation.HOLD,
+        change="upgrade",
+    ),
+    "unsaved": Plant(
+        "an upgrade does not wait for its backup",
+        "operator/awx_operator/controllers/awx/change/offline.py",
+        "if backup and is_good(backup):",
+        "if backup:",
+        violation.UNSAVED,
+        change="upgrade",
+    ),
+    "key": Plant(
+        "a rotation overlooks the settings",
+        "operator/awx_operator/manifests/scripts/reencrypt.py",
+        "main|conf|",
+        "main|",
+        violation.KEY,
+        change="rotation",
+    ),
 }
 # For the soak.
 LEAK = Plant(
@@ -154,6 +187,8 @@ def is_caught(name):
     with source_with(plant) as source:
         if plant.comeback:
             result = play_comebacks(_SEED, 1, (plant.comeback,), source=source)
+        elif plant.change:
+            result = play_changes(_SEED, plant.faults, (plant.change,), source=source, patience=_PATIENCE)
         else:
             result = play_seed(_SEED, plant.faults, plant.kinds, source=source, patience=_PATIENCE)
     if result.violation and result.violation.kind == plant.caught_as:

@@ -9,8 +9,9 @@ from awx_operator.manifests.names import Names
 from chaos.violation import SECRET, Violation
 from kube_sandbox.errors import ApiError
 
-# Built from the others, or made anew by each operation. The first two are compared with `render`.
-_DERIVED = ("-app-credentials", "-key-in-use", "-files", "-before-restore", "redhat-operators-pull-secret")
+# Built from the others, or made anew by each operation. The first three are compared with `render`.
+_DERIVED = ("-app-credentials", "-key-in-use", "-served-spec")
+_DERIVED += ("-files", "-before-restore", "redhat-operators-pull-secret")
 
 
 class SecretLedger:

@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chaos import comebacks, schedule
+from chaos.changes import plan
+from chaos.changes.pods import ChangePods
+from chaos.changes.stories import Stories
 from chaos.evidence import Evidence
 from chaos.referee import PATIENCE, Referee
 from chaos.site import Site
@@ -78,6 +81,29 @@ def play_comebacks(seed, count, kinds=comebacks.SCENES, *, source=ROOT, patience
         story = comebacks.Comebacks(site, bucket, evidence.note, seed, patience)
         violation = _first_violation(play, site, evidence)
     return Result(seed, story.landed, story.missed, story.actions, violation, evidence)
+
+
+def play_changes(seed, faults, kinds=plan.STORIES, *, source=ROOT, patience=PATIENCE):
+    """Stories are played until `faults` have landed. These are counted by story, phase and kind."""
+
+    def play():
+        stories.open()
+        for story in plan.stories(seed, kinds):
+            began = time.monotonic()
+            endings = stories.play(story)
+            print(
+                f"seed {seed}, {story.name}: {', then '.join(endings)}; "
+                f"{stories.landed.total()} faults so far; at rest after {time.monotonic() - began:.0f} s",
+                flush=True,
+            )
+            if stories.landed.total() >= faults:
+                return
+
+    evidence = Evidence(f"changes-{seed}")
+    with Site(evidence.log, source=source, lease_seconds=None, hurried=False, pods=ChangePods) as site:
+        stories = Stories(site, evidence, faults, patience)
+        violation = _first_violation(play, site, evidence)
+    return Result(seed, stories.landed, stories.missed, stories.actions, violation, evidence)
 
 
 def _first_violation(play, site, evidence):

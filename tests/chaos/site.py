@@ -20,15 +20,17 @@ from support.postgres import BINARIES, running_server
 
 SIMULATED = """\
 Real: etcd, kube-apiserver, kube-controller-manager, the operator under its Role, PostgreSQL, an S3 server,
-and the scripts that check, back up and restore. Simulated: the node, every AWX and database pod, migration
-and initialisation, AWX's schema, claims (folders), and the tools that bring objects back."""
+and the scripts that check, back up, restore, hold jobs and re-encrypt. Simulated: the node, every AWX and
+database pod, migration and initialisation, AWX's schema, task manager and users, claims (folders), and the
+tools that bring objects back."""
 
 
 class Site:
     """With `home`, the operator watches every namespace, and the instances have that one to themselves."""
 
-    def __init__(self, log, *, source=ROOT, lease_seconds=5, home=None, hurried=True):
-        self._home_name, self.tenants = home, {}
+    def __init__(self, log, *, source=ROOT, lease_seconds=5, home=None, hurried=True, pods=JobPods):
+        self._home_name, self.tenants, self._runtime = home, {}, pods
+        self.chores = []  # what else is done during every wait
         self._log, self._source, self._lease_seconds = log, source, lease_seconds
         self._heal_at, self._hurried = None, hurried
 
@@ -50,9 +52,9 @@ class Site:
             )
             self.claims, self.databases = home.claims, home.databases
             self.get, self.list, self.patch, self.delete = home.get, home.list, home.patch, home.delete
-            self._pods = stack.enter_context(closing(JobPods(sandbox, self.tenants)))
-            port = stack.enter_context(serving_kubelet(sandbox.credentials, self._pods))
-            sandbox.node.attach(self._pods, port)
+            self.pods = stack.enter_context(closing(self._runtime(sandbox, self.tenants)))
+            port = stack.enter_context(serving_kubelet(sandbox.credentials, self.pods))
+            sandbox.node.attach(self.pods, port)
             self.relay = stack.enter_context(Relay(sandbox))
             account = self.relay.kubeconfig_for(trial.namespace, trial.account)
             self.operator = OperatorPod(
@@ -98,12 +100,14 @@ class Site:
         """The first true value of `check()`, or None. Meanwhile outages end, and the operator is tended."""
         deadline = time.monotonic() + seconds
         while True:
-            if self._pods.errors:
-                raise SandboxError(f"The simulated node failed: {self._pods.errors[0]}")
+            if self.pods.errors:
+                raise SandboxError(f"The simulated node failed: {self.pods.errors[0]}")
             if self.is_cut_off and time.monotonic() >= self._heal_at:
                 self._heal_at = None
                 self.relay.heal()
             self.operator.tend()
+            for chore in self.chores:
+                chore()
             if value := check():
                 return value
             if time.monotonic() >= deadline:

@@ -3,6 +3,8 @@
 CONVERGENCE, SECRET, BACKUP, DATA = "not converged", "Secret changed", "backup damaged", "data lost"
 FINALIZER, PROCESS, CRASH, GROWTH = "finalizer stuck", "process left", "operator crashed", "not flat"
 REPLAY, QUEUE = "restore loaded twice", "queue stuck"
+KEY, LEAK, UNSAVED = "key lost", "key shown", "changed without a backup"
+JOB, HOLD, MISFIT = "job lost", "hold left", "wrong version ran"
 HARNESS = "the harness itself failed"
 
 

@@ -80,18 +80,12 @@ class Server:
             "--auth-local=trust",
             "--auth-host=scram-sha-256",
         )
-        command = [
-            programs / "postgres",
-            "-D",
-            folder,
-            "-p",
-            self.port,
-            "-k",
-            folder,
-            "-h",
-            "127.0.0.1",
-            "-F",
-        ]
+        self.start()
+
+    def start(self):
+        folder = self.folder
+        place = ["-D", folder, "-p", self.port, "-k", folder, "-h", "127.0.0.1"]
+        command = [self._programs / "postgres", *place, "-F"]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd=folder, **self._account)
 
     def run(self, program, *arguments):

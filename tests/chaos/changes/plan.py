@@ -1,0 +1,67 @@
+"""Which changes the user asks for and which faults meet them, as a pure function of the seed."""
+
+import itertools
+import random
+from dataclasses import dataclass
+
+from awx_operator.instance.phases import Changing as C
+
+UPGRADE, ROLL_BACK, ROTATION = STORIES = ("upgrade", "roll-back", "rotation")
+OPERATOR, JOB, DATABASE = KINDS = ("operator", "Job", "database")
+_TO_THE_WORK = (C.CHECKING, C.DRAINING, C.STOPPING, C.BACKING_UP, C.WORKING)
+# An upgrade comes to its last two only if faults make the operator give it up.
+PHASES = {
+    UPGRADE: (*_TO_THE_WORK, C.PROVING, C.ROLLING_BACK, C.RESUMING),
+    ROLL_BACK: (*_TO_THE_WORK, C.PROVING, C.ROLLING_BACK, C.RESUMING),
+    ROTATION: (*_TO_THE_WORK, C.RESUMING),
+}
+# What can be wrong with a version.
+CRASHES, FAILS_TO_MIGRATE = "its pods crash", "its migration fails"
+# Where a Job's script stands while the faults of its phase come.
+BEFORE, MIDWAY, AFTER = POINTS = ("before", "midway", "after")
+# When a fault comes: right after the one before it, once the operator has dealt with that one,
+# or in the run that ends the phase.
+AT_ONCE, IN_PEACE, AT_THE_END = "at once", "in peace", "at the end"
+
+
+@dataclass(frozen=True)
+class Fault:
+    phase: C
+    kind: str
+    point: str
+    moment: str
+    delay: float
+    pick: int  # chooses the victim, and how it dies
+
+    def __str__(self):
+        return f"fault {self.phase} {self.kind} {self.moment} +{self.delay} s, {self.point} pick={self.pick}"
+
+
+@dataclass(frozen=True)
+class Story:
+    name: str
+    flaws: tuple[str, ...]  # of the versions that the user tries, until one is rolled back
+    faults: tuple[Fault, ...]
+
+
+def stories(seed, kinds=STORIES):
+    """Without end. Every kind comes once before any repeats."""
+    dice = random.Random(f"changes {seed}")
+    for number in itertools.count(seed):
+        for name in dice.sample(kinds, len(kinds)):
+            flaws = (CRASHES, FAILS_TO_MIGRATE)[number % 2 :] if name == ROLL_BACK else ()
+            faults = (fault for phase in PHASES[name] for fault in _faults(dice, phase))
+            yield Story(name, flaws, tuple(faults))
+
+
+def _faults(dice, phase):
+    point, kinds = dice.choice(POINTS), dice.sample(KINDS, len(KINDS))
+    moments = [dice.choice([AT_ONCE, IN_PEACE]) for _ in kinds]
+    if phase is C.PROVING:
+        # Either of the other two ends the proof, unless no operator is there to see it.
+        kinds = [OPERATOR, *dice.choice([[], [JOB, DATABASE], [JOB, DATABASE], [DATABASE]])]
+        moments = [AT_ONCE] * len(kinds)
+    elif kinds[-1] == OPERATOR and dice.random() < 0.5:
+        moments[-1] = AT_THE_END
+    for kind, moment in zip(kinds, moments, strict=True):
+        yield Fault(phase, kind, point, moment, dice.randrange(5) / 10, dice.randrange(1000))
