@@ -2,9 +2,11 @@
 
 import hashlib
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import PurePath
 
-from awx_operator.archive.record import is_good
+from awx_operator.archive.record import is_good, made_at
+from awx_operator.archive.safety import BEFORE_LABEL
 from awx_operator.controllers.schedule import SCHEDULE_LABEL
 from awx_operator.core.objects import annotation, condition, is_terminating, label, name_of
 from awx_operator.manifests.names import Names
@@ -17,6 +19,7 @@ AWX = "shop"
 BY_HAND = "extra"  # begins the name of a backup that only has the schedule's label
 DATABASE = Names(AWX).database
 SCHEDULED_AT = "awx.ansible.com/scheduled-at"
+_SAFETY_BACKUPS_KEPT = 2
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,10 @@ class Good:
     """A backup that was seen to be Ready."""
 
     folder: str  # CLAIM/FOLDER
-    copy: str  # BUCKET/PREFIX/FOLDER
+    copy: str  # BUCKET/PREFIX/FOLDER, unless a restore made it
     checksums: dict
     scheduled_at: str  # empty for one that no schedule prunes
+    saved_at: datetime | None  # if a restore made it, of what it replaced
 
 
 class Estate:
@@ -84,7 +88,7 @@ class Estate:
                         yield Violation(FINALIZER, f"{subject} is pruned, and its files are still there")
             elif not condition(live.get(name, {}), "Ready"):
                 yield Violation(BACKUP, f"{subject} is among the newest, and is gone or no longer Ready")
-            elif is_own and copy != good.checksums:
+            elif is_own and good.copy and copy != good.checksums:
                 yield Violation(BACKUP, f"{subject} has lost its copy in the bucket")
         yield from self._lost_rows()
         yield from self._lost_secrets()
@@ -112,8 +116,10 @@ class Estate:
             if name not in self.backups and condition(item, "Ready") and not is_terminating(item):
                 status = item["status"]
                 folder = f"{status['backupClaim']}/{PurePath(status['backupDirectory']).name}"
-                copy, scheduled = status["s3URL"].removeprefix("s3://"), annotation(item, SCHEDULED_AT)
-                good = Good(folder, copy, self._checksums(folder), scheduled)
+                saved_at = made_at(item) if label(item, BEFORE_LABEL) else None
+                copy = "" if saved_at else status["s3URL"].removeprefix("s3://")
+                scheduled = annotation(item, SCHEDULED_AT)
+                good = Good(folder, copy, self._checksums(folder), scheduled, saved_at)
                 if "tower.db" in good.checksums:
                     self.backups[name] = good
                     self.scheduled += bool(scheduled and not name.startswith(BY_HAND))
@@ -122,6 +128,12 @@ class Estate:
 
     def _has_expired(self, good):
         """By the times for which they were scheduled, since backups that wait may overtake each other."""
+        if good.saved_at:
+            others = (item for item in self.tenant.list("AWXBackup") if label(item, BEFORE_LABEL))
+            return (
+                sum(is_good(item) and made_at(item) > good.saved_at for item in others)
+                >= _SAFETY_BACKUPS_KEPT
+            )
         if not good.scheduled_at:
             return False
         times = [annotation(item, SCHEDULED_AT) for item in self.tenant.list("AWXBackup") if is_good(item)]

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import partial
 
-from awx_operator.core.objects import condition
+from awx_operator.core.objects import condition, name_of
 from awx_operator.instance.lock import lock_name
 from awx_operator.instance.phases import (
     Restoring,
@@ -45,6 +45,7 @@ class Referee:
         """Faults beyond `most_faults`, over all rounds, are left out."""
         self.rounds += 1
         self._note(f"round {self.rounds}")
+        self._user.delete_safety_backups()
         for step in steps:
             if isinstance(step, Action):
                 self._user.do(step)
@@ -66,6 +67,7 @@ class Referee:
         site.wait_until(lambda: not site.is_cut_off, self._patience)
         site.relay.heal()
         self._await_rest()
+        raise_first(list(user.expect_safety_backups()))
         for findings in (self._secrets.close_round(), self._backups.close_round(), self._lost_data()):
             raise_first(list(findings))
         self._note("at rest")
@@ -96,7 +98,8 @@ class Referee:
     def _obstacles(self):
         """The cheapest checks come first."""
         site, user, operator = self._site, self._user, self._site.operator
-        wanted = {"AWXRestore": user.restores.keys(), "AWXBackup": self._backups.names}
+        backups = self._backups.names | set(map(name_of, user.safety_backups()))
+        wanted = {"AWXRestore": user.restores.keys(), "AWXBackup": backups}
         yield from convergence.unsettled_resources(site, wanted | {"AWX": user.instances.keys()})
         if not operator.is_idle():
             yield Violation(CONVERGENCE, "runs do not cease" if operator.leads else "no operator leads")

@@ -4,8 +4,10 @@ import json
 import shutil
 from dataclasses import dataclass
 
-from awx_operator.core.objects import annotation, manifest, name_of
+from awx_operator.archive.safety import BEFORE_LABEL
+from awx_operator.core.objects import annotation, label, manifest, name_of
 from awx_operator.manifests.names import Names
+from chaos.violation import BACKUP, Violation
 
 
 @dataclass
@@ -28,7 +30,7 @@ class User:
     def __init__(self, site, backups, secrets):
         self._site, self._backups, self._secrets = site, backups, secrets
         self.instances, self.restores = {}, {}
-        self._former, self._rows_before = set(), {}
+        self._former, self._rows_before, self._saved = set(), {}, []
 
     def do(self, action):
         getattr(self, f"_{action.verb.replace('-', '_')}")(action.name, **action.details)
@@ -40,6 +42,26 @@ class User:
                 disturbed.remove(uid)
                 edit = {"no_log": not restore["spec"].get("no_log", True)}
                 self._site.patch("AWXRestore", name_of(restore), {"spec": edit})
+
+    def safety_backups(self):
+        """Those that the operator has made by itself."""
+        return [item for item in self._site.list("AWXBackup") if label(item, BEFORE_LABEL)]
+
+    def expect_safety_backups(self):
+        """At rest. A restore in place must have saved the rows that it replaced."""
+        saved = set()
+        for backup in self.safety_backups():
+            saved.add(of := backup["spec"]["deployment_name"])
+            self._saved.append(name_of(backup))
+            self._backups.expect(backup, lambda of=of: [self._rows_before[of]])
+        for name, into in self.restores.items():
+            if self.instances[into].restoring == name and into in self._rows_before.keys() - saved:
+                yield Violation(BACKUP, f"{name} has not saved what it replaced")
+
+    def delete_safety_backups(self):
+        """So that each round begins with as many resources."""
+        while self._saved:
+            self._delete_backup(self._saved.pop(), clean=True)
 
     def work(self, line):
         """Between rounds every database gets a row, so that each backup and restore can be told apart."""

@@ -78,7 +78,7 @@ class SimulatedAwx:
         has_noticed = time.monotonic() > self._last_held + _SECONDS_TO_NOTICE
         ((is_free, job),) = self._server.rows(
             """with turn as (select pg_try_advisory_xact_lock(%s::bigint) as is_free), started as (
-                update main_unifiedjob set status = 'running', controller_node = %s
+                update main_unifiedjob set status = 'running', started = now(), controller_node = %s
                 where id = (select min(id) from main_unifiedjob where status = 'pending')
                 and %s and (table turn) returning name)
             select (table turn), (table started)""",

@@ -57,11 +57,7 @@ def stories(seed, kinds=STORIES):
 def _faults(dice, phase):
     point, kinds = dice.choice(POINTS), dice.sample(KINDS, len(KINDS))
     moments = [dice.choice([AT_ONCE, IN_PEACE]) for _ in kinds]
-    if phase is C.PROVING:
-        # Either of the other two ends the proof, unless no operator is there to see it.
-        kinds = [OPERATOR, *dice.choice([[], [JOB, DATABASE], [JOB, DATABASE], [DATABASE]])]
-        moments = [AT_ONCE] * len(kinds)
-    elif kinds[-1] == OPERATOR and dice.random() < 0.5:
+    if kinds[-1] == OPERATOR and dice.random() < 0.5:
         moments[-1] = AT_THE_END
     for kind, moment in zip(kinds, moments, strict=True):
         yield Fault(phase, kind, point, moment, dice.randrange(5) / 10, dice.randrange(1000))

@@ -34,7 +34,7 @@ create table main_notification (status text, created timestamptz);
 create table main_instance (hostname text primary key, node_type text, node_state text, capacity int);
 create table main_unifiedjob (
     id int primary key, name text, status text, controller_node text default '', finished timestamptz,
-    emitted_events int default 0, host_status_counts jsonb);
+    started timestamptz, emitted_events int default 0, host_status_counts jsonb);
 commit;
 """
 # As Django's, each step commits by itself, and one that is on record is not run again.

@@ -29,6 +29,10 @@ def _every(seconds, chore):
     return when_due
 
 
+def _setback_in(state):
+    return state.key_setback or state.setback
+
+
 class Stories:
     """Its methods raise the first Violation."""
 
@@ -82,7 +86,7 @@ class Stories:
             if _ROLLED_BACK in endings:
                 break
         self._site.patch("AWX", NAME, {"spec": {"image_version": self._versions[-1]}})
-        self._rest(lambda: self._is_ready() and not self._pace.state.setback)
+        self._rest(lambda: self._is_ready() and not self._setback)
 
     def _rotate(self):
         before = self._promises.key_in(KEY_SECRET)
@@ -97,19 +101,19 @@ class Stories:
             if ending in (aim, _DONE):
                 return
             if landed == self.landed.total():
-                raise Violation(CONVERGENCE, f"with no fault to blame: {self._pace.state.setback.message}")
+                raise Violation(CONVERGENCE, f"with no fault to blame: {self._setback.message}")
             request = self._annotating(RETRY)
 
     def _attempt(self, request, is_done):
         site, pace, awx = self._site, self._pace, self._awx
-        earlier = pace.state.setback
+        earlier = self._setback
 
         def ending():
             state = pace.state
             if state.change.phase:
                 return None
-            if state.setback and state.setback != earlier:
-                return state.setback.reason
+            if (setback := _setback_in(state)) and setback != earlier:
+                return setback.reason
             return _DONE if is_done() else None
 
         # The change finds a job that runs, and rows that no earlier backup has.
@@ -122,7 +126,7 @@ class Stories:
             if fault := pace.next_in(pace.phase):
                 self._inject(fault)
         pace.faults = []
-        self._note(f"{result} {pace.state.setback.message}")
+        self._note(f"{result} {self._setback.message}")
         self._rest(self._is_ready if result == _DONE else lambda: self._is_stalled_with(result))
         return result
 
@@ -158,6 +162,10 @@ class Stories:
         while found := obstacles():
             patience.bear(found)
             self._site.sleep(interval)
+
+    @property
+    def _setback(self):
+        return _setback_in(self._pace.state)
 
     def _standstill(self):
         """The objects that are saved with it tell why."""
