@@ -130,7 +130,12 @@ CHANGE = Machine[Changing, ChangeEvent](
             _H.ENDED: _C.NONE,
             **_OVERTAKEN,
         },
-        _C.STOPPING: {_H.STOPPED: _C.BACKING_UP, _H.FAILED: _C.RESUMING, **_OVERTAKEN},
+        _C.STOPPING: {
+            _H.STOPPED: _C.BACKING_UP,
+            _H.UNDRAINED: _C.DRAINING,
+            _H.FAILED: _C.RESUMING,
+            **_OVERTAKEN,
+        },
         _C.BACKING_UP: {_H.BACKED_UP: _C.WORKING, _H.FAILED: _C.RESUMING, **_OVERTAKEN},
         _C.WORKING: {
             _H.WORKED: _C.RESUMING,

@@ -156,6 +156,23 @@ def test_a_version_that_does_not_answer_lets_nobody_in_and_is_rolled_back_in_the
     assert_at_rest(life.settle(60), OLD, "Stalled")
 
 
+def test_a_hold_that_lapses_just_before_the_stop_costs_no_job(monkeypatch):
+    life = Life()
+    life.kill_rate = 0.5
+    monkeypatch.setattr(life.random, "random", lambda: Changing.STOPPING not in life.phases)
+    life.change(image_version="24.6.1")
+    for _ in range(20):
+        if Changing.STOPPING not in life.phases:
+            life.turn()
+    (guard,) = (job for job in life.all("Job") if label(job, PURPOSE_LABEL) == "hold-jobs")
+    life.delete(guard)
+    life.kill_rate = 0
+    assert life.submit() and life.running
+    assert (life.settle().verdict[1], life.lost) == ("Draining", 0)
+    life.end_jobs()
+    assert_at_rest(life.settle(), NEW)
+
+
 @pytest.mark.parametrize("has_a_job", [False, True])
 def test_once_a_job_may_have_run_only_a_person_rolls_back(has_a_job):
     life = Life()

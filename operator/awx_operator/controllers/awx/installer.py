@@ -96,6 +96,7 @@ class Installer(Plan):
         state = self._state_of_frozen() if awx.frozen else self._state_so_far()
         is_labelled = awx.spec.set_self_labels and awx.mode in _CHANGING
         is_first_sight = not (awx.stored and awx.stored.place)
+        may_cost_jobs = self._stopping.is_wanted or awx.state.change.phase is Changing.STOPPING
         changes = [
             *(self_labelling(awx.resource, awx.instance.fixed_labels) if is_labelled else []),
             *([] if awx.frozen else awx.key.keeping()),
@@ -103,7 +104,7 @@ class Installer(Plan):
             *self._holding.releasing_copy(),
             *self._stopping.around(
                 replace(state, held=awx.restore.ticket if awx.restore else ""),
-                may_stop=not self._stopping.is_wanted or self._conduct.may_stop,
+                may_stop=not may_cost_jobs or self._conduct.may_stop,
             ),
         ]
         return StepResult(changes, conditions=self._held())

@@ -60,6 +60,8 @@ class Conduct(Offline):
         phase = self.course.phase
         if phase is _C.APPLYING:
             return self.course.purpose is Purpose.STOP
+        if phase is _C.STOPPING:
+            return not self.is_undrained
         is_stopped = self.course.has_stopped_awx or phase is _C.PROVING or bool(self.awx.state.paused)
         return is_stopped or not self.pods.working
 

@@ -15,7 +15,7 @@ from awx_operator.diagnosis.evidence import age_of
 from awx_operator.diagnosis.resources import trouble_of
 from awx_operator.diagnosis.workloads import without_advice
 from awx_operator.instance.course import Purpose, Setback
-from awx_operator.instance.phases import ChangeEvent
+from awx_operator.instance.phases import ChangeEvent, Changing
 from awx_operator.spec.annotations import RETRY, UPGRADE_BACKUP
 from awx_operator.workflow.job_series import JobSeries, is_retired, retire
 
@@ -47,7 +47,17 @@ class Offline(Restarting):
             ChangeEvent.CHECKED, *way_back.ending_checks(), wish=self.awx.wish, has_data=way_back.finds_data
         )
 
+    @property
+    def is_undrained(self) -> bool:
+        """The hold has lapsed between the drain and the stop, so a job may have started."""
+        live = self.awx.task_deployment
+        if self.course.phase is not Changing.STOPPING or not live or not live["spec"].get("replicas"):
+            return False
+        return not (self.stopping.is_wanted or self.is_clear or self.rotation.was_begun)
+
     def stopping_awx(self) -> Turn:
+        if self.is_undrained:
+            return self.on(ChangeEvent.UNDRAINED)
         user = self.diagnosis.database_user(self.awx.instance, [])
         if not user and self.stopping.is_done:
             # The jobs that were failed by force still look as if they ran, and must not end the hold.
