@@ -1,16 +1,17 @@
 """Kills the operator, a Job or the database in the phase that a fault names."""
 
-from awx_operator.core.objects import condition, name_of
+from awx_operator.core.objects import condition, label, name_of
 from awx_operator.instance.phases import Changing
 from awx_operator.manifests.guard import GUARD
+from awx_operator.manifests.jobs import PURPOSE_LABEL
+from awx_operator.workflow.job_series import RETRY_SECONDS
 from chaos import schedule
 from chaos.changes import plan
 from chaos.changes.job_work import AWAITED
 from chaos.changes.schema import NAMES
 from chaos.faults import Injector
 
-# A Job's second pod comes after 10 s, and its third after 20 s more.
-_SECONDS_FOR_A_VICTIM, _SECONDS_FOR_PEACE = 40, 10
+_SECONDS_FOR_A_VICTIM, _SECONDS_FOR_PEACE = 40, 4
 
 
 class Aimer:
@@ -39,10 +40,11 @@ class Aimer:
 
     def hurry_retries(self):
         """A failed Job goes as soon as the operator has set its time to live, not 10 or 30 s later."""
-        if self._site.operator.is_idle():
-            for job in self._site.list("Job"):
-                if condition(job, "Failed") and 0 < job["spec"].get("ttlSecondsAfterFinished", 0) <= 30:
-                    self._site.delete("Job", name_of(job))
+        for job in self._site.list("Job"):
+            has_been_seen = self._site.operator.is_idle() or label(job, PURPOSE_LABEL) == GUARD
+            is_expiring = 0 < job["spec"].get("ttlSecondsAfterFinished", 0) <= RETRY_SECONDS
+            if condition(job, "Failed") and is_expiring and has_been_seen:
+                self._site.delete("Job", name_of(job))
 
     def _within(self, fault, check, seconds=_SECONDS_FOR_A_VICTIM):
         self._site.wait_until(lambda: self._pace.phase is not fault.phase or check(), seconds)
@@ -57,7 +59,7 @@ class Aimer:
 
     def _is_waiting(self):
         return self._pods.up(NAMES.database) and self._pods.server.rows(
-            "select from pg_locks where not granted"
+            "select pid from pg_locks where not granted"
         )
 
     def _operator(self, fault):
@@ -71,10 +73,10 @@ class Aimer:
             return None, None
         # Other phases have only the guard to hit, so here it is the victim one time in four.
         work, phase = works[-1 if fault.pick % 4 == 0 else 0], self._pace.exact_phase()
-        how = fault.pick % 3
-        if how == 0:
+        how = fault.pick % 7
+        if how < 4:
             return phase, work.kill() and f"the container of {work.name}"
-        kind, name = ("Pod", work.name) if how == 1 else ("Job", work.job)
+        kind, name = ("Pod", work.name) if how == 4 else ("Job", work.job)
         if self._site.delete(kind, name):
             self._within(fault, lambda: work not in self._pods.at_work())
             return phase, f"{kind} {name}"

@@ -56,7 +56,9 @@ def stories(seed, kinds=STORIES):
 
 def _faults(dice, phase):
     point, kinds = dice.choice(POINTS), dice.sample(KINDS, len(KINDS))
-    moments = [dice.choice([AT_ONCE, IN_PEACE]) for _ in kinds]
+    again = dice.choice([JOB, JOB, OPERATOR])  # whose restart costs the most
+    kinds += [kind for kind in kinds if kind in (DATABASE, again)]
+    moments = [dice.choice([AT_ONCE, AT_ONCE, IN_PEACE]) for _ in kinds]
     if kinds[-1] == OPERATOR and dice.random() < 0.5:
         moments[-1] = AT_THE_END
     for kind, moment in zip(kinds, moments, strict=True):

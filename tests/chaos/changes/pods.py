@@ -1,7 +1,7 @@
 """The node's runtime for one instance that is changed: its Jobs, its database, and its simulated AWX pods."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from awx_operator.core.objects import label, name_of, secret_values
 from awx_operator.instance.phases import Changing
@@ -17,7 +17,9 @@ from kube_sandbox.pod_status import Exited, Fate, Running, Waiting
 
 _STARTING, _UP = Waiting("ContainerCreating", "", None), Running(ready=True)
 _CRASHING = Exited(1, "Error", "ImportError: simulated")
-_SECONDS_FOR_THE_DATABASE = 1
+_SECONDS_FOR_THE_DATABASE = 0.5
+# A Job's pod is said to have ended so long ago, and Kubernetes then makes the next one at once.
+_BACK_OFF_SECONDS = 20
 
 
 @dataclass
@@ -49,7 +51,8 @@ class ChangePods(JobPods):
         if purpose:
             if uid not in self._works:
                 self._works[uid] = (GuardWork if purpose == GUARD else ChangeWork)(self, pod)
-            return self._works[uid].fate
+            fate = self._works[uid].fate
+            return replace(fate, seconds_ago=_BACK_OFF_SECONDS) if isinstance(fate, Exited) else fate
         if uid not in self._residents:
             self._residents[uid] = self._admit(pod)
         return self._residents[uid].fate
