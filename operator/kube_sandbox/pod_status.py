@@ -1,6 +1,7 @@
 """The statuses that a scheduler and a kubelet would write for a pod. Nothing is run."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 from ansible_operator.base.durations import timestamp
 from kube_sandbox.client import Object
@@ -15,6 +16,7 @@ class Unschedulable:
 class Running:
     ready: bool
     container: str | None = None  # the init container that is at work, if any
+    started: bool = True  # whether its startup probe has passed
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Exited:
     reason: str = "Completed"
     message: str = ""
     container: str | None = None
+    seconds_ago: int = 0  # the Job controller counts its back-off from then
 
 
 Fate = Unschedulable | Running | Waiting | Exited
@@ -51,6 +54,7 @@ def status_of(pod: Object, fate: Fate) -> Object:
     subject = names.index(fate.container) if fate.container in names else len(inits)
     initialized = subject >= len(inits)
     ended = isinstance(fate, Exited) and (fate.exit_code == 0 or spec["restartPolicy"] == "Never")
+    seconds_ago = fate.seconds_ago if isinstance(fate, Exited) else 0
 
     statuses = []
     for index, container in enumerate((*inits, *spec["containers"])):
@@ -59,7 +63,7 @@ def status_of(pod: Object, fate: Fate) -> Object:
         elif not initialized and index > subject:
             state = _state(Waiting("PodInitializing", "", None))
         elif ended or (index < len(inits) and container.get("restartPolicy") != "Always"):
-            state = _state(Exited()) | {"ready": index < len(inits)}
+            state = _state(Exited(seconds_ago=seconds_ago)) | {"ready": index < len(inits)}
         else:
             state = _state(Running(ready=True))
         statuses.append({"name": container["name"], "image": container["image"], "imageID": "", **state})
@@ -87,11 +91,13 @@ def status_of(pod: Object, fate: Fate) -> Object:
 def _state(fate: Running | Waiting | Exited, *, restarts: bool = False) -> Object:
     idle = {"ready": False, "started": False, "restartCount": 0}
     if isinstance(fate, Running):
-        return idle | {"ready": fate.ready, "started": True, "state": {"running": {"startedAt": timestamp()}}}
+        running = {"running": {"startedAt": timestamp()}}
+        return idle | {"ready": fate.ready, "started": fate.started, "state": running}
     if isinstance(fate, Waiting):
         return idle | {"state": {"waiting": {"reason": fate.reason, "message": fate.message}}}
     ending = {"exitCode": fate.exit_code, "reason": fate.reason, "message": fate.message}
-    terminated = {"terminated": ending | {"startedAt": timestamp(), "finishedAt": timestamp()}}
+    moment = f"{datetime.now(UTC) - timedelta(seconds=fate.seconds_ago):%Y-%m-%dT%H:%M:%SZ}"
+    terminated = {"terminated": ending | {"startedAt": moment, "finishedAt": moment}}
     if not restarts:
         return idle | {"state": terminated}
     waiting = {"reason": "CrashLoopBackOff", "message": "back-off 40s restarting failed container"}
