@@ -5,6 +5,7 @@ import threading
 import urllib3
 
 from awx_operator.core.objects import name_of
+from awx_operator.instance.survey import DEFAULT_SECRET_SUFFIXES
 from awx_operator.manifests.names import Names
 from chaos.violation import SECRET, Violation
 from kube_sandbox.errors import ApiError
@@ -12,6 +13,16 @@ from kube_sandbox.errors import ApiError
 # Built from the others, or made anew by each operation. The first three are compared with `render`.
 _DERIVED = ("-app-credentials", "-key-in-use", "-served-spec")
 _DERIVED += ("-files", "-before-restore", "redhat-operators-pull-secret")
+
+
+def generated_names(awx):
+    """By field, the Secrets that a restore names in the spec, apart from the database's."""
+    fields = ("secret_key_secret", "admin_password_secret", "broadcast_websocket_secret")
+    return {field: f"{awx}-{DEFAULT_SECRET_SUFFIXES[field]}" for field in fields}
+
+
+def _restorable(awx):
+    return [Names(awx).receptor_ca, Names(awx).work_signing, *generated_names(awx).values()]
 
 
 class SecretLedger:
@@ -26,14 +37,14 @@ class SecretLedger:
         self._closed.set()
 
     def allow_restore(self, awx, snapshot):
-        """These two have fixed names, so a restore overwrites them. The others keep their name and value."""
-        ours, theirs = Names(awx), Names(snapshot.name)
+        """The instance gets the backup's values under its own names. Its database keeps its password."""
+        saved = {item.name: item.data for item in snapshot.secrets.values()}
         with self._lock:
-            self._restored[ours.receptor_ca] = snapshot.secrets[theirs.receptor_ca].data
-            self._restored[ours.work_signing] = snapshot.secrets[theirs.work_signing].data
+            for ours, theirs in zip(_restorable(awx), _restorable(snapshot.name), strict=True):
+                self._restored[ours] = saved[theirs]
 
     def allow_undo(self, awx):
-        self._may_be_undone |= {Names(awx).receptor_ca, Names(awx).work_signing}
+        self._may_be_undone |= set(_restorable(awx))
 
     def release(self, name):
         """The user deletes it. If a restore brings it back, it must be as it was."""

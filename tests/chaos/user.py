@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from awx_operator.archive.safety import BEFORE_LABEL
 from awx_operator.core.objects import annotation, label, manifest, name_of
 from awx_operator.manifests.names import Names
+from chaos.secret_ledger import generated_names
 from chaos.violation import BACKUP, Violation
 
 
@@ -118,7 +119,7 @@ class User:
         self._secrets.allow_restore(into, saved.snapshot)
         self._put("AWXRestore", name, {"deployment_name": into, "backup_name": backup})
         wish = self.instances.setdefault(into, Wish({}, []))
-        wish.spec, wish.rows, wish.restoring = dict(saved.snapshot.spec), [saved.rows], name
+        wish.spec, wish.rows, wish.restoring = saved.snapshot.spec | generated_names(into), [saved.rows], name
         del wish.spec["postgres_configuration_secret"]  # an instance keeps its own database
         self.restores[name] = into
 
