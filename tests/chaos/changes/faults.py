@@ -11,7 +11,7 @@ from chaos.changes.job_work import AWAITED
 from chaos.changes.schema import NAMES
 from chaos.faults import Injector
 
-_SECONDS_FOR_A_VICTIM, _SECONDS_FOR_PEACE = 40, 4
+_SECONDS_FOR_A_VICTIM, _SECONDS_FOR_PEACE = 40, 3
 
 
 class Aimer:
@@ -28,6 +28,11 @@ class Aimer:
         elif fault.moment == plan.IN_PEACE:
             self._within(fault, operator.is_idle, _SECONDS_FOR_PEACE)
         self._last_phase = fault.phase
+        if fault.moment == plan.IF_THERE and not site.wait_until(
+            lambda: self._has_victim(fault), _SECONDS_FOR_PEACE
+        ):
+            self._pace.faults.remove(fault)
+            return None
         if fault.moment == plan.AT_THE_END:
             self._pace.faults.remove(fault)
             site.wait_until(lambda: operator.runs, _SECONDS_FOR_PEACE)
@@ -48,6 +53,14 @@ class Aimer:
 
     def _within(self, fault, check, seconds=_SECONDS_FOR_A_VICTIM):
         self._site.wait_until(lambda: self._pace.phase is not fault.phase or check(), seconds)
+
+    def _has_victim(self, fault):
+        victims = {
+            plan.OPERATOR: self._site.operator.runs,
+            plan.JOB: self._pods.at_work(),
+            plan.DATABASE: self._pods.up(NAMES.database),
+        }
+        return victims[fault.kind]
 
     def _is_under_way(self, fault):
         """In the phases that have no Job of their own, the first fault comes in the run that begins them."""

@@ -20,8 +20,8 @@ CRASHES, FAILS_TO_MIGRATE = "its pods crash", "its migration fails"
 # Where a Job's script stands while the faults of its phase come.
 BEFORE, MIDWAY, AFTER = POINTS = ("before", "midway", "after")
 # When a fault comes: right after the one before it, once the operator has dealt with that one,
-# or in the run that ends the phase.
-AT_ONCE, IN_PEACE, AT_THE_END = "at once", "in peace", "at the end"
+# only if its victim is soon back from the last one, or in the run that ends the phase.
+AT_ONCE, IN_PEACE, IF_THERE, AT_THE_END = "at once", "in peace", "if there", "at the end"
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,13 @@ def stories(seed, kinds=STORIES):
 
 
 def _faults(dice, phase):
-    point, kinds = dice.choice(POINTS), dice.sample(KINDS, len(KINDS))
-    again = dice.choice([JOB, JOB, OPERATOR])  # whose restart costs the most
-    kinds += [kind for kind in kinds if kind in (DATABASE, again)]
-    moments = [dice.choice([AT_ONCE, AT_ONCE, IN_PEACE]) for _ in kinds]
-    if kinds[-1] == OPERATOR and dice.random() < 0.5:
+    """One of each kind, then extras. A guard dies with the database, so the first Job goes before that."""
+    point, first = dice.choice(POINTS), [JOB, DATABASE]
+    first.insert(dice.randrange(3), OPERATOR)
+    extras = dice.sample([OPERATOR, JOB, DATABASE, DATABASE], 4)
+    kinds = [*first, *extras]
+    moments = [dice.choice([AT_ONCE, AT_ONCE, IN_PEACE]) for _ in first] + [IF_THERE] * len(extras)
+    if kinds[-1] == OPERATOR:
         moments[-1] = AT_THE_END
     for kind, moment in zip(kinds, moments, strict=True):
         yield Fault(phase, kind, point, moment, dice.randrange(5) / 10, dice.randrange(1000))
