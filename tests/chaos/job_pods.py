@@ -191,6 +191,11 @@ class Work:
         for volume in self._pod["spec"]["volumes"]:
             if claim := volume.get("persistentVolumeClaim"):
                 volumes["/backups"] = self._tenant.claims / claim["claimName"]
+                # As a whole disk, by which a copied namespace knows that the volume is its own.
+                volumes["/proc/self"] = files / ".self"
+                volumes["/proc/self"].mkdir()
+                mount = f"1 1 8:16 / {volumes['/backups']} rw - ext4 /dev/simulated rw\n"
+                (volumes["/proc/self"] / "mountinfo").write_text(mount)
             elif volume["name"] in ("files", "operator-key"):  # no pod has both
                 volumes[f"/{volume['name']}"] = files
                 for name, content in secrets[volume["secret"]["secretName"]].data.items():
