@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
+from awx_operator.instance.phases import Changing
 from chaos import flatness, schedule
+from chaos.changes import plan
 from chaos.convergence import differences
 from chaos.patience import Patience
 from chaos.planted import LEAK, PLANTS
@@ -19,10 +21,11 @@ def steps_of(seed, rounds):
     return [step for steps in itertools.islice(schedule.rounds(seed), rounds) for step in steps]
 
 
-def test_a_schedule_depends_on_its_seed_and_on_nothing_else():
+@pytest.mark.parametrize("options", [[], ["--changes"]], ids=["rounds", "changes"])
+def test_a_schedule_depends_on_its_seed_and_on_nothing_else(options):
     def printed(seed, hash_seed):
         env = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONPATH": os.pathsep.join(sys.path)}
-        command = [sys.executable, "-m", "chaos", "--schedule", "--faults=200", f"--seed={seed}"]
+        command = [sys.executable, "-m", "chaos", "--schedule", "--faults=200", f"--seed={seed}", *options]
         return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout
 
     assert printed(7, "1") == printed(7, "2")
@@ -33,6 +36,13 @@ def test_a_schedule_depends_on_its_seed_and_on_nothing_else():
 def test_a_hundred_faults_have_nearly_every_kind_and_always_a_restart(seed):
     kinds = {step.kind for step in steps_of(seed, 4) if isinstance(step, schedule.Fault)}
     assert schedule.RESTART in kinds and len(set(schedule.FAULTS) - kinds) <= 1
+
+
+def test_a_roll_back_plans_every_kind_of_fault_for_every_phase_of_work_on_the_data():
+    phases = set(Changing) - {Changing.NONE, Changing.APPLYING, Changing.HALTED}
+    story = next(plan.stories(1, [plan.ROLL_BACK]))
+    sure = {(fault.phase, fault.kind) for fault in story.faults if fault.moment != plan.IF_THERE}
+    assert sure == set(itertools.product(phases, plan.KINDS))
 
 
 def test_the_user_never_reuses_a_name_and_keeps_two_instances():
