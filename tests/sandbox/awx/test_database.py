@@ -140,7 +140,7 @@ def test_upgrades_migrate_first_one_at_a_time_and_a_downgrade_is_refused(sandbox
             assert web_image(awx) == f"{AWX_IMAGE}:24.6.1" and not awx.get("Job", "demo-migration-24.8.0")
         awx.wait_until_ready()
     assert (web_image(awx), awx.status["version"]) == (f"{AWX_IMAGE}:24.8.0", "24.8.0")
-    assert jobs_made(sandbox, mark, awx) == [
+    assert [name for name in jobs_made(sandbox, mark, awx) if "migration" in name] == [
         f"demo-migration-{version}" for version in ("24.9.9", "24.7.0", "24.8.0")
     ]
     eventually(lambda: awx.names("Job") == ["demo-initialise", "demo-migration-24.8.0"])

@@ -176,7 +176,8 @@ def test_a_backup_that_comes_back_keeps_its_result_or_says_that_it_has_none(sand
 def test_a_backup_after_a_failed_migration_is_kept_and_is_not_good(sandbox, site):
     _, awx = site
     with sandbox.node.fail_pods(awx.namespace, "demo-migration-*", "relation exists", exit_code=65):
-        awx.change(image="registry.example.org/awx", image_version="25.0.0").wait_for("Stalled", "JobFailed")
+        awx.change(image="registry.example.org/awx", image_version="25.0.0", upgrade_backup=False)
+        awx.wait_for("Stalled", "JobFailed")
         torn = backup(awx, "torn")
         torn.wait_for("Stalled", "SchemaIncomplete", "The backup is kept")
     assert "backupDirectory" in torn.status and "completionTime" not in torn.status
