@@ -19,7 +19,7 @@ class SimulatedAwx:
         self._site, self._pods, self._server = site, site.pods, site.pods.server
         self.notes, self.jobs = [], []  # all that AWX has accepted
         self.running = {}  # by job: its task pod, and when it started
-        self.has_users = False
+        self.has_users = self.has_long_job = False
         self._started, self._instances = set(), None
         self._last_visit = self._last_held = 0.0
 
@@ -64,8 +64,7 @@ class SimulatedAwx:
             self._instances = tasks
 
     def _end_jobs(self):
-        pace = self._pods.pace
-        if pace.next_in(Changing.DRAINING):
+        if self.has_long_job or self._pods.pace.next_in(Changing.DRAINING):
             return
         for job, (_, since) in list(self.running.items()):
             if time.monotonic() > since + _SECONDS_FOR_A_JOB:

@@ -11,6 +11,7 @@ from chaos.changes.awx import SimulatedAwx
 from chaos.changes.faults import Aimer
 from chaos.changes.promises import KEY_SECRET, Promises
 from chaos.changes.schema import NAME
+from chaos.convergence import why
 from chaos.patience import Patience
 from chaos.violation import CONVERGENCE, Violation, raise_first
 
@@ -41,13 +42,14 @@ class Stories:
         self._pace, self._awx, self._aimer = site.pods.pace, SimulatedAwx(site), Aimer(site)
         self._promises = Promises(site, self._awx, evidence.log)
         self._numbers, self._versions, self._phase = itertools.count(2), ["24.6.1"], None
-        self._story, self._faults = None, []
+        self._story, self._faults, self._status = None, [], ""
         self.landed, self.missed, self.actions = Counter(), Counter(), Counter()
         site.chores += [
             self._note_phase,
             site.pods.tend,
             _every(0.2, self._awx.live),
             _every(0.5, lambda: raise_first(list(self._promises.always()))),
+            _every(0.5, self._read_status),
             _every(1, self._aimer.hurry_retries),
         ]
 
@@ -116,8 +118,8 @@ class Stories:
                 return setback.reason
             return _DONE if is_done() else None
 
-        # The change finds a job that runs, and rows that no earlier backup has.
-        awx.has_users, pace.faults = True, self._faults
+        # The change finds a job that runs until the AWX's status names it, and rows that no backup has.
+        awx.has_users, awx.has_long_job, pace.faults = True, True, self._faults
         self._bear(lambda: [] if awx.running else [Violation(CONVERGENCE, "no job starts")])
         self._note(f"user  {request}")
         site.patch("AWX", NAME, request)
@@ -152,7 +154,7 @@ class Stories:
                 return [Violation(CONVERGENCE, f"{self._awx.unfinished[0]} does not end")]
             return [] if self._site.operator.is_idle() else [Violation(CONVERGENCE, "runs do not cease")]
 
-        self._awx.has_users = False
+        self._awx.has_users = self._awx.has_long_job = False
         self._bear(obstacles, _SECONDS_AT_REST)
         raise_first(list(self._promises.at_rest(self._versions)))
         self._note("at rest")
@@ -168,8 +170,7 @@ class Stories:
         return _setback_in(self._pace.state)
 
     def _standstill(self):
-        """The objects that are saved with it tell why."""
-        return Violation(CONVERGENCE, f"the AWX does not come to its end in phase '{self._pace.phase}'")
+        return Violation(CONVERGENCE, f"the AWX stays in phase '{self._pace.phase}', with {self._status}")
 
     def _is_ready(self):
         return bool(self._verdict("Ready"))
@@ -184,6 +185,11 @@ class Stories:
 
     def _annotating(self, key):
         return {"metadata": {"annotations": {key: str(next(self._numbers))}}}
+
+    def _read_status(self):
+        self._status = why(self._site.get("AWX", NAME) or {})
+        if self._status.startswith("Draining") and any(job in self._status for job in self._awx.running):
+            self._awx.has_long_job = False
 
     def _note_phase(self):
         if self._phase is not (phase := self._pace.phase):
