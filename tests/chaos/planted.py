@@ -140,10 +140,10 @@ PLANTS = {
         change="upgrade",
     ),
     "unsaved": Plant(
-        "an upgrade does not wait for its backup",
+        "an upgrade makes no backup",
         "operator/awx_operator/controllers/awx/change/offline.py",
-        "if backup and is_good(backup):",
-        "if backup:",
+        "self.awx.asked.backs_up and self.course.has_data",
+        "False",
         violation.UNSAVED,
         change="upgrade",
     ),

@@ -71,7 +71,7 @@ class ChangeWork(Work):
                 self._block(stack)
             scripts = {"migration": self._migrate, REENCRYPTION: self._reencrypt}
             fate = scripts.get(self.purpose, super()._work)(secrets)
-        if isinstance(fate, Exited) and not fate.exit_code:
+        if isinstance(fate, Exited) and (not fate.exit_code or self.purpose == "migration"):
             self._stand()
         return fate
 
