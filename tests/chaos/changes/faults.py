@@ -11,7 +11,7 @@ from chaos.changes.job_work import AWAITED
 from chaos.changes.schema import NAMES
 from chaos.faults import Injector
 
-_SECONDS_FOR_A_VICTIM, _SECONDS_FOR_PEACE = 40, 3
+_SECONDS_FOR_A_VICTIM, _SECONDS_FOR_PEACE = 40, 2
 
 
 class Aimer:

@@ -8,6 +8,8 @@ from awx_operator.instance.phases import Changing as C
 
 UPGRADE, ROLL_BACK, ROTATION = STORIES = ("upgrade", "roll-back", "rotation")
 OPERATOR, JOB, DATABASE = KINDS = ("operator", "Job", "database")
+# Each phase gets these too, since they cost little while the change recovers from the first three.
+_EXTRAS = (OPERATOR, JOB, JOB, DATABASE, DATABASE, DATABASE)
 _TO_THE_WORK = (C.CHECKING, C.DRAINING, C.STOPPING, C.BACKING_UP, C.WORKING)
 # An upgrade comes to its last two only if faults make the operator give it up.
 PHASES = {
@@ -58,7 +60,7 @@ def _faults(dice, phase):
     """One of each kind, then extras. A guard dies with the database, so the first Job goes before that."""
     point, first = dice.choice(POINTS), [JOB, DATABASE]
     first.insert(dice.randrange(3), OPERATOR)
-    extras = dice.sample([OPERATOR, JOB, DATABASE, DATABASE], 4)
+    extras = dice.sample(_EXTRAS, len(_EXTRAS))
     kinds = [*first, *extras]
     moments = [dice.choice([AT_ONCE, AT_ONCE, IN_PEACE]) for _ in first] + [IF_THERE] * len(extras)
     if kinds[-1] == OPERATOR:
