@@ -25,11 +25,11 @@ SPEC = {
     for part in ("web", "task", "ee", "rsyslog", "redis", "init_container")
 } | {"nodeport_port": NODE_PORT}
 
-# AWX changes these by itself as it stops and starts.
-RESTLESS_TABLES = "main_instance|main_instancegroup_instances|main_towerschedulestate"
+# AWX changes these by itself. The activity stream tells of each task pod that comes or goes.
+RESTLESS_TABLES = "main_(instance|instancegroup_instances|towerschedulestate|activitystream(_instance)?)"
 ROWS = f"""
     select format('select %L, count(*), sum(hashtext(t::text)) from %I t', tablename, tablename)
-    from pg_tables where schemaname = 'public' and tablename !~ '^({RESTLESS_TABLES})$' order by 1 \\gexec"""
+    from pg_tables where schemaname = 'public' and tablename !~ '^{RESTLESS_TABLES}$' order by 1 \\gexec"""
 
 
 def digest(secret):
