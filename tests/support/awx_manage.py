@@ -92,6 +92,7 @@ def shell(words):
         rows.append([len(DATABASE.get("users", {})) if "auth_user" in query else DATABASE.get("comment")])
 
     cursor = SimpleNamespace(execute=execute, fetchone=rows.pop)
+    sys.modules["awx"] = SimpleNamespace(__version__="24.6.1")
     sys.modules["django.db"] = SimpleNamespace(connection=SimpleNamespace(cursor=lambda: cursor))
     sys.modules["django.db.migrations.loader"] = SimpleNamespace(MigrationLoader=lambda _: loader)
     sys.modules["django.core.management"] = SimpleNamespace(
@@ -106,9 +107,7 @@ def main(command, *words):
     try:
         if DATABASE.get("unreachable"):
             sys.exit("django.db.utils.OperationalError: connection failed: Connection refused")
-        if command == "--version":
-            print("24.6.1")
-        elif "migration" not in DATABASE and command not in ("migrate", "shell"):
+        if "migration" not in DATABASE and command not in ("migrate", "shell"):
             sys.exit("django.db.utils.ProgrammingError: relation does not exist")
         else:
             globals()[command](words)

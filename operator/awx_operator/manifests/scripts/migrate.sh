@@ -32,9 +32,11 @@ trap 'kill $watcher 2>/dev/null' EXIT
 
 # Django would migrate half a copy, data under another key, or a schema ahead of its code, without a word.
 # Any other failure of this check is left to `migrate`, which reports it better.
-awx-manage shell -c '
+# It ends with the version, since every start of awx-manage adds seconds to an upgrade's downtime.
+said=$(awx-manage shell -c '
 import os
 import sys
+import awx
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 cursor = connection.cursor()
@@ -54,10 +56,11 @@ if secret and applied:
     if cursor.fetchone()[0]:
         print(f"Migration refused: the database has been used, but Secret {secret} is new; put the old key in it.")
         sys.exit(65)
-' 2>/dev/null
-[ $? -ne 65 ] || exit 65
+print(awx.__version__)
+' 2>/dev/null)
+[ $? -ne 65 ] || { echo "$said"; exit 65; }
 PYTHONUNBUFFERED=1 awx-manage migrate --noinput || exit
 # For status.version: a tag does not always tell.
 if [ -w /dev/termination-log ]; then
-  awx-manage --version >/dev/termination-log || true
+  echo "$said" | tail -n 1 >/dev/termination-log
 fi
