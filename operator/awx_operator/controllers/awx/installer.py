@@ -82,12 +82,12 @@ class Installer(Plan):
         # A dry run cannot take upstream's fields over, so it would see them mixed with ours.
         if any(map(written_by_upstream, self._deployments.values())):
             return StepResult()
-        return StepResult(self._objects.shaped_by_users(), is_trial=True)
+        return self._minding_the_original(StepResult(self._objects.shaped_by_users(), is_trial=True))
 
     @step(*_CHANGING)
     def exposure(self) -> StepResult:
         """First, since a dry run does not try node ports: a refusal then leaves nothing half done."""
-        return StepResult(self._objects.network(), if_refused=self._leaving_the_node_port)
+        return self._minding_the_original(StepResult(self._objects.network()))
 
     @step(*_WITH_INPUTS)
     def record(self) -> StepResult:
@@ -327,13 +327,16 @@ class Installer(Plan):
             and all(map(is_rolled_out, self._deployments.values()))
         )
 
-    def _leaving_the_node_port(self, refusal: str) -> StepResult | None:
-        """A copy's original may have it where this operator cannot see that AWX."""
+    def _minding_the_original(self, result: StepResult) -> StepResult:
+        """A copy's original may have the node port where this operator cannot see that AWX."""
         copy_of, port = self._awx.asked.copy_of, str(self._awx.spec.nodeport_port)
-        if not copy_of or port not in copy_of.addresses or "already allocated" not in refusal:
-            return None
+        if not copy_of or port not in copy_of.addresses:
+            return result
         holding = replace(self._holding, taken=[port])
-        return StepResult(replace(self._objects, holding=holding).network(), findings=holding.warnings())
+        instead = replace(
+            result, changes=replace(self._objects, holding=holding).network(), findings=holding.warnings()
+        )
+        return replace(result, if_refused=lambda refusal: instead if "already allocated" in refusal else None)
 
     def _held(self) -> list[Condition]:
         conduct = self._conduct
