@@ -23,9 +23,9 @@ def main():
     flags = _parser().parse_args()
     flags.fault_kinds = tuple(kind for kind in schedule.FAULTS if kind in flags.only and flags.faults)
     flags.scenes = tuple(kind for kind in comebacks.SCENES if kind in flags.only and flags.comebacks != 0)
-    flags.comebacks = flags.comebacks or len(flags.scenes)
     if flags.changes is not None:
         flags.changes, flags.fault_kinds, flags.scenes = tuple(flags.changes or plan.STORIES), (), ()
+    flags.comebacks = (flags.comebacks or len(flags.scenes)) if flags.scenes else 0
     if flags.schedule:
         for seed in flags.seed:
             _print_schedule(seed, flags.faults, flags.fault_kinds)
