@@ -48,14 +48,14 @@ def test_measure(node, operator, awx):
     operator.install()
     awx.apply().wait_until_ready()
     fixed = follow("empty backup", awx.backup("small"))
-    fixed += follow("empty restore", awx.restore("small", backup_name="small"))
+    fixed += follow("empty restore", awx.restore("small", backup_name="small", backup_first=False))
     awx.wait_until_settled().add_rows(MEGABYTES)
     awx.sql("vacuum")
     size, rows = awx.sql("select pg_database_size(current_database()) / 1000000")[0], awx.fingerprint()
     memory = [resident()]
     whole = follow("backup", awx.backup("large"))
     memory.append(resident())
-    whole += follow("restore", awx.restore("large", backup_name="large"))
+    whole += follow("restore", awx.restore("large", backup_name="large", backup_first=False))
     memory.append(resident())
     assert awx.wait_until_settled().fingerprint() == rows
 

@@ -82,7 +82,9 @@ def upgrade_back_up_and_restore(awx, rows):
         True,
     )
     with shell_on(awx.node, "awx-demo-backup-claim") as shell:
-        assert shell("ls -A").split() == [backup.status["backupDirectory"].removeprefix("/backups/")]
+        folders = shell("ls -A").split()
+    # The other is the restore's own.
+    assert len(folders) == 2 and backup.status["backupDirectory"].removeprefix("/backups/") in folders
 
 
 def test_the_operator_is_killed_after_each_write(node, operator, awx, tmp_path):

@@ -225,7 +225,7 @@ def test_an_external_database_before_and_after_ready(node, witness, demo):
         demo.put_secret("db", LOGIN | wrong)
         if not demo.names("AWX"):
             demo.create(postgres_configuration_secret="db")
-        explains(demo, "DatabaseUnreachable", words, once=witness.pod("awx-demo-migration", words))
+        explains(demo, "DatabaseUnreachable", words, once=witness.pod("awx-demo-check-database", words))
     demo.put_secret("db", LOGIN)
     demo.wait_until_ready(420)
 

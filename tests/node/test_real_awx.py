@@ -55,6 +55,10 @@ def test_a_job_gets_its_credential_before_and_after_each_kind_of_restore(node, o
     node.kubectl("delete", "namespace", awx.namespace, "--timeout=300s")
     operator.install("overlays/all-namespaces")
     node.follow_manual(MANUAL, "Restore from the volume", volume=noted["volume"], folder=noted["folder"])
+    rescued = Awx(node.client, "rescue", awx.name)
+    rescued.wait_for("Held", "Copy", timeout=600)
+    node.follow_manual(MANUAL, "Make the restored AWX live")
+    eventually(lambda: not rescued.condition("Held"), 600, 1)
     assert_a_job_gets(RealAwx(node, namespace="rescue").wait_until_settled(), token)
 
 

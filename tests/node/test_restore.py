@@ -135,7 +135,7 @@ def test_the_recorded_cases_compare_equal_and_a_restore_undoes_every_change(node
     with shell_on(node, "awx-backup-claim") as shell:
         before, folder = shell("ls -A").split(), nightly.status["backupDirectory"].removeprefix("/backups/")
         first.kubectl("delete", "awxbackup", "nightly", "queued", "--timeout=120s")
-        assert len(before) == 3 and shell("ls -A").split() == [name for name in before if name != folder]
+        assert len(before) == 4 and shell("ls -A").split() == [name for name in before if name != folder]
     assert not [name for name in nightly.names("Secret") if name.endswith("-files")]
 
 

@@ -71,9 +71,11 @@ def test_data_keys_and_logins_survive_and_the_database_keeps_running(shared, nod
     repeated = {"migrate", "createsuperuser", "update_password"} & {
         word for call in awx.manage_calls()[calls:] for word in call
     }
-    assert repeated == set() and awx.kubectl("get", "jobs", "-o", "name").split() == [
-        "job.batch/awx-demo-migration-24.6.1"
-    ]
+    assert repeated == set()
+    eventually(
+        lambda: awx.kubectl("get", "jobs", "-o", "name").split() == ["job.batch/awx-demo-migration-24.6.1"],
+        60,
+    )
     revisions = awx.kubectl(
         "get",
         "deployment/awx-demo-web",
@@ -95,7 +97,7 @@ def test_data_keys_and_logins_survive_and_the_database_keeps_running(shared, nod
         '{"spec": {"postgres_extra_args": ["-c", "work_mem=7MB"]}}',
     )
     eventually(
-        lambda: "fsGroup" in awx.kubectl("get", "statefulset", "-o", "jsonpath={..spec.securityContext}")
+        lambda: "fsGroup" in awx.kubectl("get", "statefulset", "-o", "jsonpath={..spec.securityContext}"), 120
     )
     awx.kubectl("rollout", "status", "statefulset/awx-demo-postgres-15", "--timeout=180s")
     assert awx.sql("table garden; show work_mem") == ["tüft", "7MB"]

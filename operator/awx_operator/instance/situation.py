@@ -12,7 +12,7 @@ from awx_operator.instance.course import Purpose
 from awx_operator.instance.database_place import place_of
 from awx_operator.instance.lock import AWAITS_ANNOTATION, RESTORED_ANNOTATION, Lock, lock_name
 from awx_operator.instance.mode import Mode
-from awx_operator.instance.phases import Restoring
+from awx_operator.instance.phases import Changing, Restoring
 from awx_operator.instance.secret_key import SecretKey
 from awx_operator.instance.secrets import Secrets
 from awx_operator.instance.served_spec import served_spec
@@ -59,11 +59,12 @@ class Situation(Survey):
             # A new wish counts only once the data has the old image's schema again.
             if state.migrated != image or state.change.phase:
                 return [given | image_fields(image)]
-        # A restart that goes before an upgrade.
-        is_ahead = state.change.purpose is Purpose.RESTART and state.migrated not in (
-            "",
-            self.instance.images.awx,
+        # A restart or a new key that goes before an upgrade.
+        is_first = (
+            state.change.purpose in (Purpose.RESTART, Purpose.KEY)
+            and state.change.phase is not Changing.HALTED
         )
+        is_ahead = is_first and state.migrated not in ("", self.instance.images.awx)
         return [given | image_fields(state.migrated)] if is_ahead else []
 
     @property
@@ -153,11 +154,7 @@ class Situation(Survey):
         admin_is_unknown = secrets.admin_may_be_lost and not (state.admin or state.migrated or state.checked)
         if admin_is_unknown or state.admin == self.spec.admin_user:
             secrets.leave_admin_absent()
-        if (
-            not (state.migrated or state.version or state.paused or state.change.phase)
-            and self._runs_another_image
-        ):
-            state = replace(state, migrated=self._running_image)  # so that it is an upgrade like any other
+        state = self._with_schema_guessed(state)
         if self.is_rotation_due(Rotatable.SECRET_KEY) or state.change.purpose is Purpose.KEY:
             SecretKey(self, secrets, state).stay_on_the_proven_one()
         key = SecretKey(self, secrets, state)
@@ -165,6 +162,16 @@ class Situation(Survey):
         if key.is_proven and not self.is_held:
             state = key.on_record(state)
         return secrets, state, key, admin_is_unknown
+
+    def _with_schema_guessed(self, state: State) -> State:
+        """Without a record, the running image counts as the schema's, so that another is an upgrade."""
+        course = state.change
+        if state.version or course.has_stopped_awx or course.starts_awx:
+            return state
+        if state.migrated == self.instance.images.awx and not course.phase:
+            return replace(state, migrated="")  # The guess has served, and only a migration can tell.
+        is_upgrade = not state.migrated and not state.paused and self._runs_another_image
+        return replace(state, migrated=self._running_image) if is_upgrade else state
 
     @cached_property
     def spec_checksum(self) -> str:
@@ -210,7 +217,8 @@ class Situation(Survey):
     def is_thawed(self) -> bool:
         """A hold is put on a frozen instance and taken off, if nothing else would go through with it."""
         state = self.stored
-        return bool(state and state.hold != self.asked.hold and state.settled == self.spec_checksum)
+        is_due = state and (state.hold != self.asked.hold or state.change.purpose is Purpose.RESTART)
+        return bool(state and is_due and state.settled == self.spec_checksum)
 
     @property
     def _deployments(self) -> list[Object]:

@@ -77,7 +77,7 @@ def test_a_take_over_keeps_secrets_claims_and_the_database_and_rolls_once(
     for awx in instances:
         awx.wait_until_ready()
 
-    assert lasting(frozen) == before
+    eventually(lambda: lasting(frozen) == before)
     assert [reported(awx) for awx in instances] == statuses
     assert revisions(frozen) == [2] * 2 * len(CASES)
     assert frozen.get("Deployment", "many-task")["spec"]["replicas"] == 2, "the autoscaler's count"

@@ -198,6 +198,33 @@ def test_an_upgrade_is_known_for_one_without_a_record_of_the_schema(loss):
     assert len(life.dumps) == 1
 
 
+def test_a_job_reaches_the_database_that_awx_moves_to(life):
+    external = {"host": b"elsewhere", "port": b"5432", "database": b"d", "username": b"u", "password": b"p"}
+    life.add(secret("db", {}, external))
+    life.change(postgres_configuration_secret="db")
+    assert life.settle().verdict[1] == "Draining" and not life.state.migrated
+
+
+def test_a_new_image_mends_a_rollout_that_is_paused():
+    life = Life()
+    life.crashing = {"MAX_PAGE_SIZE"}
+    life.change(**SETTING)
+    assert life.settle().state.change.phase is Changing.HALTED
+    life.crashing = set()
+    life.change(image_version="24.6.1")
+    assert_at_rest(life.settle(), NEW)
+
+
+@pytest.mark.parametrize("turns", range(4, 12, 2))
+def test_an_image_that_is_named_during_a_rotation_follows_it(turns):
+    life = Life()
+    key = life.data.key
+    life.annotate("rotate-secret-key", "1")
+    life.settle(turns).change(image_version="24.6.1")
+    assert_at_rest(life.settle(80), NEW)
+    assert life.data.key != key
+
+
 def test_an_upgrade_that_could_not_be_rolled_back_does_not_begin():
     life = Life()
     life.database_bytes = 7 * 10**9

@@ -233,7 +233,9 @@ class Restore(RestoreSource):
     def _saves_first(self) -> bool:
         spec = self._spec
         is_wanted = spec.backup_first and not spec.postgres_skip_data and not self._is_rollback
-        return is_wanted and self._plan.in_place and self._awx.state.has_data
+        return (
+            is_wanted and self._plan.in_place and bool(self._awx.state.has_data or self._awx.state.migrated)
+        )
 
     @step()
     def load_findings(self) -> StepResult:
@@ -341,7 +343,7 @@ class Restore(RestoreSource):
             "uid": "",
         }
         metadata["annotations"] = present(
-            **{TENANT_ANNOTATION: annotation(self._awx_resource, TENANT_ANNOTATION)}
+            **{TENANT_ANNOTATION: annotation(self._awx_resource, TENANT_ANNOTATION)}, **self._copy_marks
         )
         resource, cluster = {"metadata": metadata, "spec": self._plan.spec}, self._plan.outlook()
         try:

@@ -42,6 +42,8 @@ samples() {
 
 check_key() {
   local tried opened
+  # A re-encryption that is still committing has this lock.
+  ! has_column main_credential inputs || sql "begin; lock table main_credential in row share mode; commit"
   {
     samples main_credential inputs id 'found[1]'
     samples conf_setting value id "'value'"

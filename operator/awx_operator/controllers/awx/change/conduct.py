@@ -79,6 +79,9 @@ class Conduct(Offline):
         phase = self.course.phase
         if phase in (_C.WORKING, _C.PROVING, _C.RESUMING):
             return True
+        # What is there may be the mistake that halted the rollout, and the guard reads it too.
+        if self.pods.is_halted and not self.needs.upgrade:
+            return True
         if phase not in (_C.NONE, _C.APPLYING) or self.needs.upgrade:
             return False
         return phase is _C.APPLYING or not self._disturbs_task_pods
@@ -89,7 +92,9 @@ class Conduct(Offline):
         if phase is _C.WORKING:
             is_its_work = self.course.purpose is Purpose.UPGRADE or not self.needs.upgrade
             return is_its_work and not self.diagnosis.database_user(self.awx.instance, [])
-        return not self.needs.upgrade and not self.course.has_stopped_awx
+        # Until the settings are written, a Job would reach the database that AWX is about to leave.
+        is_misled = not self.work.is_migrated and self.pods.working and self.needs.other_login
+        return not (self.needs.upgrade or self.course.has_stopped_awx or is_misled)
 
     @property
     def may_deploy(self) -> bool:

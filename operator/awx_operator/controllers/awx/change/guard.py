@@ -8,7 +8,7 @@ from functools import cached_property
 from awx_operator.controllers.awx.change.task_pods import TaskPods
 from awx_operator.core.changes import Change, amend
 from awx_operator.core.findings import Finding
-from awx_operator.core.objects import Object, condition, is_finished, name_of, pod_spec
+from awx_operator.core.objects import Object, condition, is_finished, name_of, pod_spec, present
 from awx_operator.diagnosis.evidence import age_of
 from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.situation import Situation
@@ -28,6 +28,21 @@ class _Said(Model):
     count: int = 0
     serving: list[str] = []  # noqa: RUF012
     last_start: float | None = None  # of any job, before the hold began
+
+
+def _with_security_of(wanted: Object, running: Object) -> Object:
+    """A policy that has come since the running pod was admitted may be the very reason for the change."""
+    contexts = {
+        item["name"]: item.get("securityContext")
+        for item in (*wanted["initContainers"], *wanted["containers"])
+    }
+    lists = {
+        key: [
+            present(**item | {"securityContext": contexts.get(item["name"])}) for item in running.get(key, [])
+        ]
+        for key in ("initContainers", "containers")
+    }
+    return present(**running | lists | {"securityContext": wanted.get("securityContext")})
 
 
 @dataclass(frozen=True)
@@ -107,15 +122,18 @@ class Guard:
     @cached_property
     def _series(self) -> JobSeries:
         awx, course = self.awx, self.awx.state.change
+        deployment = Deployments(awx.instance, awx.inputs).task()
+        model = pod_spec(deployment)
         if self.pods.working and awx.task_deployment:
-            deployment, model = awx.task_deployment, self.pods.working[0]["spec"]
-        else:
-            deployment = Deployments(awx.instance, awx.inputs).task()
-            model = pod_spec(deployment)
+            running = self.pods.working[0]["spec"]
+            deployment, model = awx.task_deployment, _with_security_of(model, running)
         annotations = deployment["spec"]["template"]["metadata"].get("annotations", {})
         job = guard_job(awx.instance, model, annotations, course.began, course.patient_until)
         job["spec"]["activeDeadlineSeconds"] = _LEASE_SECONDS + _LEASE_STEP
         goal = checksum(
             awx.resource["metadata"]["uid"], course.began, course.patient_until, awx.state.restored
         )
+        # Work may be done on another server than the one that was drained.
+        if course.purpose.is_work and (credentials := awx.secret(awx.instance.names.credentials)):
+            goal = checksum(goal, credentials.data.get("credentials.py"))
         return JobSeries(job, goal, self._jobs, self.diagnosis, _RETRY_SECONDS, interrupts=True)

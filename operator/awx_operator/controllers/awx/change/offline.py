@@ -9,13 +9,15 @@ from awx_operator.controllers.awx.change.proof import Proof
 from awx_operator.controllers.awx.change.restarting import LONGEST_ROLLOUT_SECONDS, Restarting, looking
 from awx_operator.controllers.awx.change.turns import Turn
 from awx_operator.core.changes import Change
+from awx_operator.core.cluster import labelled
 from awx_operator.core.findings import Finding, stalled, waiting
-from awx_operator.core.objects import condition, is_finished, name_of
+from awx_operator.core.objects import condition, has_ended, is_finished, name_of
 from awx_operator.diagnosis.evidence import age_of
 from awx_operator.diagnosis.resources import trouble_of
 from awx_operator.diagnosis.workloads import without_advice
 from awx_operator.instance.course import Purpose, Setback
 from awx_operator.instance.phases import ChangeEvent, Changing
+from awx_operator.manifests.jobs import PURPOSE_LABEL, REENCRYPTION
 from awx_operator.spec.annotations import RETRY, UPGRADE_BACKUP
 from awx_operator.workflow.job_series import JobSeries, is_retired, retire
 
@@ -42,7 +44,7 @@ class Offline(Restarting):
         if self.work.awaits_hook:
             return Turn(findings=[waiting("CheckingChange", "Waiting for your tasks before the migration")])
         if lock := self.awx.lock:
-            return Turn(findings=[waiting("CheckingChange", f"Waiting for {lock.holder} to end")])
+            return Turn(findings=[waiting("Queued", f"Waiting for {lock.holder} to end")])
         return self.on(
             ChangeEvent.CHECKED, *way_back.ending_checks(), wish=self.awx.wish, has_data=way_back.finds_data
         )
@@ -194,6 +196,10 @@ class Offline(Restarting):
         if leftovers := [job for job in series.existing if not is_finished(job)]:
             progress = waiting("Reencrypting", "Giving up the Job that does not start")
             return Turn([retire(job) for job in leftovers if not is_retired(job)], [progress])
+        labels = self.awx.instance.member_labels | {PURPOSE_LABEL: REENCRYPTION}
+        for pod in self.diagnosis.cluster.read([labelled("Pod", labels)])[0]:
+            if not has_ended(pod):  # It may yet commit.
+                return Turn(findings=[waiting("Reencrypting", f"Waiting for pod {name_of(pod)} to end")])
         if check.complete:
             problem = (
                 "The Job that re-encrypts has not succeeded in 15 minutes; the AWX's Events have its cause"

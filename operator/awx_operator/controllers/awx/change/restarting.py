@@ -51,7 +51,9 @@ class Restarting(Turns):
             patient = course.model_copy(update={"patient_until": self._patience(course.since)})
             return Turn(state=replace(self.awx.state, change=patient))
         if guard.is_drained and course.purpose.is_work and self.awx.lock:
-            return Turn(findings=[waiting("Draining", f"Waiting for {self.awx.lock.holder} to end")])
+            # A backup that is in trouble gives way to this reason.
+            queued = looking(waiting("Queued", f"Waiting for {self.awx.lock.holder} to end"), 15)
+            return self.on(ChangeEvent.ENDED) if is_put_off else Turn(findings=[queued])
         if guard.is_drained:
             return self.on(event)
         subject, force = _SUBJECTS[course.purpose], f"To go ahead and fail them, {self.forcing}"
@@ -76,6 +78,8 @@ class Restarting(Turns):
         if self.stopping.is_wanted:
             event = ChangeEvent.UNDRAINED if self.wanted else ChangeEvent.ENDED
             return self.on(event, is_forced=False, purpose=Purpose.STOP)
+        if self.work.is_migrating and self.has_lasted(LONGEST_ROLLOUT_SECONDS // 2):  # another database
+            return Turn(state=replace(self.awx.state, change=course.model_copy(update={"since": self.now})))
         if self.wanted is Purpose.RESTART and is_overdue:
             return self.on(ChangeEvent.STUCK, rests=True)
         if self.wanted is Purpose.RESTART:
