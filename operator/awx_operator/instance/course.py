@@ -34,6 +34,7 @@ class Course(Model):
     has_data: bool = True  # or else the database is empty, and there is nothing to back up
     rests: bool = False  # halted without having replaced a pod
     backup: str = ""  # the AWXBackup that is the way back
+    retries: int = 0  # of that backup's restore
     guard: str = ""  # the uid of the Job that has held jobs since the new version was started
 
     def on(self, event: ChangeEvent, now: int, **changes: object) -> Self:

@@ -156,6 +156,19 @@ def test_a_version_that_does_not_answer_lets_nobody_in_and_is_rolled_back_in_the
     assert_at_rest(life.settle(60), OLD, "Stalled")
 
 
+@pytest.mark.parametrize(("failures", "reason"), [(1, "RolledBack"), (3, "RollbackFailed")])
+def test_a_roll_back_whose_load_fails_is_tried_twice_more(failures, reason):
+    life, failed = Life(), set()
+    life.failing = {"migration": "KeyError: 7", "load": "Killed"}
+    life.change(image_version="24.6.1")
+    for _ in range(90):
+        life.turn()
+        failed |= {item["metadata"]["uid"] for item in life.all("AWXRestore") if condition(item, "Stalled")}
+        if len(failed) == failures:
+            life.failing.pop("load", None)
+    assert (life.verdict[1], len(failed)) == (reason, failures)
+
+
 def test_a_hold_that_lapses_just_before_the_stop_costs_no_job(monkeypatch):
     life = Life()
     life.kill_rate = 0.5

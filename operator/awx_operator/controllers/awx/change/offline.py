@@ -8,7 +8,7 @@ from awx_operator.archive.record import is_good
 from awx_operator.controllers.awx.change.proof import Proof
 from awx_operator.controllers.awx.change.restarting import LONGEST_ROLLOUT_SECONDS, Restarting, looking
 from awx_operator.controllers.awx.change.turns import Turn
-from awx_operator.core.changes import Change
+from awx_operator.core.changes import Change, remove
 from awx_operator.core.cluster import labelled
 from awx_operator.core.findings import Finding, stalled, waiting
 from awx_operator.core.objects import condition, has_ended, is_finished, name_of
@@ -24,6 +24,8 @@ from awx_operator.workflow.job_series import JobSeries, is_retired, retire
 # For anything whose time does not grow with the data, while AWX is down.
 _LONGEST_WAIT = timedelta(minutes=15)
 _LONGEST_WAIT_SECONDS = int(_LONGEST_WAIT.total_seconds())
+# A restore does not try again by itself, but AWX is down meanwhile, and its pods may only have been killed.
+_ROLLBACK_RETRIES = 2
 _AGAIN = f"To try again, change the spec, or give the annotation {RETRY} a new value"
 
 
@@ -118,6 +120,10 @@ class Offline(Restarting):
             return self.on(
                 ChangeEvent.WAY_BACK_GIVEN_UP, *way_back.dropping_restores(), state=state, backup=""
             )
+        is_over = trouble and trouble.reason == "JobFailed" and not self.awx.restore
+        if restore and is_over and self.course.retries < _ROLLBACK_RETRIES:
+            again = self.course.model_copy(update={"retries": self.course.retries + 1})
+            return Turn([remove(restore)], state=replace(self.awx.state, change=again))
         if trouble:
             advice = f"To give up the roll-back and migrate again, {self.forcing}"
             finding = stalled("RollbackFailed", f"{trouble.message.rstrip('.')}. {advice}")
