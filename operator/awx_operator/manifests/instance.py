@@ -12,6 +12,8 @@ from awx_operator.spec.environment import Environment
 
 LABEL = "app.kubernetes.io/"
 POSTGRES_USER_ID = 26
+# Of PostgreSQL, by sclorg.
+BUILT_MAJORS = (15, 16, 18)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,14 @@ def image_fields(image: str) -> dict[str, str]:
     """The two fields of an AWX that name this image."""
     suffix = f":{image_tag(image)}"
     return {"image": image.removesuffix(suffix), "image_version": suffix[1:]}
+
+
+def major_of(image: str) -> int | None:
+    """PostgreSQL's major version, where the image's name or tag tells it."""
+    found = re.search(
+        r"(?:postgres(?:ql)?-?|:(?:pg)?)(1\d|2[01])(?!\d)", image.partition("@sha256")[0].rpartition("/")[2]
+    )
+    return int(found[1]) if found else None
 
 
 def release(version: str) -> tuple[int, ...] | None:
@@ -82,6 +92,20 @@ class Instance:
             init_projects=spec.init_projects_container_image
             or related("AWX_INIT_PROJECTS_CONTAINER")
             or "quay.io/centos/centos:stream9",
+        )
+
+    def client_image(self, major: int = 0) -> str:
+        """One whose programs can dump a server of that version, and read its dumps. 0: it is not known."""
+        usual = self.images.postgres
+        if major <= (major_of(usual) or POSTGRES_MAJOR):
+            return usual
+        built = next((number for number in BUILT_MAJORS if number >= major), BUILT_MAJORS[-1])
+        # A mirror of one of sclorg's images is likely to have the others too, but not under the same tag.
+        mirrored = re.fullmatch(r"(.*/postgresql-)\d+((?:-\w+)?)[:@].*", usual)
+        return self.environment.related_image(f"AWX_POSTGRES_{built}") or (
+            f"{mirrored[1]}{built}{mirrored[2]}:latest"
+            if mirrored
+            else f"quay.io/sclorg/postgresql-{built}-c9s:latest"
         )
 
     @cached_property

@@ -1,7 +1,6 @@
 """The managed PostgreSQL: its StatefulSet, Service and settings."""
 
 import copy
-import re
 
 from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.inputs import Inputs
@@ -22,14 +21,6 @@ DATA_PATH = "/var/lib/pgsql/data"
 _CHECKSUM = "checksum-secret-postgres_configuration"
 # On a StatefulSet that still runs upstream's pod: a checksum of the inputs at the take-over.
 _ADOPTED = "awx.ansible.com/adopted-pod"
-
-
-def major_of(image: str) -> int | None:
-    """PostgreSQL's major version, where the image's name or tag tells it."""
-    found = re.search(
-        r"(?:postgres(?:ql)?-?|:(?:pg)?)(1\d|2[01])(?!\d)", image.partition("@sha256")[0].rpartition("/")[2]
-    )
-    return int(found[1]) if found else None
 
 
 def selector(instance: Instance) -> dict[str, str]:

@@ -12,8 +12,9 @@ from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.state import State
 from awx_operator.manifests.database_check import CHECK, CheckJob
+from awx_operator.manifests.instance import major_of
 from awx_operator.manifests.parts import checksum
-from awx_operator.manifests.postgres import OLDEST_MAJOR, major_of
+from awx_operator.manifests.postgres import OLDEST_MAJOR
 from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, purpose_of, retire
 
 

@@ -16,9 +16,10 @@ from awx_operator.instance.phases import (
     Upgrading,
 )
 from awx_operator.instance.situation import Situation
+from awx_operator.manifests.instance import major_of
 from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.manifests.parts import POSTGRES_MAJOR
-from awx_operator.manifests.postgres import OLDEST_MAJOR, major_of
+from awx_operator.manifests.postgres import OLDEST_MAJOR
 
 
 def _image_of(server: Object) -> str:
