@@ -40,6 +40,10 @@ BUNDLES = [
     Bundle("rclone", ("rclone==1.73.3",), ("rclone",)),
     Bundle("seaweedfs", ("seaweedfs==4.18",), ("weed",)),
     Bundle("postgresql-13", ("postgresql==13.23",), ("postgres",)),
+    # These have the same programs, so they are asked for by name.
+    Bundle("postgresql-14", ("postgresql==14.23",), ()),
+    Bundle("postgresql-16", ("postgresql==16.14",), ()),
+    Bundle("postgresql-18", ("postgresql==18.6",), ()),
 ]
 
 
@@ -49,16 +53,21 @@ def tool(program: str) -> Path:
     if bundle is None:
         known = ", ".join(sorted(name for bundle in BUNDLES for name in bundle.programs))
         raise SandboxError(f"There is no tool named {program}; choose from {known}")
-    try:
-        prefix = _ensure(bundle)
-    except OSError as error:
-        raise SandboxError(
-            f"Cannot write to {cache_directory()}: {error.strerror}; set {CACHE_VARIABLE} to another folder"
-        ) from error
+    prefix = bundle_folder(bundle.name)
     for folder in ("bin", "sbin"):
         if (path := prefix / folder / program).exists():
             return path
     raise SandboxError(f"{program} is missing from {prefix}; delete that folder to fetch it again")
+
+
+def bundle_folder(name: str) -> Path:
+    """Where that bundle is installed. It is fetched first if the cache lacks it."""
+    try:
+        return _ensure({bundle.name: bundle for bundle in BUNDLES}[name])
+    except OSError as error:
+        raise SandboxError(
+            f"Cannot write to {cache_directory()}: {error.strerror}; set {CACHE_VARIABLE} to another folder"
+        ) from error
 
 
 def cache_directory() -> Path:

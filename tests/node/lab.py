@@ -13,7 +13,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from kube_sandbox.tools import tool
+from kube_sandbox.tools import bundle_folder, tool
 from support.deployment import IMAGE
 from support.paths import ROOT, SHARED
 
@@ -99,7 +99,14 @@ class Lab:
 
     def add_packaged(self, target):
         name, program = PACKAGED[target]
-        prefix = tool(program).parents[1]
+        return self._add_around(tool(program).parents[1], name, target)
+
+    def add_postgres(self, major):
+        """14, 16 or 18 behind sclorg's start script. sclorg builds no 14, so that one has a local name."""
+        name = "localhost/postgresql-14:1" if major == 14 else f"quay.io/sclorg/postgresql-{major}-c9s:latest"
+        return self._add_around(bundle_folder(f"postgresql-{major}"), name, "sclorg")
+
+    def _add_around(self, prefix, name, target):
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(STANDINS / "packaged", folder, dirs_exist_ok=True)
             shutil.copytree(prefix, f"{folder}/prefix", symlinks=True)

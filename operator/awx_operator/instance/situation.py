@@ -20,7 +20,7 @@ from awx_operator.instance.state import State
 from awx_operator.instance.survey import Survey
 from awx_operator.manifests.claims import claim_specs
 from awx_operator.manifests.inputs import Inputs
-from awx_operator.manifests.instance import image_fields, image_tag, release
+from awx_operator.manifests.instance import image_fields, image_tag, major_of, release
 from awx_operator.manifests.older_postgres import OlderPostgres
 from awx_operator.manifests.parts import checksum
 from awx_operator.spec.annotations import RETRY, Rotatable
@@ -98,6 +98,12 @@ class Situation(Survey):
         host = self.inputs.database_service
         older = [older.name for older in OlderPostgres.all(self.instance)]
         return self.live("StatefulSet", host) if host in older else self.database
+
+    @property
+    def server_major(self) -> int:
+        """PostgreSQL's major version; 0 while it is not known."""
+        named = major_of(self.instance.images.postgres) if self.inputs.managed_database else None
+        return named or (int(self.state.server) if self.state.server.isdecimal() else 0)
 
     @property
     def lacks_server(self) -> bool:

@@ -39,6 +39,7 @@ class State:
     database: str = ""  # a checksum of where the database is
     place: str = ""  # another that is the same from every namespace; also a label
     checked: str = ""  # a checksum of what the last check of the database was for
+    server: str = ""  # the major version that the server last gave
     volume: str = ""  # the uid of a managed database's claim
     copied: str = ""  # the Secret of the old database that was copied in
     migrated: str = ""  # the image whose schema the database has
@@ -96,7 +97,7 @@ class State:
         """
         is_same = self.database in ("", database) and self.volume in ("", volume)
         known = self if is_same else self._of_unknown_data(UpgradeEvent.NEW_VOLUME)
-        return replace(known, database=database, volume=volume)
+        return replace(known, database=database, volume=volume, server=self.server if is_same else "")
 
     def after(self, restore: str) -> "State":
         if restore in ("", self.restored):

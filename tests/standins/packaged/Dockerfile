@@ -22,3 +22,12 @@ RUN useradd --system --uid 999 --user-group postgres && chmod a+x /root
 ENV PATH=${PREFIX}/bin:/usr/local/bin:/usr/bin:/bin
 ENTRYPOINT ["docker-entrypoint.sh"]
 CMD ["postgres"]
+
+# The stand-in for sclorg's 15, with another version's programs ahead of its own.
+FROM quay.io/sclorg/postgresql-15-c9s:latest AS sclorg
+ARG PREFIX
+USER 0
+COPY prefix ${PREFIX}
+RUN chmod a+x /root
+ENV PATH=${PREFIX}/bin:/usr/local/bin:/usr/bin:/bin
+USER 26

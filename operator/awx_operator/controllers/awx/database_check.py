@@ -44,6 +44,7 @@ class DatabaseCheck:
         answered = replace(
             awx.key.on_record(state),
             checked=self._subject,
+            server=report.get("server", state.server),
             admin=awx.spec.admin_user if has_admin else state.admin,
             copied=state.copied or awx.secrets.missing_old_database,
         )

@@ -85,4 +85,5 @@ admins=0
 ! has_column auth_user username ||
   admins=$(sql "select count(*) from auth_user where username = :'name'" --set name="$ADMIN_USER")
 report admins "$admins"
+report server "$(server_major)"
 echo "AWX can use this database."
