@@ -61,9 +61,15 @@ def resource() -> dict[str, Any]:
     return found
 
 
-def exec_output(pod: str, container: str, command: Sequence[str]) -> bytes:
+def exec_output(pod: str, container: str, command: Sequence[str], given: bytes = b"") -> bytes:
     """What a command prints in a pod of the resource's namespace, up to 4 MiB. It must succeed."""
-    return base64.b64decode(call("exec", {"pod": pod, "container": container, "command": command})["output"])
+    request = {
+        "pod": pod,
+        "container": container,
+        "command": command,
+        "input": base64.b64encode(given).decode(),
+    }
+    return base64.b64decode(call("exec", request)["output"])
 
 
 def get_text(path: str) -> str:

@@ -79,6 +79,7 @@ class _Exec(_Strict):
     pod: str
     container: str
     command: list[str]
+    input: str = ""  # in base64
 
 
 class _Status(_Strict):
@@ -221,7 +222,12 @@ class Batch:
         asked = _Exec.model_validate(request)
         try:
             output = await output_of(
-                self._client, session.key.namespace, asked.pod, asked.container, asked.command
+                self._client,
+                session.key.namespace,
+                asked.pod,
+                asked.container,
+                asked.command,
+                base64.b64decode(asked.input),
             )
         except ApiError as error:
             raise _explained(f"exec in pod {asked.pod}", error) from None

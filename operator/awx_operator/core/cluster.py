@@ -24,7 +24,7 @@ class Cluster(Protocol):
 class ClusterForWork(Cluster, Protocol):
     """What the operator's own steps need beyond reading."""
 
-    def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes: ...
+    def exec_output(self, pod: str, container: str, command: Sequence[str], given: bytes = b"") -> bytes: ...
 
     def try_exec(self, pod: str, container: str, command: Sequence[str]) -> bytes | None:
         """None if the command fails, or the cluster does not run it."""

@@ -19,8 +19,8 @@ class OperatorCache:
     def api_groups(self) -> set[str]:
         return client.api_groups()
 
-    def exec_output(self, pod: str, container: str, command: Sequence[str]) -> bytes:
-        return client.exec_output(pod, container, command)
+    def exec_output(self, pod: str, container: str, command: Sequence[str], given: bytes = b"") -> bytes:
+        return client.exec_output(pod, container, command, given)
 
     def try_exec(self, pod: str, container: str, command: Sequence[str]) -> bytes | None:
         try:
