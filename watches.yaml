@@ -44,6 +44,21 @@
   playbook: playbooks/restore.yml
 
 - <<: *common
+  kind: AWXDrill
+  optional: true
+  oneShot: true
+  playbook: playbooks/drill.yml
+  gauges:
+    - name: awx_drill_success_timestamp_seconds
+      help: When a drill proved a backup
+      field: status.provenTime
+      labels: {awx: spec.deployment_name}
+    - name: awx_drill_duration_seconds
+      help: How long a drill took, whatever its result
+      field: status.durationSeconds
+      labels: {awx: spec.deployment_name}
+
+- <<: *common
   kind: AWXBackupSchedule
   optional: true
   playbook: playbooks/backup_schedule.yml
@@ -51,4 +66,8 @@
     - name: awx_backup_schedule_due_timestamp_seconds
       help: The first scheduled time that has no good backup yet
       field: status.dueTime
+      labels: {awx: spec.deployment_name}
+    - name: awx_backup_schedule_proof_due_timestamp_seconds
+      help: When a schedule's next drill is, or was, due
+      field: status.proofDueTime
       labels: {awx: spec.deployment_name}

@@ -11,5 +11,6 @@ configMapGenerator:
       - resource.customizations.health.awx.ansible.com_AWX=health.lua
       - resource.customizations.health.awx.ansible.com_AWXBackup=health.lua
       - resource.customizations.health.awx.ansible.com_AWXBackupSchedule=health.lua
+      - resource.customizations.health.awx.ansible.com_AWXDrill=health.lua
       - resource.customizations.health.awx.ansible.com_AWXMeshIngress=health.lua
       - resource.customizations.health.awx.ansible.com_AWXRestore=health.lua

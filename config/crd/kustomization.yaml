@@ -8,3 +8,4 @@ resources:
 - bases/awx.ansible.com_awxbackups.yaml
 - bases/awx.ansible.com_awxrestores.yaml
 - bases/awx.ansible.com_awxbackupschedules.yaml
+- bases/awx.ansible.com_awxdrills.yaml

@@ -116,6 +116,15 @@ spec:
           annotations:
             summary: Schedule {{ $labels.namespace }}/{{ $labels.name }} is two hours behind with a good backup.
             description: "`kubectl describe awxbackupschedule` says why the last one is not finished."
+        - alert: AWXBackupUnproven
+          expr: >-
+            time() - max by (namespace, name, awx) (awx_backup_schedule_proof_due_timestamp_seconds{job="awx-operator"})
+            > 86400
+          labels:
+            severity: warning
+          annotations:
+            summary: Schedule {{ $labels.namespace }}/{{ $labels.name }} is a day behind with a drill that passes.
+            description: "`kubectl get awxdrills -o wide` says why the last one has failed or not ended."
         - alert: AWXBackupOld
           expr: >-
             time() - max by (namespace, awx) (awx_backup_success_timestamp_seconds{job="awx-operator"})

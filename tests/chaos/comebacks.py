@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from pathlib import PurePath
 
-from awx_operator.controllers.schedule import SCHEDULE_LABEL
+from awx_operator.controllers.schedule.steps import SCHEDULE_LABEL
 from awx_operator.core.objects import condition, manifest, name_of, secret_values, timestamp
 from awx_operator.manifests.inputs import Secret
 from chaos.estate import AWX, BY_HAND, SCHEDULED_AT, Estate

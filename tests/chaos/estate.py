@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from awx_operator.archive.record import is_good, made_at
 from awx_operator.archive.safety import BEFORE_LABEL
-from awx_operator.controllers.schedule import SCHEDULE_LABEL
+from awx_operator.controllers.schedule.steps import SCHEDULE_LABEL
 from awx_operator.core.objects import annotation, condition, is_terminating, label, name_of
 from awx_operator.manifests.names import Names
 from chaos.convergence import why

@@ -8,7 +8,7 @@ import psutil
 
 from awx_operator.core.objects import is_finished, is_terminating, name_of
 from awx_operator.demo.trial import reconcile_request
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL
+from awx_operator.manifests.operation_pods import OPERATION_LABEL
 from chaos import process_tree
 from chaos.violation import CRASH, Violation
 from kube_sandbox.errors import ApiError

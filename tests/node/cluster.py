@@ -42,16 +42,24 @@ class Node:
         assert done.returncode == 0, f"kubectl {words}: {done.stdout}{done.stderr}"
         return done.stdout
 
-    def follow_manual(self, page, heading, **variables):
+    def follow_manual(self, page, heading, cwd=None, **variables):
         """Runs the shell blocks under a heading. Returns the variables as they are afterwards."""
         section = (ROOT / "docs" / page).read_text().partition(f"# {heading}\n")[2].partition("\n#")[0]
         blocks = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
         assert blocks
-        env = {"KUBECONFIG": self.kubeconfig, "PATH": f"{tool('kubectl').parent}:{os.environ['PATH']}"}
+        env = {
+            "KUBECONFIG": self.kubeconfig,
+            "PATH": f"{tool('kubectl').parent}:{tool('rclone').parent}:{os.environ['PATH']}",
+        }
         env["KUBECACHEDIR"] = self.lab.state / "kubectl"
         script = "\n".join(["set -aeu -o pipefail", "{", *blocks, "} >&2", "env"])
         done = subprocess.run(
-            ["bash", "-c", script], env=env | variables, capture_output=True, text=True, timeout=1200
+            self.lab.in_network("bash", "-c", script),
+            cwd=cwd,
+            env=env | variables,
+            capture_output=True,
+            text=True,
+            timeout=1200,
         )
         assert done.returncode == 0, done.stderr
         return dict(line.split("=", 1) for line in done.stdout.splitlines())
@@ -77,7 +85,7 @@ class Node:
         if self.client.get(
             "apiextensions.k8s.io/v1", "CustomResourceDefinition", "awxbackups.awx.ansible.com"
         ):
-            for kind in ("awxbackupschedules", "awxbackups"):
+            for kind in ("awxbackupschedules", "awxdrills", "awxbackups"):
                 with suppress(AssertionError):  # Upstream's CRDs have no schedules.
                     self.kubectl("delete", kind, "--all", "--all-namespaces", "--wait=false", namespace=None)
             for backup in self.client.list("awx.ansible.com/v1beta1", "AWXBackup"):

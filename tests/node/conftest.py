@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from node.bucket import serve_bucket
 from node.cluster import Node
 from node.instance import Instance
 from node.lab import running_lab
@@ -50,6 +51,11 @@ def operator(node):
 def awx(node):
     """`awx-demo` in the operator's namespace. Not made yet: call `apply()`."""
     return Instance(node)
+
+
+@pytest.fixture
+def bucket(node):
+    return serve_bucket(node)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -10,6 +10,7 @@ from support.deployment import NAMESPACE
 from support.waiting import eventually
 
 KIND = ("awx.ansible.com/v1beta1", "AWX")
+NOON = "timestamptz '2024-07-02 12:00Z'"
 
 
 class Instance:
@@ -131,13 +132,19 @@ class Instance:
             "v1", "Secret", f"{self.name}-{suffix}", self.namespace, {"stringData": values}
         )
 
-    def add_rows(self, megabytes):
-        """Made-up job output, of 1 kB a row, which compresses to about a tenth."""
+    def add_rows(self, megabytes, hours=1):
+        """Made-up job output, of 1 kB a row, which compresses to a tenth. Each hour has a partition."""
         lines = " || ".join(
             f"repeat('ok: [host-' || n || '] => ' || md5('{part}' || n), 4)" for part in "abcd"
         )
         self.sql(
-            f"insert into main_jobevent (stdout) select {lines} from generate_series(1, {megabytes * 1000}) n"
+            f"""select format('create table if not exists main_jobevent_%s partition of main_jobevent
+                for values from (%L) to (%L)', to_char(hour, 'YYYYMMDD_HH24'), hour, hour + '1h')
+            from generate_series(1, {hours - 1}) n, lateral (select {NOON} + n * interval '1h') _ (hour)
+            \\gexec
+            insert into main_jobevent (job_created, stdout)
+            select {NOON} + (n::bigint * {hours} - 1) / {megabytes * 1000} * interval '1h', {lines}
+            from generate_series(1, {megabytes * 1000}) n"""
         )
 
     def fingerprint(self):

@@ -109,8 +109,10 @@ class RealAwx(Instance):
             injectors={"env": {"TOKEN": "{{ token }}"}},
         )
         credential = self.create("credentials", credential_type=kind, inputs={"token": token}, **named)
-        project = self.create("projects", scm_type="git", scm_url=repository, **named)
-        self.wait_for_success(f"project_updates/{self.id_of('project_updates', project=project)}")
+        source = {"scm_type": "git", "scm_url": repository} if repository else {"local_path": "plays"}
+        project = self.create("projects", **source, **named)
+        if repository:
+            self.wait_for_success(f"project_updates/{self.id_of('project_updates', project=project)}")
         template = self.create(
             "job_templates",
             name=TEMPLATE,

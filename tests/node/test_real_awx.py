@@ -1,15 +1,18 @@
 """Real AWX, from the image that AWX_IMAGE names. Its neighbours are the stand-ins, with real receptor."""
 
 import hashlib
+import json
 import secrets
 
 import pytest
 
-from node import execution_node
+from node import disaster, execution_node
+from node.bucket import S3
 from node.external_database import LOGIN, ExternalDatabase
-from node.real_awx import RealAwx, needs_real_awx, serve_playbook
+from node.real_awx import PLAYBOOK, RealAwx, needs_real_awx, serve_playbook
 from support.awx import Awx, MeshIngress
 from support.backups import FIXTURE, saved_values
+from support.deployment import NAMESPACE
 from support.waiting import eventually
 
 pytestmark = [pytest.mark.node, needs_real_awx, pytest.mark.timeout(3600)]
@@ -108,3 +111,27 @@ def test_an_execution_node_joins_through_a_mesh_ingress_and_follows_its_host_nam
     hop.delete("AWXMeshIngress", "hop")
     eventually(lambda: not hop.names("AWXMeshIngress"), timeout=300, interval=1)
     assert awx.read("receptor_addresses/")["results"] == []
+
+
+def test_a_job_runs_from_a_manual_project_that_only_the_bucket_has_kept(node, operator, bucket, tmp_path):
+    token = secrets.token_hex()
+    operator.install("overlays/all-namespaces")
+    node.kubectl("create", "namespace", "lost")
+    ExternalDatabase(node).load(FIXTURE / "tower.db")  # which saves the minutes of a first migration
+    awx, resource = RealAwx(node, namespace="lost"), Awx(node.client, "lost")
+    resource.put_secret("old", LOGIN | {"host": f"{LOGIN['host']}.{NAMESPACE}"})
+    for name in (f"{awx.name}-secret-key", f"{awx.name}-admin-password"):
+        resource.put_secret(name, saved_values(FIXTURE)[name])
+    awx.apply(old_postgres_configuration_secret="old", **disaster.SPEC).wait_until_ready().wait_for_capacity()
+    disaster.in_projects(awx, "mkdir plays; cat >plays/digest.yml", PLAYBOOK)
+    awx.add_template(None, token)
+
+    awx = disaster.lose_and_rescue(awx, bucket, tmp_path)
+    output = awx.wait_for_success(awx.wait_for_capacity().launch())
+    assert f"The digest is {hashlib.sha256(token.encode()).hexdigest()}." in output
+    assert "hop.example.org" in [one["address"] for one in awx.read("receptor_addresses/")["results"]]
+
+    awx.backup("again", s3=S3).wait_until_ready(400)
+    drilled = disaster.command(node, "drill", "-n", awx.namespace, "-o", "json")
+    print(drilled.stdout)
+    assert json.loads(drilled.stdout)["status"]["credentials"] == awx.read("credentials/")["count"]

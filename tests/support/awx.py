@@ -143,6 +143,10 @@ class Restore(Resource):
     kind = "AWXRestore"
 
 
+class Drill(Resource):
+    kind = "AWXDrill"
+
+
 class Schedule(Resource):
     kind = "AWXBackupSchedule"
 

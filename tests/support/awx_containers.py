@@ -36,6 +36,9 @@ class Pod:
             paths = {"/scratch": folder / "s", "/backups": folder / "b", **self._volumes}
             for path in paths.values():
                 path.mkdir(exist_ok=True)
+            for volume in pod["volumes"]:
+                if volume["name"] in ("keys", "claim-keys", "bucket-keys"):
+                    paths[f"/{volume['name']}"] = self._mounted(volume, folder)
             paths["/dev/termination-log"] = log = folder / "termination-log"
             log.touch()
             for container in [*pod.get("initContainers", []), *pod["containers"]]:
@@ -50,11 +53,22 @@ class Pod:
             self.offered = {file.name: file.read_bytes() for file in folder.glob("s/offer/*")}
         return done
 
+    def _mounted(self, volume, folder):
+        (secret,) = (item for item in self._secrets if item.name == volume["secret"]["secretName"])
+        (place := folder / f"m-{volume['name']}").mkdir()
+        for name, content in secret.data.items():
+            (place / name).write_bytes(content)
+        return place
+
     def kill(self):
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
 
     def _run(self, container, paths):
+        mounted = {item["mountPath"] for item in container.get("volumeMounts", [])}
+        paths = {
+            inside: here for inside, here in paths.items() if inside in mounted or not inside.endswith("keys")
+        }
         programs, notes = [self._programs, BINARIES and BINARIES.parent], self._template["metadata"]
         command, variables = _command_and_variables(container, self._secrets, programs, paths, notes)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

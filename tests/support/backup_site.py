@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from awx_operator.controllers.backup.making import Backup
 from awx_operator.controllers.backup.removal import BackupRemoval
-from awx_operator.controllers.schedule import SCHEDULE_LABEL, Schedule
+from awx_operator.controllers.schedule.steps import SCHEDULE_LABEL, Schedule
 from awx_operator.core.objects import manifest, timestamp
 from awx_operator.spec.environment import Environment
 from support.awx_offline import Observed

@@ -5,11 +5,13 @@ import uuid
 
 import yaml
 
+from awx_operator.archive.listing import backups_in
 from awx_operator.archive.restore_checks import DumpFacts
 from awx_operator.controllers.restore.loading import Restore
 from awx_operator.core.objects import manifest
 from awx_operator.manifests.backup_files import CORE_ENTRIES, Manifest, Saved, Snapshot
-from awx_operator.manifests.operation_jobs import Loading, OperationJobs, Place
+from awx_operator.manifests.operation_jobs import Loading, OperationJobs
+from awx_operator.manifests.operation_pods import Place
 from awx_operator.manifests.parts import secret as secret_manifest
 from awx_operator.spec.backup import S3, BackupSpec
 from awx_operator.spec.environment import Environment
@@ -61,25 +63,50 @@ def snapshot(name="demo", spec=None, connection=None, key="saved-key", **more):
 class Operation:
     """One AWXBackup or AWXRestore. Each method runs a Job's pod, and returns it with `done`."""
 
-    def __init__(self, volume, connection=MANAGED, *, bucket=None, keys=KEYS, programs=None, **spec):
+    def __init__(
+        self,
+        volume,
+        connection=MANAGED,
+        *,
+        bucket=None,
+        keys=KEYS,
+        programs=None,
+        seal=None,
+        on_claim=None,
+        **spec,
+    ):
+        """`seal` and `on_claim` are the entries of the Secrets with the bucket's and the claim's keys."""
         self.volume, self.uid, self.programs = volume, str(uuid.uuid4()), programs
-        self.fingerprint = self.uid[:8]
+        self.fingerprint, self.claim_keys = self.uid[:8], "on-claim" if on_claim else ""
         self.s3 = bucket and S3(
-            bucket=BUCKET, prefix=volume.parent.name, endpoint=bucket.endpoint, secret="s3"
+            bucket=BUCKET,
+            prefix=volume.parent.name,
+            endpoint=bucket.endpoint,
+            secret="s3",
+            encryption_secret=seal and "seal",
         )
         given, options = (
             inputs(database=connection),
             parse("x", BackupSpec, deployment_name="demo", **spec)[0],
         )
-        self.secrets = [given.database, secret("s3", keys)]
+        self.secrets = [
+            given.database,
+            secret("s3", keys),
+            secret("seal", seal or {}),
+            secret("on-claim", on_claim or {}),
+        ]
         self.jobs = OperationJobs(instance(), given, "x", self.uid, options, {})
 
-    def backup(self, key="saved-key", now=NOON):
+    def backup(self, key="saved-key", now=NOON, **more):
         files = self.volume.with_name("files")
         files.mkdir(exist_ok=True)
-        for name, content in snapshot(key=key).for_job(Manifest(backup_uid=self.uid, origin=ORIGIN)).items():
+        for name, content in (
+            snapshot(key=key, **more).for_job(Manifest(backup_uid=self.uid, origin=ORIGIN)).items()
+        ):
             (files / name).write_bytes(content)
-        job = self.jobs.backup(Place(claim="vault", s3=self.s3), "the-awx", "files", "", now)
+        job = self.jobs.backup(
+            Place(claim="vault", s3=self.s3, encryption_secret=self.claim_keys), "the-awx", ["files"], "", now
+        )
         return self._run(job, **{"/backups": self.volume, "/files": files})
 
     def remove(self, folder="", copy="", maker=None):
@@ -92,12 +119,21 @@ class Operation:
         return pod
 
     def probe(self, may_end_sessions=True):
-        return self._run(self.jobs.probe(Loading("public", "0195", self.fingerprint, may_end_sessions)))
+        return self._run(
+            self.jobs.probe("awx", Loading("public", "0195", self.fingerprint, may_end_sessions))
+        )
 
     def load_pod(self, folder=FOLDER, schema="public", may_end_sessions=True):
         loading = Loading(schema, "0195", self.fingerprint, may_end_sessions)
         job = self.jobs.load(self._source(folder), "awx", loading)
-        return Pod(job, self.secrets, volumes=self._mounts, programs=self.programs)
+        (turn := self.volume.with_name("turn")).mkdir(exist_ok=True)
+        (turn / "ticket").write_text("given")
+        return Pod(job, self.secrets, volumes=self._mounts | {"/turn": turn}, programs=self.programs)
+
+    def listing(self):
+        return backups_in(
+            succeeded(self._run(self.jobs.listing(self._source("")), **self._mounts)).done.stdout
+        )
 
     def load(self, *arguments, **options):
         pod = self.load_pod(*arguments, **options)
@@ -108,11 +144,15 @@ class Operation:
         return succeeded(self._run(self.jobs.settling(self.uid, schema, undo=undo)))
 
     def _source(self, folder):
-        return Place(s3=self.s3, folder=folder) if self.s3 else Place(claim="vault", folder=folder)
+        return (
+            Place(s3=self.s3, folder=folder)
+            if self.s3
+            else Place(claim="vault", folder=folder, encryption_secret=self.claim_keys)
+        )
 
     @property
     def _mounts(self):
-        return {} if self.s3 else {"/backups": self.volume}
+        return {} if self.s3 else {"/vault" if self.claim_keys else "/backups": self.volume}
 
     def _run(self, job, **volumes):
         pod = Pod(job, self.secrets, volumes=volumes, programs=self.programs, without=["offer"])

@@ -48,7 +48,7 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
-        description: One backup of an AWX's database, Secrets and spec.
+        description: One backup of an AWX's database, Secrets, spec and manual projects.
         properties:
           apiVersion:
             type: string
@@ -70,7 +70,7 @@ spec:
                 description: The claim that holds backups.
               backup_pvc_namespace:
                 type: string
-                description: 'Deprecated: that claim''s namespace, which must be this resource''s.'
+                description: 'Deprecated: the namespace of `backup_pvc`, which must be this resource''s.'
               backup_resource_requirements:
                 type: object
                 description: Requests and limits of the working pod.
@@ -104,6 +104,9 @@ spec:
               deployment_name:
                 type: string
                 description: The AWX, in the same namespace.
+              encryption_secret:
+                type: string
+                description: Holds `key`, which seals the backup on the claim. Its other entries are earlier keys.
               image_pull_policy:
                 type: string
                 enum:
@@ -117,7 +120,7 @@ spec:
                 default: IfNotPresent
               image_pull_secret:
                 type: string
-                description: 'Deprecated: one such Secret.'
+                description: 'Deprecated: one more of `image_pull_secrets`.'
               image_pull_secrets:
                 type: array
                 description: Secrets with which they are pulled, beside the AWX's.
@@ -133,8 +136,8 @@ spec:
                 description: More `pg_dump` options, quoted as in a shell. Those that would spoil the dump are refused.
               postgres_image:
                 type: string
-                description: 'The repository of the image with PostgreSQL''s client, of the server''s major version.
-                  Default: the AWX''s.'
+                description: 'The repository of the image with PostgreSQL''s programs. Default: one that suits the
+                  server or the dump.'
               postgres_image_version:
                 type: string
                 description: The tag or digest of `postgres_image`.
@@ -144,13 +147,14 @@ spec:
                   Service.'
               postgres_skip_data:
                 type: boolean
-                description: Leave an external database out, and handle only the spec and the Secrets.
+                description: Leave an external database out, and handle only the rest.
               precreate_partition_hours:
                 type: integer
                 description: Hours of event partitions to make first, so that jobs do not wait for the dump.
               s3:
                 type: object
-                description: 'An S3-compatible bucket: a backup is also copied to it, and a restore reads from it.'
+                description: 'An S3-compatible bucket: a backup is also copied to it, and a restore or drill reads
+                  from it.'
                 properties:
                   bucket:
                     type: string
@@ -171,6 +175,15 @@ spec:
                   service_account:
                     type: string
                     description: The account of the pods that reach the bucket, for a cloud identity.
+                  encryption_secret:
+                    type: string
+                    description: 'Holds `key`, which seals the copy before it leaves the cluster. Its other entries
+                      are earlier keys, which still open older backups. Default: the `encryption_secret` beside
+                      `s3`.'
+                  encryption:
+                    type: string
+                    description: '`none` uploads backups readable, with the key to every credential. Without this
+                      or a key, none is uploaded.'
                   image:
                     type: string
                     description: The image, with a tag, that has `rclone` and `sh`.
@@ -184,6 +197,9 @@ spec:
                 type: boolean
                 description: Put the four `app.kubernetes.io` labels on this resource too.
                 default: true
+              skip_projects:
+                type: boolean
+                description: Leave the manual projects out.
               use_db_compression:
                 type: boolean
                 description: Compress the dump.
@@ -209,6 +225,9 @@ spec:
               s3URL:
                 type: string
                 description: The copy in the bucket.
+              sealed:
+                type: boolean
+                description: Whether that copy is encrypted.
               sizeBytes:
                 type: integer
                 description: The size of the dump.

@@ -38,6 +38,9 @@ spec:
     - name: Last good
       type: string
       jsonPath: .status.lastSuccessTime
+    - name: Last proof
+      type: string
+      jsonPath: .status.lastProofTime
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
@@ -48,7 +51,7 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
-        description: Makes an AWXBackup at set times, and deletes old ones.
+        description: Makes an AWXBackup at set times, drills some, and deletes old ones.
         properties:
           apiVersion:
             type: string
@@ -66,13 +69,14 @@ spec:
                   backup_pvc:
                     type: string
                     description: The claim that holds backups.
-                  backup_pvc_namespace:
+                  encryption_secret:
                     type: string
-                    description: 'Deprecated: that claim''s namespace, which must be this resource''s.'
+                    description: Holds `key`, which seals the backup on the claim. Its other entries are earlier
+                      keys.
                   s3:
                     type: object
-                    description: 'An S3-compatible bucket: a backup is also copied to it, and a restore reads from
-                      it.'
+                    description: 'An S3-compatible bucket: a backup is also copied to it, and a restore or drill
+                      reads from it.'
                     properties:
                       bucket:
                         type: string
@@ -93,6 +97,15 @@ spec:
                       service_account:
                         type: string
                         description: The account of the pods that reach the bucket, for a cloud identity.
+                      encryption_secret:
+                        type: string
+                        description: 'Holds `key`, which seals the copy before it leaves the cluster. Its other
+                          entries are earlier keys, which still open older backups. Default: the `encryption_secret`
+                          beside `s3`.'
+                      encryption:
+                        type: string
+                        description: '`none` uploads backups readable, with the key to every credential. Without
+                          this or a key, none is uploaded.'
                       image:
                         type: string
                         description: The image, with a tag, that has `rclone` and `sh`.
@@ -102,13 +115,10 @@ spec:
                           Not for secrets.'
                         additionalProperties:
                           type: string
-                  postgres_skip_data:
-                    type: boolean
-                    description: Leave an external database out, and handle only the spec and the Secrets.
                   postgres_image:
                     type: string
-                    description: 'The repository of the image with PostgreSQL''s client, of the server''s major
-                      version. Default: the AWX''s.'
+                    description: 'The repository of the image with PostgreSQL''s programs. Default: one that suits
+                      the server or the dump.'
                   postgres_image_version:
                     type: string
                     description: The tag or digest of `postgres_image`.
@@ -127,12 +137,6 @@ spec:
                     description: Secrets with which they are pulled, beside the AWX's.
                     items:
                       type: string
-                  image_pull_secret:
-                    type: string
-                    description: 'Deprecated: one such Secret.'
-                  postgres_label_selector:
-                    type: string
-                    description: How upstream finds the database pod.
                   db_management_pod_node_selector:
                     type: string
                     description: 'Labels that the working pod''s node must have. Default: those of the AWX''s task
@@ -145,6 +149,21 @@ spec:
                     description: Keys of this resource's labels to copy onto the objects made for it.
                     items:
                       type: string
+                  backup_pvc_namespace:
+                    type: string
+                    description: 'Deprecated: the namespace of `backup_pvc`, which must be this resource''s.'
+                  postgres_skip_data:
+                    type: boolean
+                    description: Leave an external database out, and handle only the rest.
+                  skip_projects:
+                    type: boolean
+                    description: Leave the manual projects out.
+                  image_pull_secret:
+                    type: string
+                    description: 'Deprecated: one more of `image_pull_secrets`.'
+                  postgres_label_selector:
+                    type: string
+                    description: How upstream finds the database pod.
                   no_log:
                     type: boolean
                     description: Upstream's switch for hiding task output.
@@ -192,19 +211,51 @@ spec:
               deployment_name:
                 type: string
                 description: The AWX, in the same namespace.
+              drill:
+                type: object
+                description: The other fields of each AWXDrill.
+                properties:
+                  scratch_storage_class:
+                    type: string
+                    description: 'Keep the scratch database on a claim of this class, which goes with the pod. Default:
+                      on the node''s disk.'
+                  scratch_storage_size:
+                    x-kubernetes-int-or-string: true
+                    description: 'The size of that claim; alone, it asks for one of the default class. Default:
+                      twice the database and 2Gi.'
+                  drill_resource_requirements:
+                    type: object
+                    description: Requests and limits of each container of the drill's pod.
+                    properties:
+                      requests:
+                        type: object
+                        description: What the container is sure to get.
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                      limits:
+                        type: object
+                        description: The most that it may use.
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                  timeout:
+                    type: string
+                    description: The drill fails if loading the backup and starting AWX take longer.
+              drill_every:
+                type: string
+                description: 'Drill the newest good backup so often, as in `1w`. Default: never.'
               keep_count:
                 type: integer
                 description: 'Delete the good backups beyond so many. Default: no limit.'
               keep_for:
                 type: string
-                description: 'Delete those that are older, as in `5d`. The newest good backup always stays. Default:
-                  no limit.'
+                description: 'Delete those that are older, as in `5d`. The newest good and the newest proven backup
+                  always stay. Default: no limit.'
               schedule:
                 type: string
                 description: When, as a cron line of five fields, or `@hourly`, `@daily`, `@weekly` or `@monthly`.
               suspend:
                 type: boolean
-                description: Make no backup and delete none.
+                description: Make no backup or drill, and delete none.
               time_zone:
                 type: string
                 description: The zone in which `schedule` is read.
@@ -229,6 +280,19 @@ spec:
               dueTime:
                 type: string
                 description: The first time that has no good backup yet. In the past, it tells how overdue one is.
+              lastProvenBackup:
+                type: string
+                description: The newest AWXBackup that has passed a drill.
+              lastProofTime:
+                type: string
+                description: When it passed.
+              lastProofSeconds:
+                type: integer
+                description: How long that drill took.
+              proofDueTime:
+                type: string
+                description: With `drill_every`, when the next drill is due. In the past, it tells how overdue a
+                  proof is.
               observedGeneration:
                 type: integer
                 description: The generation that the conditions describe.

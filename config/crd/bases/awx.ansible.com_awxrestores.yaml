@@ -74,13 +74,13 @@ spec:
                 description: Back up an existing AWX before its data is replaced.
               backup_name:
                 type: string
-                description: The AWXBackup to restore.
+                description: The AWXBackup.
               backup_pvc:
                 type: string
                 description: The claim that holds backups.
               backup_pvc_namespace:
                 type: string
-                description: 'Deprecated: that claim''s namespace, which must be this resource''s.'
+                description: 'Deprecated: the namespace of `backup_pvc`, which must be this resource''s.'
               backup_source:
                 type: string
                 enum:
@@ -96,6 +96,9 @@ spec:
               deployment_name:
                 type: string
                 description: The AWX, in the same namespace.
+              encryption_secret:
+                type: string
+                description: Holds `key`, which seals the backup on the claim. Its other entries are earlier keys.
               force_drop_db:
                 type: boolean
                 description: Go on although the database's volume seems too small, or something else uses a new
@@ -117,7 +120,7 @@ spec:
                 default: IfNotPresent
               image_pull_secret:
                 type: string
-                description: 'Deprecated: one such Secret.'
+                description: 'Deprecated: one more of `image_pull_secrets`.'
               image_pull_secrets:
                 type: array
                 description: Secrets with which they are pulled, beside the AWX's.
@@ -130,8 +133,8 @@ spec:
                 default: true
               postgres_image:
                 type: string
-                description: 'The repository of the image with PostgreSQL''s client, of the server''s major version.
-                  Default: the AWX''s.'
+                description: 'The repository of the image with PostgreSQL''s programs. Default: one that suits the
+                  server or the dump.'
               postgres_image_version:
                 type: string
                 description: The tag or digest of `postgres_image`.
@@ -141,7 +144,7 @@ spec:
                   Service.'
               postgres_skip_data:
                 type: boolean
-                description: Leave an external database out, and handle only the spec and the Secrets.
+                description: Leave an external database out, and handle only the rest.
               restore_resource_requirements:
                 type: object
                 description: Requests and limits of the working pod.
@@ -158,7 +161,8 @@ spec:
                       x-kubernetes-int-or-string: true
               s3:
                 type: object
-                description: 'An S3-compatible bucket: a backup is also copied to it, and a restore reads from it.'
+                description: 'An S3-compatible bucket: a backup is also copied to it, and a restore or drill reads
+                  from it.'
                 properties:
                   bucket:
                     type: string
@@ -179,6 +183,15 @@ spec:
                   service_account:
                     type: string
                     description: The account of the pods that reach the bucket, for a cloud identity.
+                  encryption_secret:
+                    type: string
+                    description: 'Holds `key`, which seals the copy before it leaves the cluster. Its other entries
+                      are earlier keys, which still open older backups. Default: the `encryption_secret` beside
+                      `s3`.'
+                  encryption:
+                    type: string
+                    description: '`none` uploads backups readable, with the key to every credential. Without this
+                      or a key, none is uploaded.'
                   image:
                     type: string
                     description: The image, with a tag, that has `rclone` and `sh`.
@@ -192,6 +205,9 @@ spec:
                 type: boolean
                 description: Put the four `app.kubernetes.io` labels on this resource too.
                 default: true
+              skip_projects:
+                type: boolean
+                description: Leave the manual projects out.
               spec_overrides:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true

@@ -817,13 +817,14 @@ spec:
                   backup_pvc:
                     type: string
                     description: The claim that holds backups.
-                  backup_pvc_namespace:
+                  encryption_secret:
                     type: string
-                    description: 'Deprecated: that claim''s namespace, which must be this resource''s.'
+                    description: Holds `key`, which seals the backup on the claim. Its other entries are earlier
+                      keys.
                   s3:
                     type: object
-                    description: 'An S3-compatible bucket: a backup is also copied to it, and a restore reads from
-                      it.'
+                    description: 'An S3-compatible bucket: a backup is also copied to it, and a restore or drill
+                      reads from it.'
                     properties:
                       bucket:
                         type: string
@@ -844,6 +845,15 @@ spec:
                       service_account:
                         type: string
                         description: The account of the pods that reach the bucket, for a cloud identity.
+                      encryption_secret:
+                        type: string
+                        description: 'Holds `key`, which seals the copy before it leaves the cluster. Its other
+                          entries are earlier keys, which still open older backups. Default: the `encryption_secret`
+                          beside `s3`.'
+                      encryption:
+                        type: string
+                        description: '`none` uploads backups readable, with the key to every credential. Without
+                          this or a key, none is uploaded.'
                       image:
                         type: string
                         description: The image, with a tag, that has `rclone` and `sh`.
@@ -853,13 +863,10 @@ spec:
                           Not for secrets.'
                         additionalProperties:
                           type: string
-                  postgres_skip_data:
-                    type: boolean
-                    description: Leave an external database out, and handle only the spec and the Secrets.
                   postgres_image:
                     type: string
-                    description: 'The repository of the image with PostgreSQL''s client, of the server''s major
-                      version. Default: the AWX''s.'
+                    description: 'The repository of the image with PostgreSQL''s programs. Default: one that suits
+                      the server or the dump.'
                   postgres_image_version:
                     type: string
                     description: The tag or digest of `postgres_image`.
@@ -878,12 +885,6 @@ spec:
                     description: Secrets with which they are pulled, beside the AWX's.
                     items:
                       type: string
-                  image_pull_secret:
-                    type: string
-                    description: 'Deprecated: one such Secret.'
-                  postgres_label_selector:
-                    type: string
-                    description: How upstream finds the database pod.
                   db_management_pod_node_selector:
                     type: string
                     description: 'Labels that the working pod''s node must have. Default: those of the AWX''s task
@@ -896,6 +897,21 @@ spec:
                     description: Keys of this resource's labels to copy onto the objects made for it.
                     items:
                       type: string
+                  backup_pvc_namespace:
+                    type: string
+                    description: 'Deprecated: the namespace of `backup_pvc`, which must be this resource''s.'
+                  postgres_skip_data:
+                    type: boolean
+                    description: Leave an external database out, and handle only the rest.
+                  skip_projects:
+                    type: boolean
+                    description: Leave the manual projects out.
+                  image_pull_secret:
+                    type: string
+                    description: 'Deprecated: one more of `image_pull_secrets`.'
+                  postgres_label_selector:
+                    type: string
+                    description: How upstream finds the database pod.
                   no_log:
                     type: boolean
                     description: Upstream's switch for hiding task output.

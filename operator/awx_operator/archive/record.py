@@ -26,6 +26,7 @@ class Record(Model):
     status: BackupStatus = BackupStatus()
     verification: str = ""
     flaw: str = ""  # `REASON: MESSAGE`, if the backup is whole but not good
+    unsent: str = ""  # when it ended, while its upload waits for a key or a refusal of one
     askedAgain: int = 0
     hookIsDue: bool = False
 
@@ -60,7 +61,7 @@ def result_of(backup: Object) -> Object:
     if not status.get("backupDirectory"):
         return {}
     result = {key: status[key] for key in BackupStatus.model_fields if key in status and key != "progress"}
-    if record.flaw or "verified" in result:
+    if record.flaw or record.unsent or "verified" in result:
         return result
     named = _time_in_name(result["backupDirectory"])  # all that upstream's backups have
     return present(completionTime=named and timestamp(named)) | result

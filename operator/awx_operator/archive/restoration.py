@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from awx_operator.archive import parcel
 from awx_operator.archive.snapshot import references
 from awx_operator.core.changes import Change, amend, create, replacing
 from awx_operator.core.cluster import Cluster, labelled, read_one
@@ -30,6 +31,12 @@ def core_secret_names(awx: Object, field: str) -> list[str]:
     default = f"{name_of(awx)}-{DEFAULT_SECRET_SUFFIXES[field]}"
     given, reported = (awx.get("spec") or {}).get(field), awx.get("status", {}).get(CORE_ENTRIES[field])
     return [name for name in (given, reported) if name] or [default]
+
+
+def kept_secrets(kept: Object, cluster: Cluster) -> Mapping[str, Saved]:
+    """By name, those that a restore has put aside in NAME-before-restore."""
+    files = parcel.unpacked(kept, cluster)
+    return Snapshot.read(files).secrets if files else {}
 
 
 def secret_overwrite(saved: Saved, live: Object) -> Change:

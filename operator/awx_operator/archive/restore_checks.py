@@ -24,13 +24,15 @@ _USUAL_WAL_BYTES = 2**30
 
 @dataclass(frozen=True)
 class DumpFacts:
-    """What check-backup.sh found in tower.db."""
+    """What check-backup.sh found."""
 
     schema: str
     migration: str
     samples: list[tuple[str, ...]]
     size: int
     other_schemas: list[str]
+    is_sealed: bool
+    has_projects: bool
 
     @classmethod
     def read(cls, text: str) -> Self:
@@ -39,7 +41,13 @@ class DumpFacts:
         samples = [tuple(value.split(" ")) for key, value in lines if key == "sample"]
         others = [value for key, value in lines if key == "other-schema"]
         return cls(
-            facts.get("schema", ""), facts.get("migration", ""), samples, int(facts.get("size", 0)), others
+            facts.get("schema", ""),
+            facts.get("migration", ""),
+            samples,
+            int(facts.get("size", 0)),
+            others,
+            "sealed" in facts,
+            "projects" in facts,
         )
 
     def warnings(self) -> list[Finding]:

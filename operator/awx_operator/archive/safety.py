@@ -2,14 +2,14 @@
 
 from enum import StrEnum
 
-from awx_operator.archive.readers import restore_using
+from awx_operator.archive.readers import reader_of
 from awx_operator.archive.record import is_good, made_at, result_of
 from awx_operator.core.changes import Change, amend, remove
 from awx_operator.core.cluster import Cluster, labelled
 from awx_operator.core.findings import Finding, stalled, waiting
 from awx_operator.core.objects import Object, condition, is_terminating, manifest
 from awx_operator.diagnosis.workloads import Diagnosis, without_advice
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL
+from awx_operator.manifests.operation_pods import OPERATION_LABEL
 
 BEFORE_LABEL = "awx.ansible.com/before"
 # On an AWXBackup: the ticket of a restore's lock, under which it runs in place of its own.
@@ -59,5 +59,5 @@ def pruning(cluster: Cluster, awx: str, occasion: Occasion) -> list[Change]:
     """A flawed one may be all that is left of some data, so those are counted apart."""
     finished = list(filter(result_of, safety_backups(cluster, awx, occasion)))
     good, flawed = ([item for item in finished if is_good(item) is wanted] for wanted in (True, False))
-    surplus = (item for item in (*good[_KEPT:], *flawed[_KEPT:]) if not restore_using(cluster, item))
+    surplus = (item for item in (*good[_KEPT:], *flawed[_KEPT:]) if not reader_of(cluster, item))
     return [change for item in surplus for change in discarding(item)]

@@ -1,5 +1,6 @@
 """Which Secrets and ConfigMaps an AWX refers to, and the snapshot of them that a backup holds."""
 
+from awx_operator.archive.surroundings import surroundings_of
 from awx_operator.core.cluster import Cluster, named
 from awx_operator.core.findings import Finding, warning
 from awx_operator.instance.situation import Situation
@@ -33,10 +34,19 @@ def references(spec: AWXSpec) -> dict[tuple[str, str], str]:
 
 def take_snapshot(awx: Situation, cluster: Cluster) -> tuple[Snapshot, list[Finding]]:
     in_use, names = awx.secrets.status(), awx.instance.names
+    around = surroundings_of(awx.resource, cluster)
+    # A schedule's keys are left out: they must not lie in the backups that they lead to, or open.
+    hops = (item.spec for item in around.companions if item.kind == "AWXMeshIngress")
+    pulling = {
+        name
+        for hop in hops
+        for name in (hop.get("image_pull_secret"), *(hop.get("image_pull_secrets") or []))
+    }
+    referred = {("Secret", name): name for name in sorted(filter(None, pulling))} | references(awx.spec)
     wanted = [
         *((("Secret", name), entry) for entry, name in in_use.items()),
         *((("Secret", name), name) for name in (names.receptor_ca, names.work_signing)),
-        *references(awx.spec).items(),
+        *referred.items(),
     ]
     secrets, config_maps, warnings = {}, [], []
     for ((kind, name), entry), found in zip(
@@ -59,4 +69,4 @@ def take_snapshot(awx: Situation, cluster: Cluster) -> tuple[Snapshot, list[Find
         secrets[entry] = secrets[entry].model_copy(
             update={"data": secrets[entry].data | Saved.of(in_effect).data}
         )
-    return Snapshot(awx.instance.name, spec, secrets, config_maps), warnings
+    return Snapshot(awx.instance.name, spec, secrets, config_maps, around), warnings

@@ -16,7 +16,7 @@ _EXITS_OF_A_CHANGE = "0 done, 1 a person must act or declined, 2 an error, 3 sti
 
 def add_commands(parser: argparse.ArgumentParser, commands: "Commands") -> None:
     parser.epilog = "Each command's --help has examples and exit codes."
-    for add in (_validate, _render, _diff, _status, _doctor, _backup, _restore):
+    for add in (_validate, _render, _diff, _status, _doctor, _backup, _backups, _drill, _restore):
         add(commands)
     for add in (_upgrade, _rollback, _hold, _release, _rotate):
         add(commands)
@@ -146,13 +146,54 @@ def _backup(commands: "Commands") -> None:
         "back an instance up, and follow the work",
         {
             "To the instance's backup claim, checked afterwards": "awx-demo -n awx --verify",
-            "With a copy in a bucket": "awx-demo -n awx --s3 s3://backups/awx --s3-secret s3-key",
+            "With a copy in a bucket": "awx-demo -n awx --s3 s3://backups/awx --s3-secret s3-key "
+            "--encryption-secret backup-key",
         },
         "0 done, 1 a person must act, 2 an error, 3 still at work at --timeout",
     )
     parser.add_argument("awx", metavar="AWX", nargs="?", type=flags.object_name, help="default: the only one")
     parser.add_argument("--claim", metavar="NAME", help="an existing claim to write to")
     parser.add_argument("--verify", action="store_true", help="check that the dump can be restored")
+    flags.add_operation(parser)
+
+
+def _backups(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "backups",
+        "list the backups on a claim or in a bucket; it needs no operator and no AWXBackup",
+        {
+            "On a claim": "-n awx --claim awx-demo-backup-claim",
+            "In a bucket": "-n awx --s3 s3://backups/awx --s3-secret s3-key --encryption-secret backup-key",
+        },
+        "0 listed, 1 the claim or bucket cannot be read, 2 an error, 3 no answer at --timeout",
+    )
+    parser.add_argument("--claim", metavar="NAME", help="default: that of the namespace's only AWX")
+    flags.add_fields(parser, "another field of an AWXDrill that says how to reach them, such as s3.image")
+    parser.add_argument(
+        "--timeout", metavar="TIME", type=flags.duration, default="5m", help="default: %(default)s"
+    )
+    flags.add_output(parser)
+    flags.add_place(parser)
+
+
+def _drill(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "drill",
+        "prove that a backup starts an AWX, on a scratch database, and follow the work",
+        {
+            "The newest good backup": "awx-demo -n awx",
+            "A folder in a bucket": "awx-demo -n awx --s3 s3://backups/awx --s3-secret s3-key "
+            "--directory FOLDER",
+        },
+        "0 passed, 1 failed or a person must act, 2 an error, 3 still at work at --timeout",
+    )
+    parser.add_argument("awx", metavar="AWX", nargs="?", type=flags.object_name, help="default: the only one")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--from-backup", metavar="NAME", type=flags.object_name, help="an AWXBackup")
+    source.add_argument("--directory", metavar="FOLDER", help="a backup's folder, with --claim or --s3")
+    parser.add_argument("--claim", metavar="NAME", help="the claim that holds that folder")
     flags.add_operation(parser)
 
 
@@ -184,11 +225,22 @@ def _upgrade(commands: "Commands") -> None:
         commands,
         "upgrade",
         "upgrade AWX, with a backup and a roll-back if it fails, and follow the phases",
-        {"To a version": "awx-demo -n awx --to 24.6.1", "Only the plan": "-n awx --to 24.6.1 --dry-run"},
+        {
+            "To a version": "awx-demo -n awx --to 24.6.1",
+            "Only the plan": "-n awx --to 24.6.1 --dry-run",
+            "Try it on the newest backup, and change nothing": "-n awx --to 24.6.1 --rehearse",
+        },
         _EXITS_OF_A_CHANGE,
     )
     parser.add_argument("--to", metavar="VERSION", required=True, help="the new image's tag")
     parser.add_argument("--image", metavar="REPOSITORY", help="default: the one in use")
+    parser.add_argument("--rehearse", action="store_true", help="only try it, on a scratch copy of a backup")
+    parser.add_argument(
+        "--from-backup",
+        metavar="NAME",
+        type=flags.object_name,
+        help="to rehearse on (default: the newest good one)",
+    )
     flags.add_change(parser, asks=True)
 
 

@@ -97,24 +97,38 @@ def add_change(parser: argparse.ArgumentParser, *, asks: bool) -> None:
 
 
 def add_operation(parser: argparse.ArgumentParser) -> None:
-    """What `backup` and `restore` have in common."""
+    """What `backup`, `drill` and `restore` have in common."""
     add = parser.add_argument
     add("--name", type=object_name, help="of the new resource (default: the AWX's name and the time)")
-    add(
+    add_fields(parser, "any other field of its spec")
+    add("--dry-run", action="store_true", help="print the resource, and do not create it")
+    add("--no-wait", action="store_true", help="return once the resource is created")
+    add_timeout(parser, "stop following after this long; the work goes on")
+    add_output(parser)
+    add_place(parser)
+
+
+def add_fields(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument(
         "--set",
         metavar="FIELD=VALUE",
         type=assignment,
         action="append",
         default=[],
-        help="any other field of its spec, with dots for nested ones; may be repeated",
+        help=f"{what}, with dots for nested ones; may be repeated",
     )
-    add("--dry-run", action="store_true", help="print the resource, and do not create it")
-    add("--no-wait", action="store_true", help="return once the resource is created")
-    add_timeout(parser, "stop following after this long; the work goes on")
-    add_output(parser)
+
+
+def add_place(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encryption-secret",
+        metavar="NAME",
+        help="the Secret with the key: for the bucket with --s3, else for the claim",
+    )
     add = parser.add_argument_group("S3").add_argument
     add("--s3", metavar="s3://BUCKET/PREFIX", help="where the backups are kept")
     add("--s3-secret", metavar="NAME", help="the Secret with the access key")
     add("--s3-endpoint", metavar="URL", help="for a store other than Amazon's")
     add("--s3-region", metavar="NAME")
+    add("--s3-encryption", choices=["none"], help="upload a backup readable")
     add_cluster(parser)

@@ -15,7 +15,9 @@ API_VERSIONS = {
     **dict.fromkeys(["Deployment", "ReplicaSet", "StatefulSet"], "apps/v1"),
     **dict.fromkeys(["CronJob", "Job"], "batch/v1"),
     **dict.fromkeys(["Role", "RoleBinding"], "rbac.authorization.k8s.io/v1"),
-    **dict.fromkeys(["AWX", "AWXBackup", "AWXBackupSchedule", "AWXRestore"], "awx.ansible.com/v1beta1"),
+    **dict.fromkeys(
+        ["AWX", "AWXBackup", "AWXBackupSchedule", "AWXDrill", "AWXRestore"], "awx.ansible.com/v1beta1"
+    ),
     "AWXMeshIngress": "awx.ansible.com/v1alpha1",
     "CustomResourceDefinition": "apiextensions.k8s.io/v1",
     "StorageClass": "storage.k8s.io/v1",

@@ -138,6 +138,15 @@ class Diagnosis:
         unstarted = [pod for pod in pods if not is_at_work(pod)]
         return [*self._troubles(job, all_pods, progress), *self._unexplained(unstarted), progress]
 
+    def lone_pod(self, pod: Object) -> list[Finding]:
+        """The troubles of one that has no Job."""
+        if not has_ended(pod):
+            return [*self.pod_troubles([pod]), *self._unexplained([] if is_at_work(pod) else [pod])]
+        words = next(filter(None, self._last_words(pod)), pod["status"].get("message", "no cause given"))
+        named_cause = _NAMED_CAUSE.fullmatch(words)
+        reason, cause = named_cause.groups() if named_cause else ("JobFailed", words)
+        return [stalled(reason, f"Pod {name_of(pod)} failed: {cause}")]
+
     def stuck(self, job: Object, progress: Finding) -> list[Finding]:
         """For a Job that prints each step, and says when it waits for a lock; see migrate.sh."""
         if (too_early := 20 - age_of(job).total_seconds()) > 0:

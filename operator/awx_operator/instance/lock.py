@@ -12,7 +12,7 @@ from awx_operator.core.cluster import Cluster, read_one
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, manifest, present
 from awx_operator.instance.phases import RESTORE, RestoreEvent, Restoring
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL
+from awx_operator.manifests.operation_pods import OPERATION_LABEL
 
 # On an AWX: the uid of the last restore that went through. Writing it is the moment of the switch.
 RESTORED_ANNOTATION = "awx.ansible.com/restored"

@@ -1,10 +1,10 @@
-"""The small files of a backup's folder: upstream's awx_object and secrets.yml, and manifest.yml."""
+"""The small files of a backup's folder: upstream's two, resources.yml and manifest.yml."""
 
 import base64
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, Self, TypeVar
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import yaml
 from pydantic import AfterValidator, ValidationError
@@ -18,8 +18,12 @@ from awx_operator.spec.values import ObjectName
 FORMAT = 1
 # The files of a backup's folder. The Jobs' scripts get them as variables.
 DUMP, SPEC, SECRETS, MANIFEST = "tower.db", "awx_object", "secrets.yml", "manifest.yml"
-SAVED_FILES = (SPEC, SECRETS)
-ALL_FILES = (DUMP, *SAVED_FILES, MANIFEST)
+RESOURCES, FACTS, PROJECTS = "resources.yml", "dump.txt", "projects.tar.gz"
+SAVED_FILES = (SPEC, SECRETS, RESOURCES)
+SMALL_FILES = (*SAVED_FILES, MANIFEST, FACTS)
+ALL_FILES = (DUMP, PROJECTS, *SMALL_FILES)
+# The operator holds these files in memory. It is 24 Secrets of the largest size.
+LARGEST_FILE = 32 * 2**20
 # What an entry of secrets.yml is called, for the fields that name the four Secrets of the status.
 CORE_ENTRIES = {
     "secret_key_secret": "secretKeySecret",
@@ -27,7 +31,6 @@ CORE_ENTRIES = {
     "admin_password_secret": "adminPasswordSecret",
     "broadcast_websocket_secret": "broadcastWebsocketSecret",
 }
-_LARGEST_FILE = 2**20
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 M = TypeVar("M", bound=Model)
@@ -76,15 +79,40 @@ class _SecretsFile(Model):
     config_maps: list[Saved] = []  # noqa: RUF012
 
 
+class Companion(Model):
+    """A resource that belongs to the AWX."""
+
+    kind: Literal["AWXMeshIngress", "AWXBackupSchedule"]
+    name: ObjectName
+    labels: dict[str, str] = {}  # noqa: RUF012
+    annotations: dict[str, str] = {}  # noqa: RUF012
+    spec: Object
+
+
+class Surroundings(Model):
+    namespace: str = ""
+    labels: dict[str, str] = {}  # noqa: RUF012
+    annotations: dict[str, str] = {}  # noqa: RUF012
+    companions: list[Companion] = []  # noqa: RUF012
+
+
 class Manifest(Model):
     format: int = FORMAT
     backup_uid: str = ""
     origin: str = ""
+    awx_name: str = ""
     awx_version: str = ""
     awx_image: str = ""
     operator_version: str = ""
+    pg_dump_version: str = ""
     database_bytes: int = 0
     flaw: str = ""  # `REASON: MESSAGE`, if the backup is not good
+
+    @property
+    def client_major(self) -> int:
+        """Of the programs that can read the dump; 0 if that is not known."""
+        major = self.pg_dump_version.partition(".")[0]
+        return int(major) if major.isdecimal() else 0
 
     def text(self) -> bytes:
         """The Job appends what only it knows, so each value takes one line."""
@@ -106,6 +134,7 @@ class Snapshot:
     spec: Object
     secrets: Mapping[str, Saved]
     config_maps: list[Saved]
+    surroundings: Surroundings = field(default_factory=Surroundings)
 
     def files(self) -> dict[str, bytes]:
         text, binary = (
@@ -116,20 +145,27 @@ class Snapshot:
         return {
             SPEC: _as_yaml({"previous_deployment_name": self.name, "spec": self.spec}),
             SECRETS: _as_yaml({"secrets": text} | present(binary_secrets=binary, config_maps=config_maps)),
+            RESOURCES: _as_yaml(self.surroundings.model_dump()),
         }
 
     def for_job(self, manifest: Manifest) -> dict[str, bytes]:
         """With the saved key in a file of its own, which the Job tries on the dump and does not store."""
         saved = self.secrets.get(CORE_ENTRIES["secret_key_secret"])
         key = saved.values.get("secret_key", b"") if saved else b""
-        return self.files() | {MANIFEST: manifest.text(), "secret_key": key}
+        files = self.files()
+        if sum(map(len, files.values())) > LARGEST_FILE:
+            problem = (
+                f"The spec, Secrets and ConfigMaps of AWX {self.name} take over {LARGEST_FILE >> 20} MiB"
+            )
+            raise Stalled("InvalidSpec", f"{problem}; put large files in an image or on a volume")
+        return files | {MANIFEST: manifest.text(), "secret_key": key}
 
     @classmethod
     def read(cls, files: Mapping[str, bytes]) -> Self:
         awx, saved = _parsed(_AwxObject, files, SPEC), _parsed(_SecretsFile, files, SECRETS)
-        return cls(
-            awx.previous_deployment_name, awx.spec, saved.secrets | saved.binary_secrets, saved.config_maps
-        )
+        around = _parsed(Surroundings, files, RESOURCES) if files.get(RESOURCES) else Surroundings()
+        secrets = saved.secrets | saved.binary_secrets
+        return cls(awx.previous_deployment_name, awx.spec, secrets, saved.config_maps, around)
 
 
 def damaged(problem: str) -> Stalled:
@@ -146,7 +182,7 @@ def _parsed(model: type[M], files: Mapping[str, bytes], name: str) -> M:
     raw = files[name]
     try:
         text = raw.decode(json.detect_encoding(raw))
-        check_expanded_size(text, _LARGEST_FILE)
+        check_expanded_size(text, LARGEST_FILE)
         document: Any = json.loads(json.dumps(yaml.load(text, _Loader), default=str))
         return model.model_validate(document)
     except ValidationError as error:

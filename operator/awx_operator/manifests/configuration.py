@@ -43,7 +43,17 @@ def config_files(instance: Instance) -> dict[str, str]:
     }
 
 
-def _nginx(spec: AWXSpec) -> str:
+def loopback_files() -> dict[str, str]:
+    """For one small web container that nothing outside its pod can reach."""
+    spec = AWXSpec(uwsgi_processes=1)
+    return {
+        "nginx.conf": _nginx(spec, "127.0.0.1:"),
+        "uwsgi.ini": _UWSGI.render(spec=spec),
+        "redis.conf": _REDIS,
+    }
+
+
+def _nginx(spec: AWXSpec, only: str = "") -> str:
     prefix, queue = spec.url_prefix, spec.uwsgi_listen_queue_size
     websockets = [f"{prefix}/websocket/", f"{prefix}/api/websocket/"]
     if spec.api_urlpattern_prefix:
@@ -52,7 +62,7 @@ def _nginx(spec: AWXSpec) -> str:
         spec=spec,
         prefix=prefix,
         websocket_paths=websockets,
-        addresses=[""] if spec.ipv6_disabled else ["", "[::]:"],
+        addresses=[only] if only or spec.ipv6_disabled else ["", "[::]:"],
         http_port=HTTP_PORT,
         https_port=HTTPS_PORT,
         backlog=queue if spec.nginx_listen_queue_size is None else spec.nginx_listen_queue_size,

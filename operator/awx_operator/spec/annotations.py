@@ -81,3 +81,8 @@ class Annotations:
     @property
     def is_quiet_copy(self) -> bool:
         return bool(self.hold and self.copy_of and not self.copy_of.released)
+
+
+def is_quiet_copy(awx: Object) -> bool:
+    """Raises Stalled."""
+    return Annotations.read(awx, Upgrades()).is_quiet_copy

@@ -1,9 +1,9 @@
 """The AWXBackup and AWXRestore resources."""
 
 import posixpath
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, model_validator
 
 from awx_operator.core.objects import Object
 from awx_operator.spec.base import Count, Inert, Model, Stored
@@ -22,7 +22,9 @@ from awx_operator.spec.values import (
 )
 
 BACKUPS_PATH = "/backups"
-_RESOURCES = Resources(requests={"cpu": "25m", "memory": "32Mi"}, limits={"cpu": "1000m", "memory": "4096Mi"})
+WORK_RESOURCES = Resources(
+    requests={"cpu": "25m", "memory": "32Mi"}, limits={"cpu": "1000m", "memory": "4096Mi"}
+)
 
 
 def folder_path(text: str) -> str:
@@ -54,10 +56,22 @@ class S3(Model):
     Without it, the pod's cloud identity is used."""
     service_account: ObjectName = ""
     """The account of the pods that reach the bucket, for a cloud identity."""
+    encryption_secret: ObjectName = ""
+    """Holds `key`, which seals the copy before it leaves the cluster. Its other entries are earlier keys,
+    which still open older backups. Default: the `encryption_secret` beside `s3`."""
+    encryption: Literal["none"] | None = None
+    """`none` uploads backups readable, with the key to every credential. Without this or a key, none is
+    uploaded."""
     image: ImagePart = ""
     """The image, with a tag, that has `rclone` and `sh`."""
     options: dict[Annotated[str, matching(r"[a-z][a-z0-9_]*", "an option such as storage_class")], str] = {}
     """More options of rclone's S3 backend, such as `server_side_encryption: aws:kms`. Not for secrets."""
+
+    @model_validator(mode="after")
+    def _sealed_or_not(self) -> Self:
+        if self.encryption and self.encryption_secret:
+            raise ValueError("give encryption_secret or `encryption: none`, not both")
+        return self
 
     def location(self, folder: str = BACKUPS_PATH) -> str:
         """BUCKET/PREFIX/FOLDER"""
@@ -69,45 +83,82 @@ class OfAWX(Model):
     """The AWX, in the same namespace."""
 
 
-class OperationOptions(Model):
+class WorkOptions(Model):
+    """What all work on a backup's files has."""
+
     backup_pvc: ObjectName = ""
     """The claim that holds backups."""
-    backup_pvc_namespace: str = ""
-    """Deprecated: that claim's namespace, which must be this resource's."""
+    encryption_secret: ObjectName = ""
+    """Holds `key`, which seals the backup on the claim. Its other entries are earlier keys."""
     s3: S3 | None = None
-    """An S3-compatible bucket: a backup is also copied to it, and a restore reads from it."""
-    postgres_skip_data: bool = False
-    """Leave an external database out, and handle only the spec and the Secrets."""
+    """An S3-compatible bucket: a backup is also copied to it, and a restore or drill reads from it."""
     postgres_image: ImagePart = ""
-    """The repository of the image with PostgreSQL's client, of the server's major version. Default: the
-    AWX's."""
+    """The repository of the image with PostgreSQL's programs. Default: one that suits the server or the
+    dump."""
     postgres_image_version: ImagePart = ""
     """The tag or digest of `postgres_image`."""
     image_pull_policy: Stored[PullPolicy] = "IfNotPresent"
     """When the working pod's images are pulled."""
     image_pull_secrets: list[SecretName] = []
     """Secrets with which they are pulled, beside the AWX's."""
-    image_pull_secret: SecretName = ""
-    """Deprecated: one such Secret."""
-    postgres_label_selector: Annotated[str, Inert("the database is reached through its Service")] = ""
-    """How upstream finds the database pod."""
     db_management_pod_node_selector: YamlMap = {}
     """Labels that the working pod's node must have. Default: those of the AWX's task pod."""
     set_self_labels: Stored[bool] = True
     """Put the four `app.kubernetes.io` labels on this resource too."""
     additional_labels: list[str] = []
     """Keys of this resource's labels to copy onto the objects made for it."""
-    no_log: NoLog = True
-    """Upstream's switch for hiding task output."""
 
     @property
     def resources(self) -> Resources:
         raise NotImplementedError
 
+    @property
+    def pull_secrets(self) -> list[str]:
+        return self.image_pull_secrets
 
-def restore_options(backup: Object) -> Object:
-    """The fields, as they are stored, that a backup and its restore share, apart from the place."""
-    shared = OperationOptions.model_fields.keys() - {"backup_pvc", "s3", "postgres_skip_data"}
+    @property
+    def bucket(self) -> S3 | None:
+        """`s3`, with the key that applies to it."""
+        s3 = self.s3
+        if s3 and not s3.encryption and not s3.encryption_secret:
+            return s3.model_copy(update={"encryption_secret": self.encryption_secret})
+        return s3
+
+    @property
+    def is_bucket_undecided(self) -> bool:
+        return bool(self.bucket and not self.bucket.encryption and not self.bucket.encryption_secret)
+
+
+class OperationOptions(WorkOptions):
+    backup_pvc_namespace: str = ""
+    """Deprecated: the namespace of `backup_pvc`, which must be this resource's."""
+    postgres_skip_data: bool = False
+    """Leave an external database out, and handle only the rest."""
+    skip_projects: bool = False
+    """Leave the manual projects out."""
+    image_pull_secret: SecretName = ""
+    """Deprecated: one more of `image_pull_secrets`."""
+    postgres_label_selector: Annotated[str, Inert("the database is reached through its Service")] = ""
+    """How upstream finds the database pod."""
+    no_log: NoLog = True
+    """Upstream's switch for hiding task output."""
+
+    @property
+    def pull_secrets(self) -> list[str]:
+        return [self.image_pull_secret, *self.image_pull_secrets]
+
+
+class FromBackup(WorkOptions, OfAWX):
+    backup_name: ObjectName = ""
+    """The AWXBackup."""
+    backup_dir: Annotated[str, AfterValidator(folder_path)] = ""
+    """The backup's folder on `backup_pvc` or in `s3`, in place of `backup_name`. `/backups/` may be left
+    out."""
+
+
+def restore_options(backup: Object, model: type[WorkOptions] = OperationOptions) -> Object:
+    """The fields, as they are stored, that a backup hands on to what reads it, apart from the place."""
+    shared = model.model_fields.keys() - {"backup_pvc", "s3", "postgres_skip_data"}
     return {key: value for key, value in backup.items() if key in shared}
 
 
@@ -118,7 +169,7 @@ class BackupOptions(OperationOptions):
     """The size of a claim that is made."""
     backup_storage_class: str = ""
     """Its storage class."""
-    backup_resource_requirements: Resources = _RESOURCES
+    backup_resource_requirements: Resources = WORK_RESOURCES
     """Requests and limits of the working pod."""
     clean_backup_on_delete: bool = False
     """Delete the backup's folder, and its copy in the bucket, with this resource."""
@@ -137,7 +188,7 @@ class BackupOptions(OperationOptions):
 
 
 class BackupSpec(BackupOptions, OfAWX):
-    """One backup of an AWX's database, Secrets and spec."""
+    """One backup of an AWX's database, Secrets, spec and manual projects."""
 
 
 class BackupStatus(Model):
@@ -149,6 +200,8 @@ class BackupStatus(Model):
     """False if the database was left out."""
     s3URL: str = ""
     """The copy in the bucket."""
+    sealed: bool = False
+    """Whether that copy is encrypted."""
     sizeBytes: int = 0
     """The size of the dump."""
     verified: bool = False
@@ -159,14 +212,9 @@ class BackupStatus(Model):
     """How far the work is."""
 
 
-class RestoreSpec(OperationOptions, OfAWX):
+class RestoreSpec(OperationOptions, FromBackup):
     """One restore of a backup into a new or existing AWX."""
 
-    backup_name: ObjectName = ""
-    """The AWXBackup to restore."""
-    backup_dir: Annotated[str, AfterValidator(folder_path)] = ""
-    """The backup's folder on `backup_pvc` or in `s3`, in place of `backup_name`. `/backups/` may be left
-    out."""
     backup_source: Annotated[Literal["Backup CR", "PVC"] | None, Inert("it is for a form", warn=False)] = None
     """Which of those a console asks for."""
     cluster_name: Annotated[str, Inert("the database is in the same namespace", warn=False)] = "cluster.local"
@@ -177,7 +225,7 @@ class RestoreSpec(OperationOptions, OfAWX):
     """Go on although the secret key decrypts none of the backup's credentials."""
     backup_first: bool = True
     """Back up an existing AWX before its data is replaced."""
-    restore_resource_requirements: Resources = _RESOURCES
+    restore_resource_requirements: Resources = WORK_RESOURCES
     """Requests and limits of the working pod."""
     spec_overrides: Object = {}
     """Top-level fields that replace those of the saved spec. An empty string removes one."""

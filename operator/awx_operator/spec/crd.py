@@ -6,6 +6,7 @@ from awx_operator.core.objects import API_VERSIONS, Object
 from awx_operator.spec.awx import AWXSpec, AWXStatus
 from awx_operator.spec.backup import BackupSpec, BackupStatus, RestoreSpec, RestoreStatus
 from awx_operator.spec.base import Inert, Model, StoredDefault
+from awx_operator.spec.drill import DrillSpec, DrillStatus
 from awx_operator.spec.mesh_ingress import MeshIngressSpec
 from awx_operator.spec.schedule import ScheduleSpec, ScheduleStatus
 
@@ -69,7 +70,25 @@ KINDS = (
         "awxbackupschedules",
         ScheduleSpec,
         ScheduleStatus,
-        _OF_AWX | {"Schedule": ".spec.schedule", "Last good": ".status.lastSuccessTime"},
+        _OF_AWX
+        | {
+            "Schedule": ".spec.schedule",
+            "Last good": ".status.lastSuccessTime",
+            "Last proof": ".status.lastProofTime",
+        },
+        False,
+    ),
+    Kind(
+        "AWXDrill",
+        "awxdrills",
+        DrillSpec,
+        DrillStatus,
+        _OF_AWX
+        | {
+            "Backup": ".spec.backup_name",
+            "Seconds": ".status.durationSeconds",
+            "Progress": ".status.progress",
+        },
         False,
     ),
 )

@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 
 from awx_operator.spec.backup import BackupOptions, OfAWX
 from awx_operator.spec.base import Model, Positive
+from awx_operator.spec.drill import DrillOptions
 from awx_operator.spec.upgrades import duration
 from awx_operator.spec.values import matching
 
@@ -21,6 +22,7 @@ _MACROS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+_Period = Annotated[str, matching(r"([1-9]\d{0,4}[mhdw]){1,4}", "a time such as 36h, 5d or 4w")]
 
 
 def _cron(text: str) -> str:
@@ -44,20 +46,25 @@ def _zone(name: str) -> str:
 
 
 class ScheduleSpec(OfAWX):
-    """Makes an AWXBackup at set times, and deletes old ones."""
+    """Makes an AWXBackup at set times, drills some, and deletes old ones."""
 
     schedule: Annotated[str, AfterValidator(_cron)]
     """When, as a cron line of five fields, or `@hourly`, `@daily`, `@weekly` or `@monthly`."""
     time_zone: Annotated[str, AfterValidator(_zone)] = "UTC"
     """The zone in which `schedule` is read."""
     suspend: bool = False
-    """Make no backup and delete none."""
+    """Make no backup or drill, and delete none."""
     keep_count: Positive | None = None
     """Delete the good backups beyond so many. Default: no limit."""
-    keep_for: Annotated[str, matching(r"([1-9]\d{0,4}[mhdw]){1,4}", "a time such as 36h, 5d or 4w")] = ""
-    """Delete those that are older, as in `5d`. The newest good backup always stays. Default: no limit."""
+    keep_for: _Period = ""
+    """Delete those that are older, as in `5d`. The newest good and the newest proven backup always stay.
+    Default: no limit."""
     backup: BackupOptions = BackupOptions()
     """The other fields of each AWXBackup."""
+    drill_every: _Period = ""
+    """Drill the newest good backup so often, as in `1w`. Default: never."""
+    drill: DrillOptions = DrillOptions()
+    """The other fields of each AWXDrill."""
 
     @property
     def longest_age(self) -> timedelta:
@@ -85,3 +92,11 @@ class ScheduleStatus(Model):
     """The next one."""
     dueTime: str = ""
     """The first time that has no good backup yet. In the past, it tells how overdue one is."""
+    lastProvenBackup: str = ""
+    """The newest AWXBackup that has passed a drill."""
+    lastProofTime: str = ""
+    """When it passed."""
+    lastProofSeconds: int = 0
+    """How long that drill took."""
+    proofDueTime: str = ""
+    """With `drill_every`, when the next drill is due. In the past, it tells how overdue a proof is."""

@@ -4,6 +4,8 @@ import re
 from datetime import timedelta
 from typing import Annotated
 
+from pydantic import AfterValidator
+
 from awx_operator.spec.backup import BackupOptions
 from awx_operator.spec.base import Model
 from awx_operator.spec.values import matching
@@ -17,6 +19,13 @@ def duration(text: str) -> timedelta:
     return sum((timedelta(**{_UNITS[unit]: int(count)}) for count, unit in parts), timedelta())
 
 
+def _able_to_end(options: BackupOptions) -> BackupOptions:
+    """Else that would show only once AWX is stopped."""
+    if options.is_bucket_undecided:
+        raise ValueError("its s3 needs encryption_secret, or `encryption: none`")
+    return options
+
+
 class Upgrades(Model):
     """Changes and upgrades"""
 
@@ -26,5 +35,5 @@ class Upgrades(Model):
     upgrade_backup: bool = True
     """Back up before an upgrade of AWX or a rotation of its key. Without that, a failed upgrade is not rolled
     back."""
-    upgrade_backup_options: BackupOptions = BackupOptions()
+    upgrade_backup_options: Annotated[BackupOptions, AfterValidator(_able_to_end)] = BackupOptions()
     """The other fields of those AWXBackups, such as `backup_pvc`."""

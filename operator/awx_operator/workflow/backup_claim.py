@@ -10,7 +10,7 @@ from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.ownership import MANAGED_BY
 from awx_operator.instance.storage import differs, is_blank
 from awx_operator.manifests.claims import backup_claim
-from awx_operator.manifests.operation_jobs import REGROUPS_ANNOTATION
+from awx_operator.manifests.operation_pods import REGROUPS_ANNOTATION
 from awx_operator.spec.backup import BackupOptions
 
 MADE_FOR_ANNOTATION = "awx.ansible.com/made-for"

@@ -86,6 +86,12 @@ class JobSeries:
             return retire(self.current)
         return amend(self.current, metadata={"annotations": {_GOAL_ANNOTATION: None}})
 
+    def taking_over(self, other: "JobSeries") -> list[Change]:
+        """As `changes`, but a Job that was begun for the other's goal now serves this one."""
+        if other.current and not is_finished(other.current):
+            return [amend(other.current, metadata={"annotations": {_GOAL_ANNOTATION: self.goal}})]
+        return self.changes()
+
     def findings(self, reason: str, activity: str) -> list[Finding]:
         if self.current:
             progress = waiting(reason, f"Job {name_of(self.current)} is {activity}")

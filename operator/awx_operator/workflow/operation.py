@@ -1,4 +1,4 @@
-"""What backups and restores share: the record of their result, and their Jobs."""
+"""What backups, restores and drills share: the record of their result, and their Jobs."""
 
 import json
 import re
@@ -8,13 +8,15 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
+from awx_operator.archive import parcel
 from awx_operator.core.changes import Change, amend, remove
-from awx_operator.core.cluster import Cluster, labelled, read_one
-from awx_operator.core.findings import InstanceMissing, InvalidSpec, Stalled
+from awx_operator.core.cluster import Cluster, ClusterForWork, labelled, read_one
+from awx_operator.core.findings import InstanceMissing, InvalidSpec, Stalled, waiting
 from awx_operator.core.objects import (
     Object,
     annotation,
     created_at,
+    is_finished,
     is_terminating,
     label,
     name_of,
@@ -27,19 +29,25 @@ from awx_operator.instance.situation import Situation, situation_of
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.jobs import PURPOSE_LABEL
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL, S3_KEYS, OperationJobs
+from awx_operator.manifests.operation_jobs import OperationJobs
+from awx_operator.manifests.operation_pods import OPERATION_LABEL, S3_KEYS, Place
 from awx_operator.manifests.parts import label_value, shortened
 from awx_operator.manifests.volume_group import volume_group
 from awx_operator.spec.awx import AWXSpec
-from awx_operator.spec.backup import S3, OperationOptions
+from awx_operator.spec.backup import S3, OperationOptions, WorkOptions
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.parse import parse_spec
 from awx_operator.workflow.backup_claim import may_regroup
-from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
+from awx_operator.workflow.carriage import carriers
+from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, purpose_of, retire
 from awx_operator.workflow.queue import LockTaker
 
 # The status is written only when a run ends, and tools that copy a resource leave it behind.
 _RECORD_ANNOTATION = "awx.ansible.com/result"
+# The version of PostgreSQL for which a Job has found its programs too old.
+_CLIENT_ANNOTATION = "awx.ansible.com/postgres-client"
+# rclone salts no key with anything of its own, so a short one could be guessed.
+_SOUND_KEY = re.compile(rb"[ -~]{20,1024}")
 _LONGEST_RETRY_SECONDS = 3600
 # A Job tells its progress in its log, which starts no run.
 PROGRESS_SECONDS = 15
@@ -47,24 +55,30 @@ _PROGRESS = re.compile(r"^Progress: (.{1,100})$", re.MULTILINE)
 
 
 class Operation(LockTaker):
+    _cluster: ClusterForWork
+
     def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
         super().__init__(resource, cluster, environment)
         self._files_name = shortened(self._name, f"-{self.kind.removeprefix('AWX').lower()}-files", 253)
         self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
 
     @property
-    def _spec(self) -> OperationOptions:
+    def _spec(self) -> WorkOptions:
         raise NotImplementedError
 
     def _labelling(self) -> list[Change]:
         return self_labelling(self._resource, self._fixed_labels) if self._spec.set_self_labels else []
 
     @cached_property
+    def _latest(self) -> Object:
+        """Read afresh, since this very run may have written to it."""
+        return read_one(self._cluster, self.kind, self._name) or self._resource
+
+    @cached_property
     def _record(self) -> Object:
-        """Read afresh, since this very run may have written it. A copy under another name starts anew."""
-        live = read_one(self._cluster, self.kind, self._name) or self._resource
+        """A copy under another name starts anew."""
         try:
-            record = json.loads(annotation(live, _RECORD_ANNOTATION))
+            record = json.loads(annotation(self._latest, _RECORD_ANNOTATION))
         except ValueError:
             return {}
         return record if isinstance(record, dict) and record.get("of") == self._name else {}
@@ -88,6 +102,7 @@ class Operation(LockTaker):
         return {key: own[key] for key in self._spec.additional_labels if key in own} | self._fixed_labels
 
     def _check_claim_namespace(self) -> None:
+        assert isinstance(self._spec, OperationOptions)
         if self._spec.backup_pvc_namespace not in ("", self._resource["metadata"]["namespace"]):
             raise InvalidSpec(
                 "backup_pvc_namespace",
@@ -115,6 +130,38 @@ class Operation(LockTaker):
         for key in S3_KEYS:
             if not found.data.get(key):
                 raise Stalled("SecretInvalid", f"Secret {s3.secret}, for s3.secret, has no key {key}; add it")
+
+    def _check_keys(self, place: Place, *, to_seal: bool) -> None:
+        in_bucket = place.s3.encryption_secret if place.s3 else ""
+        for name, field in {
+            in_bucket: "s3.encryption_secret",
+            place.encryption_secret: "encryption_secret",
+        }.items():
+            live = self._lasting("Secret", name)
+            if name and not live:
+                raise Stalled("SecretMissing", f"The Secret that {field} names does not exist; create it")
+            if live and to_seal and not _SOUND_KEY.fullmatch(secret_values(live).get("key", b"").strip()):
+                raise Stalled(
+                    "SecretInvalid",
+                    f"Secret {name}, for {field}, needs an entry `key` with one line of 20 to 1024 ASCII "
+                    "characters and no byte-order mark, such as `openssl rand -base64 32` prints",
+                )
+
+    @property
+    def _client_major(self) -> int:
+        found = annotation(self._latest, _CLIENT_ANNOTATION)
+        return int(found) if re.fullmatch("[0-9]{2}", found) else 0
+
+    def _changing_client(self) -> list[Change]:
+        """A Job that failed with other inputs is replaced at once."""
+        ended = (job for job in self._jobs if is_finished(job) and not is_retired(job))
+        said = (item for job in ended for item in self._diagnosis.job(job, waiting("Queued", "")))
+        asked = (
+            re.search(r"PostgreSQL (\d\d)$", item.message) for item in said if item.reason == "ClientTooOld"
+        )
+        major = max((int(found[1]) for found in asked if found), default=0)
+        note = {"annotations": {_CLIENT_ANNOTATION: str(major)}}
+        return [amend(self._resource, metadata=note)] if major > self._client_major else []
 
     @cached_property
     def _awx_resource(self) -> Object | None:
@@ -145,8 +192,14 @@ class Operation(LockTaker):
             instance = replace(instance, volume_group=volume_group(self._awx_resource))
         return self._builder(instance, Inputs.unknown(), s3)
 
+    @property
+    def _key_names(self) -> list[str]:
+        spec = self._spec
+        return [spec.encryption_secret, spec.s3.encryption_secret if spec.s3 else ""]
+
     def _builder(self, instance: Instance, inputs: Inputs, s3: S3 | None) -> OperationJobs:
         account = self._lasting("ServiceAccount", instance.name) if s3 else None
+        keys = [self._lasting("Secret", name) for name in self._key_names]
         return OperationJobs(
             instance,
             inputs,
@@ -157,6 +210,8 @@ class Operation(LockTaker):
             self._s3_secret(s3),
             may_regroup=lambda name: may_regroup(name, self._claim(name), self._jobs, self._diagnosis),
             has_account=bool(account and label(account, f"{LABEL}part-of") == instance.name),
+            client_major=self._client_major,
+            key_secrets=[Secret(name_of(live), secret_values(live)) for live in keys if live],
         )
 
     @cached_property
@@ -185,11 +240,16 @@ class Operation(LockTaker):
             interrupts=True,
         )
 
-    def _tidying(self) -> list[Change]:
+    def _tidying(self, but: str = "") -> list[Change]:
+        """`but` is the purpose of Jobs that stay."""
         return [
-            *(retire(job) for job in self._jobs if not is_retired(job)),
+            *(retire(job) for job in self._jobs if not is_retired(job) and purpose_of(job) != but),
+            *self._dropping_carriers(),
             *self._dropping_files(),
         ]
+
+    def _dropping_carriers(self) -> list[Change]:
+        return [remove(pod) for pod in carriers(self._cluster, self._uid) if not is_terminating(pod)]
 
     @cached_property
     def _files_secret(self) -> Object | None:
@@ -198,7 +258,11 @@ class Operation(LockTaker):
     def _dropping_files(self) -> list[Change]:
         """Also a Secret that came back without its owner, since it holds every credential."""
         live = self._files_secret
-        return [remove(live)] if live and is_labelled_as(live, self._fixed_labels) else []
+        return (
+            parcel.discarding(live, self._cluster)
+            if live and is_labelled_as(live, self._fixed_labels)
+            else []
+        )
 
     def _check_files_name(self) -> None:
         if self._files_secret and not self._dropping_files():

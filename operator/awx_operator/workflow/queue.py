@@ -11,7 +11,7 @@ from awx_operator.diagnosis.resources import pause_of, trouble_of
 from awx_operator.instance.lock import Lock, lock_name
 from awx_operator.instance.ownership import in_the_way
 from awx_operator.instance.phases import Restoring
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL
+from awx_operator.manifests.operation_pods import OPERATION_LABEL
 from awx_operator.spec.environment import Environment
 from awx_operator.workflow.steps import Plan
 

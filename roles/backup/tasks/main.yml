@@ -2,7 +2,7 @@
 - name: Record the result or the progress, and clear up after a finished backup
   awx_operator.plan.run:
     plan: backup
-    steps: [marking, conclusion, status, tidying]
+    steps: [marking, conclusion, sending, status, tidying]
     hooks: "{{ backup_hooks }}"
   register: backup_outcome
 
@@ -28,7 +28,7 @@
     plan: backup
     steps: [locking, lock_findings]
 
-- name: Start the Job that dumps, checks and uploads, and wait for it
+- name: Start the Job that dumps, checks and uploads, hand it the manual projects, and wait for it
   awx_operator.plan.run:
     plan: backup
-    steps: [work, work_findings]
+    steps: [work, projects, work_findings]

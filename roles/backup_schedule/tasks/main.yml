@@ -4,10 +4,10 @@
     plan: backup_schedule
     steps: [input_findings]
 
-- name: Start the backup that is due, and delete those that have expired
+- name: Start the backup and the drill that are due, and delete those that have expired
   awx_operator.plan.run:
     plan: backup_schedule
-    steps: [backup, marking, pruning]
+    steps: [backup, marking, drill, pruning]
 
 - name: Report the last good backup, the next time, and any that is failing
   awx_operator.plan.run:

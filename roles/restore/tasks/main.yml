@@ -12,6 +12,11 @@
     plan: restore
     steps: [check_findings, trial, target]
 
+- name: Unpack the manual projects beside the present ones
+  awx_operator.plan.run:
+    plan: restore
+    steps: [projects]
+
 - name: Try the database, take the instance's lock, and wait for AWX to stop
   awx_operator.plan.run:
     plan: restore
@@ -22,10 +27,10 @@
     plan: restore
     steps: [load, load_findings]
 
-- name: Switch to the backup's Secrets and spec
+- name: Switch to the backup's projects, Secrets and spec, and bring back what belongs to the AWX
   awx_operator.plan.run:
     plan: restore
-    steps: [switch]
+    steps: [projects, companions, switch]
 
 - name: Close the restore
   ansible.builtin.import_tasks: close.yml

@@ -25,7 +25,7 @@ def test_a_backup_has_upstreams_files_and_a_true_manifest_and_is_made_once(serve
     manifest = yaml.safe_load((folder / "manifest.yml").read_text())
     assert manifest["sha256"] == {
         name: hashlib.sha256((folder / name).read_bytes()).hexdigest()
-        for name in ("tower.db", "awx_object", "secrets.yml")
+        for name in ("tower.db", "awx_object", "secrets.yml", "resources.yml", "dump.txt")
     }
     assert server.sql("show server_version").startswith(manifest["postgres_version"])
     assert not any(path.stat().st_mode & 0o007 for path in [folder, *folder.iterdir()])
@@ -55,9 +55,9 @@ def test_two_backups_of_one_second_get_a_folder_each_and_delete_only_their_own(d
             '[ "$1" != --version ] || exec echo "pg_dump (PostgreSQL) 9.6"',
             "and pg_dump 9.6 is too old for it",
         ),
-        ('[ "$1" = --version ] || exec DUMP "$@" --file=/dev/full', "[VolumeFull] Claim vault is full"),
+        ('[ "$1" = --version ] || exec DUMP "$@" >/dev/full', "[VolumeFull] Claim vault is full"),
         (
-            '[ "$1" = --version ] || { DUMP "$@"; for last; do :; done; exec truncate -s -20 "${last#*=}"; }',
+            '[ "$1" = --version ] || { DUMP "$@" | head -c -20; exit; }',
             "[BackupDamaged] The new dump cannot be read",
         ),
         (
@@ -104,6 +104,7 @@ def test_options_are_words_and_the_data_can_be_left_out(database, volume, tmp_pa
     assert succeeded(unreachable.check()).offered.keys() == {
         "awx_object",
         "secrets.yml",
+        "resources.yml",
         "manifest.yml",
         "dump.txt",
     }

@@ -1,5 +1,6 @@
 """The commands that reach a bucket, with real rclone and a real S3 server."""
 
+import re
 import time
 
 import pytest
@@ -20,6 +21,24 @@ def bucket(tmp_path_factory):
         yield bucket
 
 
+def test_a_backup_from_before_dump_txt_restores_from_its_claim_and_from_a_bucket(
+    server, database, volume, bucket
+):
+    """Simulated: the two files that such a backup lacks are taken out of a new one."""
+    succeeded(Operation(volume, database).backup())
+    for name in ("dump.txt", "resources.yml"):
+        (volume / NAME / name).unlink()
+    manifest = volume / NAME / "manifest.yml"
+    manifest.write_text(re.sub(r"  (dump.txt|resources.yml): .*\n", "", manifest.read_text()))
+    bucket.rclone("copy", volume, f"s3:vault/{volume.parent.name}")
+    for reach in ({}, {"bucket": bucket, "seal": {"key": "a key that has come since"}}):
+        restore = Operation(volume, target := server.new_database(), programs=tool("rclone").parent, **reach)
+        facts = succeeded(restore.check()).facts
+        assert (facts.migration, facts.is_sealed) == ("0195", False)
+        succeeded(restore.load())
+        assert server.sql("table main_lines", target) == "tüft"
+
+
 def test_a_backup_is_uploaded_restored_from_the_bucket_alone_and_deleted(server, database, volume, bucket):
     reach = {"bucket": bucket, "programs": tool("rclone").parent}
     wrong = Operation(volume, database, keys=KEYS | {"AWS_SECRET_ACCESS_KEY": "wrong"}, **reach)
@@ -32,7 +51,10 @@ def test_a_backup_is_uploaded_restored_from_the_bucket_alone_and_deleted(server,
     backup.jobs = type(backup.jobs)(**vars(backup.jobs) | {"uid": wrong.uid})
     succeeded(backup.backup())
     copy = f"{NAME}-{wrong.uid[:8]}"
-    files = [f"{copy}/{name}" for name in ("awx_object", "manifest.yml", "secrets.yml", "tower.db")]
+    files = [
+        f"{copy}/{name}"
+        for name in ("awx_object", "dump.txt", "manifest.yml", "resources.yml", "secrets.yml", "tower.db")
+    ]
     assert bucket.files(backup.s3.prefix) == files
 
     target = server.new_database()

@@ -130,8 +130,9 @@ def test_a_client_newer_than_the_server_is_a_flaw_and_its_dump_still_loads(serve
     newest = {"programs": newest_client()}
     flaw = report(Operation(volume, database, **newest).backup())["flaw"]
     assert flaw.startswith("ClientTooNew: ") and "PostgreSQL 15" in flaw
-    assert "AWXRestore's postgres_image" in (said := refusal(Operation(volume).check()))
-    assert "PostgreSQL 18" in said
+    (volume / FOLDER.removeprefix("/backups/") / "manifest.yml").unlink()  # as upstream makes them
+    said = refusal(Operation(volume).check())
+    assert said.startswith("[ClientTooOld]") and said.endswith("PostgreSQL 18\n")
 
     server.sql("delete from main_event", database)
     restore = Operation(volume, database, **newest)

@@ -166,8 +166,8 @@ def test_an_image_that_lacks_the_backups_migrations_is_refused(volume, tmp_path)
     migrations.mkdir(parents=True)
     (migrations / "0194_alter.py").touch()
     restore = Operation(volume)
-    job = restore.jobs.load(restore._source(FOLDER), "awx:x", Loading("", "0195", "x", may_end_sessions=True))
-    pod = Pod(job, restore.secrets, volumes={"/var/lib/awx/venv": tmp_path / "venv"}, without=["load"])
+    job = restore.jobs.probe("awx:x", Loading("", "0195", "x", may_end_sessions=True))
+    pod = Pod(job, restore.secrets, volumes={"/var/lib/awx/venv": tmp_path / "venv"}, without=["probe"])
     assert pod.run().returncode == 65 and "[BackupTooNew] The backup is at migration 0195" in pod.said
     (migrations / "0195_EE.py").touch()
     assert pod.run().returncode == 0
@@ -187,3 +187,29 @@ def test_grants_come_back_and_a_view_from_outside_is_not_lost_unasked(server, da
     succeeded(restore.probe())
     succeeded(restore.load())
     assert server.sql("select has_table_privilege('reader', 'main_event', 'select')", database) == "t"
+
+
+def test_a_role_that_may_not_have_four_sessions_loads_in_one(server, changed, volume):
+    server.sql('alter role :"name" connection limit 3', name=changed["username"])
+    assert "loading with one" in succeeded(Operation(volume, changed).load()).done.stdout
+    assert server.sql(LINES, changed) == "tüft"
+
+
+def test_rows_are_counted_as_the_dump_has_them_whatever_they_say(server, database, volume):
+    odd = [
+        "COPY public.main_event (id) FROM stdin;",
+        "\\.",
+        "-- Data for Name: x; Type: TABLE DATA; Schema: y",
+    ]
+    server.sql('create table "odd (name) FROM" ("a (b)" text); create table main_bare ()', database)
+    server.sql("insert into main_bare default values", database)
+    for text in odd:
+        server.sql("""insert into "odd (name) FROM" values (:'text')""", database, text=text)
+    succeeded(Operation(volume, database).backup())
+    facts = (volume / FOLDER.removeprefix("/backups/") / "dump.txt").read_text().splitlines()
+    assert sorted(line for line in facts if line.startswith("rows ")) == [
+        "rows 1 public.main_bare",
+        "rows 1 public.main_event_1",
+        "rows 2 public.django_migrations",
+        'rows 3 public."odd (name) FROM"',
+    ]

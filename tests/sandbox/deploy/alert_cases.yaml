@@ -199,6 +199,22 @@ tests:
         exp_samples:
           - labels: ALERTS{alertname="AWXBackupOld", alertstate="firing", severity="warning", namespace="a", awx="x"}
             value: 1
+  - name: A proof is overdue after a day
+    interval: 2m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x800
+      - series: awx_backup_schedule_proof_due_timestamp_seconds{job="awx-operator", namespace="a", name="s", awx="x"}
+        values: 3600x800
+    promql_expr_test:
+      - eval_time: 24h50m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
+      - eval_time: 25h10m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXBackupUnproven", alertstate="firing", severity="warning", namespace="a", name="s", awx="x"}
+            value: 1
   - name: A roll-back is told at once, and a hold once it may be forgotten
     interval: 1m
     input_series:

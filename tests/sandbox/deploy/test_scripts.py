@@ -9,8 +9,19 @@ from support.paths import ROOT
 WITHOUT_BASH = [
     *("all-running", "await-schema", "check-image", "deregister-hop", "extract-trust", "folders"),
     *("hand-over-trust", "initialise", "make-partitions", "migrate", "register-hop", "report"),
-    *("s3", "s3-download", "s3-remove", "s3-upload", "share-projects", "sign-certificate"),
+    *(
+        "s3",
+        "fetch-backup",
+        "lend-rclone",
+        "list-backups",
+        "seal",
+        "s3-remove",
+        "s3-upload",
+        "share-projects",
+        "sign-certificate",
+    ),
     *("start-lone-receptor", "start-older-postgres", "start-receptor"),
+    *("drill-await-end", "drill-cache"),
 ]
 
 

@@ -28,7 +28,9 @@ def test_generated_files_have_not_drifted(path, text):
 
 
 @pytest.mark.parametrize(
-    "kind", [kind for kind in KINDS if kind.name != "AWXBackupSchedule"], ids=lambda kind: kind.name
+    "kind",
+    [kind for kind in KINDS if kind.name not in ("AWXBackupSchedule", "AWXDrill")],
+    ids=lambda kind: kind.name,
 )
 def test_the_crds_accept_all_that_upstreams_accept_with_the_same_defaults(shared, kind):
     (upstream,), ours = load_objects(shared / f"upstream/schemas/{kind.plural}.yaml"), definition(kind)

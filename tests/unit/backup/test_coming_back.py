@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from awx_operator.controllers.backup.making import Backup
 from awx_operator.controllers.backup.removal import BackupRemoval
-from awx_operator.controllers.schedule import SCHEDULE_LABEL
+from awx_operator.controllers.schedule.steps import SCHEDULE_LABEL
 from awx_operator.core.objects import manifest, timestamp
 from support.backup_site import NOW, RESULT, Site, merge
 

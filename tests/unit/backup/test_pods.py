@@ -4,7 +4,7 @@ import pytest
 
 from awx_operator.controllers.backup.removal import BackupRemoval
 from awx_operator.core.objects import manifest
-from awx_operator.manifests.operation_jobs import Place
+from awx_operator.manifests.operation_pods import Place
 from awx_operator.spec.backup import S3
 from awx_operator.spec.environment import Environment
 from support.awx_offline import Observed, instance

@@ -10,7 +10,7 @@ from awx_operator.instance.lock import AWAITS_ANNOTATION, RESTORED_ANNOTATION, L
 from awx_operator.instance.phases import Restoring
 from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.inputs import Secret
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL
+from awx_operator.manifests.operation_pods import OPERATION_LABEL
 from awx_operator.manifests.parts import secret
 from support.awx import EXTERNAL_DATABASE
 from support.awx_offline import Observed, instance

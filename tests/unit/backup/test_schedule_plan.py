@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awx_operator.controllers.schedule import SCHEDULE_LABEL, Schedule
+from awx_operator.controllers.schedule.steps import SCHEDULE_LABEL, Schedule
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import manifest, timestamp
 from awx_operator.spec.schedule import ScheduleSpec

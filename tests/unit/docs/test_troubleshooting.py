@@ -36,7 +36,9 @@ def in_python():
 def test_every_reason_has_an_entry_and_every_entry_a_reason():
     given, possible = in_python()
     given |= set(
-        re.findall(r"\b(?:refuse |echo \")([A-Z][a-z]+[A-Z]\w+|Conflict)\b", "".join(sources(".sh")))
+        re.findall(
+            r"\b(?:refuse |(?:echo|note_flaw) \")([A-Z][a-z]+[A-Z]\w+|Conflict)\b", "".join(sources(".sh"))
+        )
     )
     possible |= set(re.findall(r"\[([A-Z]\w+)\]", "".join(sources(".py") + sources(".sh"))))
     page = (ROOT / "docs/how-to/troubleshooting.md").read_text()

@@ -23,7 +23,13 @@ _FACTS = {
         "progress",
     ),
     "AWXRestore": ("completionTime", "progress"),
-    "AWXBackupSchedule": ("lastBackup", "lastSuccessTime", "nextScheduleTime"),
+    "AWXBackupSchedule": (
+        "lastBackup",
+        "lastSuccessTime",
+        "nextScheduleTime",
+        "lastProvenBackup",
+        "lastProofTime",
+    ),
 }
 
 

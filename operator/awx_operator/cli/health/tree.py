@@ -80,11 +80,12 @@ def _add_backups(tree: Tree, report: Object) -> None:
             else f"next at {item.get('nextScheduleTime', 'an unknown time')}"
         )
         cause = item["message"] if item["state"] == "Stalled" else ""
+        proof = item.get("lastProofTime") and f"last proven at {item['lastProofTime']}"
         tree.add(
             _line(
                 item["state"],
                 f"AWXBackupSchedule {item['name']}",
-                _joined(item.get("schedule"), upcoming),
+                _joined(item.get("schedule"), upcoming, proof),
                 cause,
             )
         )

@@ -1,4 +1,4 @@
-"""Creating a backup or restore, and following it. The work is the operator's, and outlives the command."""
+"""Creating a backup, drill or restore, and following it. The operator's work outlives the command."""
 
 import argparse
 import time
@@ -16,7 +16,7 @@ from awx_operator.core.objects import Object, condition, name_of
 _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_TO_BE_SEEN = 15
 # Upstream's operator can be `Successful` without having done the work.
-_PROOF = {"AWXBackup": "backupDirectory", "AWXRestore": "restoreComplete"}
+_PROOF = {"AWXBackup": "backupDirectory", "AWXDrill": "passed", "AWXRestore": "restoreComplete"}
 # For an option of a backup: the status field that shows its result, and what that is called.
 _PROOF_OF_OPTIONS = {"verify": ("verified", "verification"), "s3": ("s3URL", "copy")}
 
@@ -54,8 +54,10 @@ def carry_out(
         lacking = " or ".join(_unproven(latest).values())
         print(success(status) + (lacking and f"; its Job reported no {lacking}"))
     elif found.state == "Stalled":
-        print(f"{kind} {name} is stalled: {': '.join(filter(None, [found.reason, found.message]))}")
-        output.remark(f"The resource stays, and the operator may yet go on with it; {later}")
+        state = "has failed" if status.get("passed") is False else "is stalled"
+        print(f"{kind} {name} {state}: {': '.join(filter(None, [found.reason, found.message]))}")
+        if not status.get("completionTime"):
+            output.remark(f"The resource stays, and the operator may yet go on with it; {later}")
     elif flags.no_wait:
         output.remark(f"To follow it, {later}")
     else:

@@ -1,4 +1,4 @@
-"""The AWXBackup or AWXRestore that the flags ask for."""
+"""The AWXBackup, AWXDrill or AWXRestore that the flags ask for."""
 
 import argparse
 from datetime import UTC, datetime
@@ -20,7 +20,8 @@ from awx_operator.spec.crd import GROUP
 
 def request(kind: str, awx: str, flags: argparse.Namespace, **fields: Any) -> Object:
     """Checked, since the API server would accept a misspelt field."""
-    spec = present(backup_pvc=flags.claim, s3=_s3(flags), **fields)
+    s3, keys = _s3(flags), present(encryption_secret=flags.encryption_secret)
+    spec = present(backup_pvc=flags.claim, **fields) | ({"s3": s3 | keys} if s3 else keys)
     for path, text in flags.set:
         patch = _value(path, text)
         for part in reversed(path.split(".")):
@@ -60,7 +61,12 @@ def in_its_shard(api: Api, resource: Object, backup: Object | None = None) -> Ob
 
 
 def _s3(flags: argparse.Namespace) -> Object:
-    options = present(secret=flags.s3_secret, endpoint=flags.s3_endpoint, region=flags.s3_region)
+    options = present(
+        secret=flags.s3_secret,
+        endpoint=flags.s3_endpoint,
+        region=flags.s3_region,
+        encryption=flags.s3_encryption,
+    )
     if not flags.s3:
         if options:
             raise CommandError(f"--s3-{next(iter(options))} needs --s3")

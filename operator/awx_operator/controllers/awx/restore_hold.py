@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
-from awx_operator.archive.restoration import secret_overwrite
+from awx_operator.archive.restoration import kept_secrets, secret_overwrite
 from awx_operator.core.changes import Change
 from awx_operator.core.cluster import labelled, read_one
 from awx_operator.core.findings import Finding, stalled, waiting
@@ -17,11 +17,10 @@ from awx_operator.instance.phases import (
     Restoring,
 )
 from awx_operator.instance.situation import Situation
-from awx_operator.manifests.backup_files import Snapshot
 from awx_operator.manifests.guard import GUARD
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.jobs import SETTLING, Jobs
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL
+from awx_operator.manifests.operation_pods import OPERATION_LABEL
 from awx_operator.workflow.job_series import JobSeries, is_retired, purpose_of, retire
 
 
@@ -138,6 +137,6 @@ class RestoreHold:
             return []
         return [
             secret_overwrite(saved, live)
-            for saved in Snapshot.read(secret_values(kept)).secrets.values()
+            for saved in kept_secrets(kept, cluster).values()
             if (live := read_one(cluster, "Secret", saved.name))
         ]

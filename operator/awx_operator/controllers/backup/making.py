@@ -5,11 +5,12 @@ import time
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
+from awx_operator.archive import parcel
 from awx_operator.archive.origin import origin_of
 from awx_operator.archive.record import FOLDER_FORMAT, has_lost_result
 from awx_operator.archive.safety import UNDER_ANNOTATION
 from awx_operator.archive.snapshot import take_snapshot
-from awx_operator.controllers.backup.base import BackupSteps
+from awx_operator.controllers.backup.sending import Sending, copy_status
 from awx_operator.core.changes import Change, amend, apply
 from awx_operator.core.cluster import labelled
 from awx_operator.core.findings import Finding, InvalidSpec, stalled
@@ -23,10 +24,13 @@ from awx_operator.instance.phases import (
     Restoring,
     Upgrading,
 )
+from awx_operator.instance.storage import is_blank
 from awx_operator.manifests.backup_files import Manifest
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL, STARTED_ANNOTATION, Place
-from awx_operator.manifests.parts import secret
+from awx_operator.manifests.operation_jobs import DUMP_CONTAINER, STARTED_ANNOTATION
+from awx_operator.manifests.operation_pods import OPERATION_LABEL, Place
+from awx_operator.manifests.project_pods import WAITING, ProjectPods
 from awx_operator.workflow import backup_claim
+from awx_operator.workflow.carriage import Carrier, carry, node_with
 from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
 from awx_operator.workflow.operation import PROGRESS_SECONDS
@@ -35,6 +39,7 @@ from awx_operator.workflow.steps import StepResult, step
 
 _PLACE_ANNOTATION = "awx.ansible.com/place"
 _FLAW_ANNOTATION = "awx.ansible.com/flaw"
+_UNSENT_ANNOTATION = "awx.ansible.com/unsent"
 _UNMIGRATED = (
     "SchemaIncomplete: the last migration of its database had not succeeded, so its schema may be of no "
     "version. Take another once the AWX is ready"
@@ -42,7 +47,7 @@ _UNMIGRATED = (
 _PROMPT_QUESTIONS = 3
 
 
-class Backup(BackupSteps):
+class Backup(Sending):
     @step()
     def marking(self) -> StepResult:
         """Before anything else, so that a resource which comes back is known for what it is."""
@@ -52,9 +57,11 @@ class Backup(BackupSteps):
     def conclusion(self) -> StepResult:
         """Asks nothing of the spec or the AWX, so that work which is done is always recorded."""
         changes = self._provenance.marking() if self._is_finished else self._recording_of_job()
+        if other_client := self._changing_client():
+            return StepResult([*changes, *other_client])
         has_tried = self._jobs or condition(self._resource, "Stalled")
         if self._own_lock and has_tried and all(map(is_finished, self._jobs)):
-            changes.append(self._own_lock.release())
+            changes += [self._own_lock.release(), *self._dropping_carriers()]
         elif self._own_lock and self._gives_way():
             changes += map(retire, self._jobs)
         return StepResult(changes)
@@ -64,7 +71,8 @@ class Backup(BackupSteps):
         if not self._is_finished:
             return StepResult()
         release = [self._own_lock.release()] if self._own_lock else []
-        return StepResult([*self._tidying(), *self._leftovers(), *release], hook=self._hook())
+        tidying = self._tidying(but="upload" if self._provenance.record.unsent else "")
+        return StepResult([*tidying, *self._leftovers(), *release], hook=self._hook())
 
     @step()
     def status(self) -> StepResult:
@@ -88,7 +96,7 @@ class Backup(BackupSteps):
         if flaw := re.fullmatch(r"([A-Z][A-Za-z]{1,40}): (.+)", self._provenance.record.flaw):
             return [stalled(flaw[1], f"The backup is kept, but is not good: {flaw[2]}")]
         if self._result.get("verified") is not False:
-            return []
+            return self._sending_findings()
         cause = self._provenance.record.verification.removeprefix("failed").strip(": .")
         message = f"The backup is kept, but did not restore into a scratch server: {cause}. Take another"
         return [stalled("VerificationFailed", message)]
@@ -104,6 +112,7 @@ class Backup(BackupSteps):
         if spec.backup_pvc and not spec.create_backup_pvc and not self._claim(spec.backup_pvc):
             raise backup_claim.missing_claim(spec.backup_pvc)
         self._check_s3_secret(spec.s3)
+        self._check_keys(self._place, to_seal=True)
         # Until it is installed, the Secrets that it lacks are still to come.
         return StepResult(findings=[*warnings, *(self._readiness() or take_snapshot(awx, self._cluster)[1])])
 
@@ -132,11 +141,25 @@ class Backup(BackupSteps):
             return StepResult(series.changes() if series.has_failed else [])
         # A Job keeps the files that it began with, but none of its pods can start without them.
         has_files = series.current and self._lasting("Secret", self._files_name)
-        files = [] if has_files else [apply(secret(self._files_name, self._labels, self._files()))]
+        files = [] if has_files else list(map(apply, self._files))
         claim = backup_claim.providing(
             self._claim_name, self._claim(self._claim_name), self._labels, self._spec
         )
-        return StepResult([*claim, *files, *series.changes()])
+        packing = self._packer.changes() if self._packer and not series.has_failed else []
+        return StepResult([*claim, *files, *series.changes(), *packing])
+
+    @step()
+    def projects(self) -> StepResult:
+        """They are packed while the dump is made, and handed to its container."""
+        job, packer = self._backup.current, self._packer
+        target = job and self._diagnosis.pod_running(job, DUMP_CONTAINER)
+        if not packer or not target:
+            return StepResult()
+        if source := packer.running(WAITING):
+            return StepResult(findings=carry(self._cluster, source, target, DUMP_CONTAINER))
+        return StepResult(
+            findings=packer.findings("packing the manual projects"), next_run_within=PROGRESS_SECONDS
+        )
 
     @step()
     def work_findings(self) -> StepResult:
@@ -170,13 +193,39 @@ class Backup(BackupSteps):
 
     @cached_property
     def _backup(self) -> JobSeries:
-        awx, place = self._awx, Place(claim=self._claim_name, s3=self._spec.s3)
+        awx, place = self._awx, self._place
+        files = [name_of(item) for item in reversed(self._files)]
         job = self._awx_jobs(place.s3).backup(
-            place, awx.resource["metadata"]["uid"], self._files_name, awx.state.migrated, int(time.time())
+            place,
+            awx.resource["metadata"]["uid"],
+            files,
+            awx.state.migrated,
+            int(time.time()),
+            has_projects=bool(self._packer),
         )
-        notes = {_PLACE_ANNOTATION: place.model_dump_json(), _FLAW_ANNOTATION: self._known_flaw}
+        notes = {
+            _PLACE_ANNOTATION: place.model_dump_json(),
+            _FLAW_ANNOTATION: self._known_flaw,
+            _UNSENT_ANNOTATION: "true" if self._spec.is_bucket_undecided else "",
+        }
         job["metadata"]["annotations"] |= present(**notes)
         return self._series(job)
+
+    @cached_property
+    def _packer(self) -> Carrier | None:
+        instance = self._awx.instance
+        claim = None if self._spec.skip_projects else self._claim(instance.projects_claim)
+        if not claim or is_blank(claim):
+            return None
+        image, node = (
+            self._awx.state.migrated or instance.images.awx,
+            node_with(claim, instance, self._cluster),
+        )
+        return Carrier(ProjectPods(self._awx_jobs(None)).packing(image, node), self._diagnosis)
+
+    @property
+    def _client_major(self) -> int:
+        return max(super()._client_major, 0 if self._is_finished else self._awx.server_major)
 
     @property
     def _known_flaw(self) -> str:
@@ -205,17 +254,20 @@ class Backup(BackupSteps):
                 return None
         return stalled(found["reason"], found.get("message") or "See the earlier Events")
 
-    def _files(self) -> dict[str, bytes]:
+    @cached_property
+    def _files(self) -> list[Object]:
         awx = self._awx
         manifest = Manifest(
             backup_uid=self._uid,
             origin=origin_of(self._resource, self._cluster),
+            awx_name=self._awx_name,
             awx_version=awx.state.version,
             awx_image=awx.state.migrated,
             operator_version=self._environment.operator_version,
             flaw=self._known_flaw,
         )
-        return take_snapshot(awx, self._cluster)[0].for_job(manifest)
+        files = take_snapshot(awx, self._cluster)[0].for_job(manifest)
+        return parcel.packed(self._files_name, self._labels, files)
 
     def _readiness(self) -> list[Finding]:
         awx, subject = self._awx, f"AWX {self._awx_name}"
@@ -285,16 +337,20 @@ class Backup(BackupSteps):
         # The folder may be an earlier Job's, and then its manifest is right.
         flaw = report.get("flaw", "") if "folder" in report else annotation(job, _FLAW_ANNOTATION)
         ended = job["status"].get("completionTime") or timestamp(datetime.now(UTC))
+        unsent = ended if annotation(job, _UNSENT_ANNOTATION) else ""
         status = present(
             backupClaim=place.claim,
             backupDirectory=folder,
-            s3URL=place.s3 and f"s3://{place.s3.location(folder)}-{self._uid.partition('-')[0]}",
+            **copy_status(place.s3, folder, self._uid),
             sizeBytes=int(report["bytes"]) if "bytes" in report else None,
             backupPostgres=False if report.get("bytes") == "0" else None,
             verified=verified,
-            completionTime=None if verified is False or flaw else ended,
+            completionTime=None if verified is False or flaw or unsent else ended,
         )
         notes = present(
-            verification=verification, flaw=flaw, hookIsDue=Point.AFTER_BACKUP in self.hooked or None
+            verification=verification,
+            flaw=flaw,
+            unsent=unsent,
+            hookIsDue=Point.AFTER_BACKUP in self.hooked or None,
         )
         return [self._provenance.recording(status, **notes)]

@@ -3,12 +3,13 @@
 import re
 from functools import cached_property
 
-from awx_operator.archive.readers import restore_using
+from awx_operator.archive.readers import reader_of
 from awx_operator.controllers.backup.base import BackupSteps
 from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled, waiting, warning
 from awx_operator.core.objects import Object, is_finished, name_of
 from awx_operator.instance.storage import is_blank
-from awx_operator.manifests.operation_jobs import Maker, Place
+from awx_operator.manifests.operation_jobs import Maker
+from awx_operator.manifests.operation_pods import Place
 from awx_operator.spec.backup import BackupSpec
 from awx_operator.spec.parse import parse_spec
 from awx_operator.workflow.job_series import JobSeries
@@ -60,11 +61,7 @@ class BackupRemoval(BackupSteps):
         if series is None or series.complete:
             return self._files_kept()
         if reader := self._reader():
-            return [
-                waiting(
-                    "Queued", f"Waiting for AWXRestore {reader}, which reads this backup, to finish or go"
-                )
-            ]
+            return [waiting("Queued", f"Waiting for {reader}, which reads this backup, to finish or go")]
         return [*series.findings("Removing", "deleting the backup's files"), *self._files_kept()]
 
     def _files_kept(self) -> list[Finding]:
@@ -82,7 +79,7 @@ class BackupRemoval(BackupSteps):
         return [warning("FilesKept", message)] if kept else []
 
     def _reader(self) -> str:
-        return restore_using(self._cluster, self._resource) if self._cleans and self._result else ""
+        return reader_of(self._cluster, self._resource) if self._cleans and self._result else ""
 
     @property
     def _cleans(self) -> bool:

@@ -2,10 +2,11 @@
 
 from functools import cached_property
 
+from awx_operator.archive.surroundings import is_for_a_copy, waiting_for_release
 from awx_operator.controllers.mesh_ingress.ownership import looks_like_a_hops
 from awx_operator.core.changes import Change, amend, apply, apply_or_delete, delete
 from awx_operator.core.cluster import Cluster, labelled, read_one
-from awx_operator.core.findings import InstanceMissing, InvalidSpec, Stalled, waiting, warning
+from awx_operator.core.findings import Finding, InstanceMissing, InvalidSpec, Stalled, waiting, warning
 from awx_operator.core.objects import Object, is_terminating, manifest, name_of, owned_by
 from awx_operator.diagnosis.resources import waiting_for
 from awx_operator.diagnosis.workloads import Diagnosis
@@ -69,6 +70,8 @@ class MeshIngress(_MeshSteps):
 
     @step()
     def input_findings(self) -> StepResult:
+        if inactive := waiting_for_release(self._resource, self._awx_resource) or self._waiting_for_host():
+            return StepResult(findings=inactive)
         self._entry()
         self._check_name_is_free()
         check_own(
@@ -147,6 +150,22 @@ class MeshIngress(_MeshSteps):
     @property
     def _has_host(self) -> bool:
         return bool(self._host) or self._entry_type == "none"
+
+    def _waiting_for_host(self) -> list[Finding]:
+        """A copy's does not take the host name of the original's, as far as this operator can see that."""
+        host = self._spec.external_hostname
+        if not host or not is_for_a_copy(self._resource) or read_one(self._cluster, "Deployment", self._name):
+            return []
+        return [
+            waiting(
+                "AddressWithheld",
+                f"{host} is left to AWXMeshIngress {name_of(other)} in namespace "
+                f"{other['metadata']['namespace']}; delete that, or change external_hostname",
+            )
+            for other in self._cluster.read([labelled("AWXMeshIngress", {}) | {"namespace": "*"}])[0]
+            if other["spec"].get("external_hostname") == host
+            and other["metadata"]["uid"] != self._resource["metadata"]["uid"]
+        ]
 
     def _check_name_is_free(self) -> None:
         awx, names = self._awx, self._awx.instance.names

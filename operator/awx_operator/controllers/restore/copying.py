@@ -1,13 +1,13 @@
 """Whether a restore makes a copy of an instance, which must then start held."""
 
 from awx_operator.archive.origin import origin_of
-from awx_operator.archive.restoration import Restoration, core_secret_names
+from awx_operator.archive.restoration import Restoration, core_secret_names, kept_secrets
 from awx_operator.core.cluster import read_one
 from awx_operator.core.objects import Object, label, secret_values
 from awx_operator.instance.lock import kept_name
 from awx_operator.manifests.addresses import addresses_in
-from awx_operator.manifests.backup_files import CORE_ENTRIES, Snapshot
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL
+from awx_operator.manifests.backup_files import CORE_ENTRIES
+from awx_operator.manifests.operation_pods import OPERATION_LABEL
 from awx_operator.spec.annotations import COPY_OF, HOLD, CopyOf, Hold
 
 _KEY = "secret_key_secret"
@@ -33,6 +33,6 @@ def _has_the_backups_key(restore: Object, plan: Restoration) -> bool:
     live, kept = (read_one(plan.cluster, "Secret", item) for item in (name, kept_name(plan.name)))
     values = secret_values(live) if live else {}
     if kept and label(kept, OPERATION_LABEL) == restore["metadata"]["uid"]:
-        replaced = Snapshot.read(secret_values(kept)).secrets.get(name)
+        replaced = kept_secrets(kept, plan.cluster).get(name)
         values = replaced.values if replaced else values
     return values.get("secret_key") == plan.snapshot.secrets[CORE_ENTRIES[_KEY]].values.get("secret_key")

@@ -7,16 +7,18 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cached_property
 
-from awx_operator.archive import restore_checks, restore_ledger
+from awx_operator.archive import parcel, restore_checks, restore_ledger
 from awx_operator.archive.restoration import Restoration
 from awx_operator.archive.safety import ROLLBACK_LABEL
+from awx_operator.archive.surroundings import Homecoming
 from awx_operator.controllers.restore.copying import copy_marks
+from awx_operator.controllers.restore.projects import Projects
 from awx_operator.controllers.restore.saving import Saving
 from awx_operator.controllers.restore.source import RestoreSource
-from awx_operator.core.changes import Change, amend, create, patch, remove, replacing
+from awx_operator.core.changes import Change, amend, create, patch, replacing
 from awx_operator.core.cluster import read_one
 from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled, waiting, warning
-from awx_operator.core.objects import Object, annotation, label, manifest, present, timestamp
+from awx_operator.core.objects import Object, annotation, has_ended, label, manifest, present, timestamp
 from awx_operator.diagnosis.resources import pause_of, trouble_of
 from awx_operator.diagnosis.workloads import without_advice
 from awx_operator.instance import preflight
@@ -28,10 +30,11 @@ from awx_operator.instance.phases import (
 )
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.survey import has_usable_name
-from awx_operator.manifests.backup_files import Manifest, Saved, Snapshot
+from awx_operator.manifests.backup_files import Saved, Snapshot
 from awx_operator.manifests.instance import Instance, image_tag
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL, Loading, Place
-from awx_operator.manifests.parts import checksum, secret
+from awx_operator.manifests.operation_jobs import LOAD_CONTAINER, TURN_ANNOTATION, Loading
+from awx_operator.manifests.operation_pods import OPERATION_LABEL, Place
+from awx_operator.manifests.parts import checksum
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import RestoreStatus
 from awx_operator.workflow.hooks import Hook, Point
@@ -90,21 +93,14 @@ class Restore(RestoreSource):
 
     @step()
     def check_findings(self) -> StepResult:
-        if not self._files and self._check.complete:
-            problem = "The Job that checks the backup ended without handing over its files"
-            return StepResult(
-                findings=[
-                    stalled("JobFailed", f"{problem}; recreate this resource on a node that runs containers")
-                ]
-            )
         if not self._files:
-            return StepResult(findings=self._check.findings("CheckingBackup", "checking the backup"))
+            return StepResult(findings=self._check_progress())
         plan, awx = self._plan, self._outlook
         if self._spec.postgres_skip_data and awx.inputs.managed_database:
             raise InvalidSpec("postgres_skip_data", "only an external database can be left alone")
         if not awx.inputs.managed_database:
             self._refuse_repeat()
-        restore_checks.check_version(awx, Manifest.read(self._files), self._dump)
+        restore_checks.check_version(awx, self._manifest, self._dump)
         if not self._spec.ignore_key_mismatch:
             restore_checks.check_key(awx.inputs.secret_key, self._dump)
         if not self._spec.postgres_skip_data:
@@ -113,7 +109,10 @@ class Restore(RestoreSource):
             namespace = self._resource["metadata"]["namespace"]
             if user := other_user(self._cluster, awx.state.place, namespace, self._awx_name):
                 raise restore_checks.database_of(user, awx.inputs.database)
-        warnings = [*awx.spec_warnings, *plan.warnings(), *self._dump.warnings()]
+        warnings = [*awx.spec_warnings, *plan.warnings(), *self._dump.warnings(), *self._seal_warnings()]
+        if self._dump.has_projects and not self._is_rollback and not awx.instance.projects_claim:
+            problem = "The backup has manual projects, but the restored AWX has no projects volume for them"
+            warnings.append(warning("ProjectsLeftOut", problem))
         if self._spec.postgres_skip_data and self._copy_marks:
             problem = (
                 "The database is left alone, so this copy may fail its unfinished jobs and notify about them"
@@ -144,6 +143,15 @@ class Restore(RestoreSource):
         return StepResult([*self._target(), awx])
 
     @step()
+    def projects(self) -> StepResult:
+        """Before AWX is stopped, and once more for the switch if their pod was lost meanwhile."""
+        lock = self._own_lock
+        is_time = lock.phase is Restoring.SWITCHING if lock else not self._is_behind_an_operation
+        if not self._projects or not is_time or self._missing_part():
+            return StepResult()
+        return self._projects.staging()
+
+    @step()
     def probe(self) -> StepResult:
         """AWX is stopped only once a Job has shown that it could load, and undo.
 
@@ -151,7 +159,7 @@ class Restore(RestoreSource):
         """
         if self._own_lock or self._is_behind_an_operation or self._missing_part():
             return StepResult()
-        if self._spec.postgres_skip_data or self._probe.complete:
+        if self._is_probed:
             self._check_room()
             return StepResult(self._taking_lock(Restoring.STOPPING, self._source))
         return StepResult(self._probe.changes())
@@ -172,8 +180,13 @@ class Restore(RestoreSource):
             return [*([trouble] if trouble else []), progress]
         if lock:
             return []
-        if not self._spec.postgres_skip_data and not self._probe.complete:
-            return self._probe.findings("CheckingDatabase", "checking the database")
+        if not self._is_probed:
+            activity = (
+                "fetching the dump, and checking it and the database"
+                if self._place.s3
+                else "checking the database"
+            )
+            return self._probe.findings("CheckingDatabase", activity)
         self._check_room()
         return self._waiting_for_lock()
 
@@ -209,10 +222,18 @@ class Restore(RestoreSource):
             [
                 lock.on(RestoreEvent.STOPPED, **way_back),
                 *(saving.tidying() if is_first else []),
-                *self._load.changes(),
+                *self._starting_load(lock),
             ],
             findings=[lost] if is_first and saving.is_impossible else [],
         )
+
+    def _starting_load(self, lock: Lock) -> list[Change]:
+        if not self._place.s3:
+            return self._load.changes()
+        job = self._load.current or self._probe.current
+        turn = {"annotations": {TURN_ANNOTATION: lock.ticket}}
+        pods = (pod for pod in (self._diagnosis.pods(job) if job else []) if not has_ended(pod))
+        return [*self._load.taking_over(self._probe), *(amend(pod, metadata=turn) for pod in pods)]
 
     def _failing(self, lock: Lock, failure: Finding) -> StepResult:
         message = self._cluster.redacted(without_advice(failure))
@@ -222,7 +243,7 @@ class Restore(RestoreSource):
 
     def _saving_under(self, lock: Lock) -> Saving:
         place = Place.model_validate_json(self._files["place"]) if self._files else Place()
-        return Saving(lock, self._given, place.claim, self._diagnosis)
+        return Saving(lock, self._given, place, self._diagnosis)
 
     @property
     def _is_rollback(self) -> bool:
@@ -251,12 +272,24 @@ class Restore(RestoreSource):
         )
 
     @step()
+    def companions(self) -> StepResult:
+        if not self._own_lock or self._own_lock.phase != Restoring.SWITCHING or self._is_rollback:
+            return StepResult()
+        changes = self._homecoming.companions(self._cluster, is_copy=bool(self._copy_marks))
+        return StepResult(changes, if_refused=_going_without)
+
+    @step()
     def switch(self) -> StepResult:
         if not self._own_lock or self._own_lock.phase != Restoring.SWITCHING or not self._awx_resource:
             return StepResult()
         marks = {RESTORED_ANNOTATION: self._uid, AWAITS_ANNOTATION: None, _GIVEN_ANNOTATION: None}
-        marks |= self._copy_marks
-        awx = amend(self._awx_resource, metadata={"annotations": marks}, spec=self._spec_patch())
+        if self._projects and not self._projects.are_staged:
+            return StepResult()
+        if self._projects:
+            self._projects.put_in_place()
+        saved: Object = {"annotations": {}} if self._is_rollback else self._homecoming.marks()
+        metadata = saved | {"annotations": saved["annotations"] | marks | self._copy_marks}
+        awx = amend(self._awx_resource, metadata=metadata, spec=self._spec_patch())
         entry = restore_ledger.entering(self._cluster, self._awx_name, self._resource)
         return StepResult([*self._plan.switch(), *entry, awx])
 
@@ -324,15 +357,26 @@ class Restore(RestoreSource):
         )
 
     @property
+    def _homecoming(self) -> Homecoming:
+        return Homecoming(self._plan.snapshot, self._awx_name, self._resource["metadata"]["namespace"])
+
+    @cached_property
+    def _projects(self) -> Projects | None:
+        if not self._dump.has_projects or self._is_rollback or not self._outlook.instance.projects_claim:
+            return None
+        parts = self._builder(self._outlook.instance, self._outlook.inputs, self._place.s3)
+        return Projects(parts, self._place, bool(self._copy_marks), self._cluster, self._diagnosis)
+
+    @property
     def _image_to_name(self) -> str:
         """The backup's, if the operator's default is another version, which would migrate the data again."""
-        made = Manifest.read(self._files).awx_image
+        made = self._manifest.awx_image
         usual = Instance(self._awx_name, AWXSpec(), self._environment).images.awx
         return made if made and image_tag(made) != image_tag(usual) else ""
 
     @cached_property
     def _copy_marks(self) -> dict[str, str]:
-        return copy_marks(self._resource, self._plan, Manifest.read(self._files).origin)
+        return copy_marks(self._resource, self._plan, self._manifest.origin)
 
     @cached_property
     def _outlook(self) -> Situation:
@@ -342,9 +386,9 @@ class Restore(RestoreSource):
             "namespace": self._resource["metadata"]["namespace"],
             "uid": "",
         }
-        metadata["annotations"] = present(
-            **{TENANT_ANNOTATION: annotation(self._awx_resource, TENANT_ANNOTATION)}, **self._copy_marks
-        )
+        metadata |= self._homecoming.marks()
+        tenant = present(**{TENANT_ANNOTATION: annotation(self._awx_resource, TENANT_ANNOTATION)})
+        metadata["annotations"] = metadata["annotations"] | tenant | self._copy_marks
         resource, cluster = {"metadata": metadata, "spec": self._plan.spec}, self._plan.outlook()
         try:
             awx = Situation(resource, cluster, self._environment)
@@ -363,7 +407,9 @@ class Restore(RestoreSource):
         }
 
     def _target(self) -> list[Change]:
-        awx = manifest("AWX", self._awx_name, annotations=self._awaiting, spec=self._plan.spec)
+        saved = self._homecoming.marks()
+        notes = saved["annotations"] | self._awaiting
+        awx = manifest("AWX", self._awx_name, saved["labels"], notes, spec=self._plan.spec)
         # What an earlier restore of this name loaded is gone.
         striking_out = restore_ledger.striking_out(self._cluster, self._awx_name, self._resource)
         forgotten = [] if self._awx_resource else striking_out
@@ -416,7 +462,7 @@ class Restore(RestoreSource):
     def _check_room(self) -> None:
         awx = self._awx
         if awx.inputs.managed_database and awx.live_server is awx.database and not self._spec.force_drop_db:
-            size = max(Manifest.read(self._files).database_bytes, self._dump.size)
+            size = max(self._manifest.database_bytes, self._dump.size)
             listing = self._cluster.exec_output(*restore_checks.measuring(awx.instance))
             restore_checks.check_room(awx.instance, size, listing, "or set force_drop_db to try regardless")
 
@@ -432,18 +478,30 @@ class Restore(RestoreSource):
             is_copy=bool(self._copy_marks),
         )
 
+    @property
+    def _is_probed(self) -> bool:
+        job = None if self._spec.postgres_skip_data else self._probe.current
+        is_waiting = job and self._diagnosis.pod_running(job, LOAD_CONTAINER)
+        return bool(self._spec.postgres_skip_data or is_waiting or self._probe.complete)
+
     @cached_property
     def _probe(self) -> JobSeries:
-        job = self._awx_jobs(None).probe(self._loading)
-        return self._series(job, checksum(self._source, self._awx.state.database))
+        """From a bucket it is the load itself, which keeps the dump and waits for its turn."""
+        image, state = self._outlook.instance.images.awx, self._awx.state
+        job = self._load_job if self._place.s3 else self._awx_jobs(None).probe(image, self._loading)
+        return self._series(job, checksum(self._source, state.database, image, self._loading.is_copy))
+
+    @cached_property
+    def _load_job(self) -> Object:
+        return self._awx_jobs(self._place.s3).load(
+            self._place, self._outlook.instance.images.awx, self._loading
+        )
 
     @cached_property
     def _load(self) -> JobSeries:
         assert self._own_lock
-        image = self._outlook.instance.images.awx
-        job = self._awx_jobs(self._place.s3).load(self._place, image, self._loading)
         state = self._awx.state
-        return self._series(job, checksum(self._own_lock.ticket, state.database, state.volume))
+        return self._series(self._load_job, checksum(self._own_lock.ticket, state.database, state.volume))
 
     def _load_findings(self) -> list[Finding]:
         return self._load.findings("Restoring", f"restoring the database of AWX {self._awx_name}")
@@ -456,6 +514,13 @@ class Restore(RestoreSource):
             return []
         before = Snapshot(self._awx_name, self._awx_resource.get("spec") or {}, replaced, [])
         name = kept_name(self._awx_name)
-        kept = secret(name, self._labels | {OPERATION_LABEL: self._uid}, before.files())
-        earlier = read_one(self._cluster, "Secret", name)
-        return [*([remove(earlier)] if earlier else []), create(kept, owned=False)]
+        kept = parcel.packed(name, self._labels | {OPERATION_LABEL: self._uid}, before.files())
+        earlier = parcel.discarding(read_one(self._cluster, "Secret", name), self._cluster)
+        return [*earlier, *(create(item, owned=False) for item in kept)]
+
+
+def _going_without(refusal: str) -> StepResult:
+    """As when the cluster has only upstream's CRDs."""
+    return StepResult(
+        findings=[warning("NotRestored", f"A mesh ingress or backup schedule is left out: {refusal}")]
+    )

@@ -13,6 +13,7 @@ from awx_operator.core.findings import Finding, stalled
 from awx_operator.core.objects import Object, present
 from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.lock import Lock
+from awx_operator.manifests.operation_pods import Place
 from awx_operator.manifests.parts import shortened
 from awx_operator.spec.backup import restore_options
 
@@ -27,7 +28,7 @@ _UNREADABLE = re.compile(
 class Saving:
     lock: Lock
     given: Object  # the restore's spec
-    claim: str
+    place: Place
     diagnosis: Diagnosis
 
     @property
@@ -35,7 +36,9 @@ class Saving:
         return shortened(self.lock.awx, f"-before-restore-{self.lock.ticket[:8]}")
 
     def starting(self) -> Change:
-        options = restore_options(self.given) | present(backup_pvc=self.claim)
+        options = restore_options(self.given) | present(
+            backup_pvc=self.place.claim, encryption_secret=self.place.encryption_secret
+        )
         backup = safety.safety_backup(self.name, self.lock.awx, Occasion.RESTORE, options)
         backup["metadata"]["annotations"] = {UNDER_ANNOTATION: self.lock.ticket}
         return create(backup, owned=False)

@@ -17,17 +17,22 @@ sql() {
 server_major() { sql "select current_setting('server_version_num')::int / 10000"; }
 client_major() { sed -E 's/^[^0-9]*([0-9]+).*/\1/' <<<"$(pg_restore --version)"; }
 
-# load_archive SCHEMA [OPTION...]: that schema's objects, from standard input.
+# load_archive SCHEMA [OPTION...]: that schema's objects, from standard input, or from the file $ARCHIVE,
+# which $LOAD_JOBS sessions can load at once.
 load_archive() {
   local major options=(--schema="$1" --no-owner --no-acl --no-comments --no-tablespaces --exit-on-error "${@:2}")
+  options+=(${ARCHIVE:+"$ARCHIVE"})
   major=$(server_major) || return
   if (($(client_major) < 17 || major >= 17)); then
-    pg_restore "$server" "${options[@]}"
+    pg_restore "$server" --jobs="${LOAD_JOBS:-1}" "${options[@]}"
   else # It begins with a setting that this server lacks.
     pg_restore --file=- "${options[@]}" | LC_ALL=C sed '1,30{/^SET transaction_timeout = 0;$/d}' |
       psql "$server" --no-psqlrc --quiet --set ON_ERROR_STOP=1 >/dev/null
   fi
 }
+
+# size_since BYTES: as progress.
+size_since() { sql "select greatest(pg_database_size(current_database()) - $1, 0) / 1000000 || ' MB loaded'"; }
 
 awx_tables='^(_unpartitioned_)?(auth|conf|dab|django|main|oauth2|social|sso|taggit)_'
 # This role, and those through which it has AWX's tables. Not all whose rights it has: it may be a superuser.

@@ -2,12 +2,6 @@
 # While schema $MOVING exists, it and $SCHEMA hold the old data between them.
 # Once it is renamed to $ASIDE it holds all of it, and $SCHEMA only what was loaded.
 dump=$FOLDER/tower.db
-read_so_far() {
-  local size position
-  size=$(stat -Lc %s "$dump")
-  position=$(sed -n 's/^pos:\t//p' "/proc/$main/fdinfo/3")
-  if ((position < size)); then echo "$((100 * position / size))% of $((size / 1000000)) MB read"; else echo "building indexes"; fi
-}
 
 end_sessions true
 
@@ -30,11 +24,15 @@ if [[ -n $owner ]]; then
   [[ $may_create != t ]] || as_owner=(--role="$owner")
 fi
 
-# pg_restore shares this descriptor's position, which tells how far it is.
-exec 3<"$dump"
-main=$BASHPID
-show_progress read_so_far
-load() { load_archive "$SCHEMA" "${as_owner[@]}" <&3; }
+before=$(sql "select pg_database_size(current_database())")
+show_progress size_since "$before"
+load() {
+  ARCHIVE=$dump LOAD_JOBS=4 load_archive "$SCHEMA" "${as_owner[@]}" 2>/scratch/first-errors && return
+  grep -qiE 'deadlock|too many|connection slots|max_client_conn|query_wait_timeout' /scratch/first-errors ||
+    { cat /scratch/first-errors >&2; return 1; }
+  echo "The server does not take four sessions at once; loading with one."
+  end_sessions true && drop_own "$SCHEMA" && ARCHIVE=$dump load_archive "$SCHEMA" "${as_owner[@]}"
+}
 if ! attempt load; then
   ! is_full || refuse VolumeFull "The database's volume must hold the old and the restored data at once, and is \
 full: $(cause). Grow it"
@@ -56,6 +54,7 @@ if [[ ${IS_COPY:-} == true ]]; then
       job_explanation = 'It was unfinished in the backup that this copy was restored from.'
       where status in ('new', 'pending', 'waiting', 'running')"
 fi
+show_progress
 # Grants come apart, since a role that this server lacks must not fail the restore.
 if pg_restore --list "$dump" | grep -F " 0 0 ACL $SCHEMA " >/scratch/grants; then
   pg_restore "$server" --no-owner --use-list=/scratch/grants "$dump" || echo "Some grants are left out."

@@ -5,7 +5,7 @@ for path in /backups "$FOLDER" "$FOLDER/manifest.yml"; do
 done
 if [ -n "${SILENT_SINCE:-}" ]; then
   for manifest in /backups/tower-openshift-backup-*/manifest.yml; do
-    if grep -qsxF "origin: \"$ORIGIN\"" "$manifest" && [ "$(stat -c %Y "$manifest")" -ge "$SILENT_SINCE" ]; then
+    if names_origin "$manifest" && [ "$(stat -c %Y "$manifest")" -ge "$SILENT_SINCE" ]; then
       echo "The folder stays, since the cluster that made it still makes backups on this volume."
       exit 0
     fi

@@ -9,9 +9,9 @@ fi
 if [ -n "${SILENT_SINCE:-}" ]; then
   age=$(($(date +%s) - SILENT_SINCE))
   bucket cat "s3:$REMOTE" --include '/*/manifest.yml' --max-age "${age}s" >/scratch/recent
-  if grep -qxF "origin: \"$ORIGIN\"" /scratch/recent; then
+  if names_origin /scratch/recent; then
     echo "The copy stays, since the cluster that made it still uploads backups."
     exit 0
   fi
 fi
-bucket delete "s3:$REMOTE/$name" --include "/{$ALL_FILES}"
+bucket delete "s3:$REMOTE/$name" --include "/{$ALL_FILES}" --include "/{$ALL_FILES}.bin"

@@ -1,8 +1,26 @@
-folder=/backups/$(cat /scratch/folder)
+folder=$(folders_of "$BACKUP_UID" | head -n 1)
+[ -n "$folder" ] || refuse BackupMissing "The backup's folder is no longer on its claim; take another"
 copy=$REMOTE/$(remote_name "$folder")
+from=$folder to=s3:$copy manifest=$folder/manifest.yml
+# Sealed files have no checksum to compare, and an earlier try may have had another key.
+set -- --immutable --checksum
+if [ -e "$manifest.bin" ]; then
+  find_key "$folder" /claim-keys
+  from=opened:
+  set -- --ignore-times
+fi
+if [ -d /bucket-keys ]; then
+  crypt SEALED "$to" /bucket-keys/key
+  to=sealed:
+  set -- --ignore-times
+fi
 show_progress echo "uploading"
-# The small files go last, so a copy that has them is whole.
-bucket copy "$folder" "s3:$copy" --immutable --checksum --include /tower.db
-bucket copy "$folder" "s3:$copy" --immutable --checksum --exclude /tower.db
-bucket check "$folder" "s3:$copy" --one-way
+# The manifest goes last, so a copy that has one is whole.
+bucket copy "$from" "$to" "$@" --filter '- /manifest.yml' --filter "+ /{$ALL_FILES}" --filter '- *'
+bucket copy "$from" "$to" "$@" --include /manifest.yml
+bucket check "$from" "$to" --one-way --include "/{$ALL_FILES}"
+if [ "$to" = sealed: ]; then
+  cover_of "$manifest" >/scratch/cover
+  bucket copyto /scratch/cover "s3:$copy/manifest.yml" --ignore-times
+fi
 echo "Uploaded to s3://$copy."

@@ -14,7 +14,8 @@ from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.course import Purpose
 from awx_operator.instance.ownership import PART_OF
 from awx_operator.instance.situation import Situation
-from awx_operator.manifests.operation_jobs import OPERATION_LABEL, OperationJobs
+from awx_operator.manifests.operation_jobs import OperationJobs
+from awx_operator.manifests.operation_pods import OPERATION_LABEL
 from awx_operator.manifests.parts import checksum, shortened
 from awx_operator.spec.annotations import UPGRADE_BACKUP
 from awx_operator.spec.backup import restore_options

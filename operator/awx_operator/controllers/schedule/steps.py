@@ -1,12 +1,14 @@
-"""The steps of the backup_schedule role."""
+"""When a schedule makes a backup, and which it deletes."""
 
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import islice
 
 from awx_operator.archive.origin import Provenance
-from awx_operator.archive.readers import restore_using
+from awx_operator.archive.readers import reader_of
 from awx_operator.archive.record import has_lost_result, is_good, made_at, result_of
+from awx_operator.archive.surroundings import waiting_for_release
+from awx_operator.controllers.schedule.drills import Drills
 from awx_operator.core.changes import Change, amend, create, remove
 from awx_operator.core.cluster import Cluster, labelled, read_one
 from awx_operator.core.findings import InstanceMissing, stalled, warning
@@ -45,6 +47,13 @@ def _scheduled_at(backup: Object) -> str:
     return annotation(backup, _TIME_ANNOTATION) or timestamp(made_at(backup))
 
 
+def _going_on_without(refusal: str) -> StepResult:
+    """As when the cluster lacks the CRD. Old backups must still be deleted."""
+    return StepResult(
+        findings=[warning("NotDrilled", f"No AWXDrill can be made; is its CRD installed? {refusal}")]
+    )
+
+
 class Schedule(Plan):
     """Its backups have no owner: deleting a schedule must not delete them."""
 
@@ -58,7 +67,11 @@ class Schedule(Plan):
 
     @step()
     def input_findings(self) -> StepResult:
-        to_next = (self._spec.time_after(self._now) - self._now).total_seconds()
+        if held := waiting_for_release(self._resource, self._awx):
+            idle = dict.fromkeys(["nextScheduleTime", "dueTime", "proofDueTime"])
+            return StepResult(status=idle, findings=[*self._warnings, *held])
+        times = (self._spec.time_after(self._now), self._drills.due)
+        to_next = min((time - self._now).total_seconds() for time in times if time and time > self._now)
         return StepResult(findings=self._warnings, next_run_within=min(to_next, _LONGEST_SLEEP_SECONDS))
 
     @step()
@@ -73,7 +86,7 @@ class Schedule(Plan):
     def backup(self) -> StepResult:
         """One for the latest time that has passed, however many were missed."""
         due = self._spec.time_up_to(self._now)
-        if self._spec.suspend or not self._has_instance or due < created_at(self._resource):
+        if self._spec.suspend or not self._awx or due < created_at(self._resource):
             return StepResult()
         is_busy = any(
             not _is_at_an_end(last) and not condition(last, "Stalled") for last in self._backups[:1]
@@ -87,6 +100,10 @@ class Schedule(Plan):
         spec = given | {"deployment_name": self._spec.deployment_name}
         new = manifest("AWXBackup", name, labels, {_TIME_ANNOTATION: timestamp(due)}, spec=spec)
         return StepResult([create(new, owned=False)])
+
+    @step()
+    def drill(self) -> StepResult:
+        return StepResult(self._drills.changes(self._now), if_refused=_going_on_without)
 
     @step()
     def pruning(self) -> StepResult:
@@ -110,7 +127,9 @@ class Schedule(Plan):
         free = (
             backup
             for backup in reversed(expired)
-            if not restore_using(self._cluster, backup) and not self._is_too_early_to_tell(backup)
+            if backup is not self._drills.last_proven
+            and not reader_of(self._cluster, backup)
+            and not self._is_too_early_to_tell(backup)
         )
         return StepResult([change for backup in islice(free, room) for change in self._deletion(backup)])
 
@@ -125,6 +144,7 @@ class Schedule(Plan):
                 "lastScheduleTime": self._last_time or None,
                 "nextScheduleTime": None if spec.suspend else timestamp(spec.time_after(self._now)),
                 "dueTime": None if spec.suspend else timestamp(spec.time_after(covered)),
+                **self._drills.status(),
             }
         )
 
@@ -132,12 +152,12 @@ class Schedule(Plan):
     def health_findings(self) -> StepResult:
         if self._spec.suspend:
             return StepResult()
-        if not self._has_instance:
+        if not self._awx:
             raise InstanceMissing(self._spec.deployment_name)
         stuck = [
             warning("PruningStalled", found.message) for found in map(trouble_of, self._leaving) if found
         ]
-        failing = self._backups and trouble_of(self._backups[0])
+        failing = (self._backups and trouble_of(self._backups[0])) or self._drills.trouble()
         return StepResult(findings=[*stuck, *([stalled(failing.reason, failing.message)] if failing else [])])
 
     @cached_property
@@ -160,9 +180,13 @@ class Schedule(Plan):
         recorded = str(self._resource.get("status", {}).get("lastScheduleTime", ""))
         return max([recorded, *map(_scheduled_at, self._all)])
 
-    @property
-    def _has_instance(self) -> bool:
-        return read_one(self._cluster, "AWX", self._spec.deployment_name) is not None
+    @cached_property
+    def _awx(self) -> Object | None:
+        return read_one(self._cluster, "AWX", self._spec.deployment_name)
+
+    @cached_property
+    def _drills(self) -> Drills:
+        return Drills(self._resource, self._spec, self._backups, self._label, self._cluster)
 
     @cached_property
     def _silent_since(self) -> datetime:

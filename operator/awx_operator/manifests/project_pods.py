@@ -1,0 +1,94 @@
+"""The pods between which the operator carries the manual projects.
+
+No one pod could mount both claims wherever each is tied to a node or zone of its own.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from awx_operator.core.objects import Object, manifest, pod_spec, present
+from awx_operator.manifests.backup_files import PROJECTS
+from awx_operator.manifests.jobs import INPUTS_ANNOTATION, PURPOSE_LABEL, SCRATCH, script_command
+from awx_operator.manifests.operation_pods import CHECKING_SCRIPTS, OperationPods, Place, place_variables
+from awx_operator.manifests.parts import (
+    checksum,
+    claim_volume,
+    empty_volume,
+    mount,
+    pull_secrets,
+    shortened,
+    variables,
+)
+
+# In place of OPERATION_LABEL, since these pods run beside the operation's Jobs.
+CARRIES_LABEL = "awx.ansible.com/carries-for"
+ON_VOLUME, FROM_BACKUP = "projects", "projects-source"
+# The first is an init container, and the second runs once that has done its work.
+WORKING, WAITING = "prepare", "wait"
+_AWX_GROUP = 1000
+
+
+@dataclass(frozen=True)
+class ProjectPods:
+    parts: OperationPods
+
+    def packing(self, image: str, node: str) -> Object:
+        return self._on_volume(["pack-projects.sh", "offer-projects.sh"], image, node)
+
+    def unpacking(self, image: str, node: str, *, may_replace: bool) -> Object:
+        mark = self.parts.uid[:8]
+        env = variables(
+            CLAIM=self.parts.instance.projects_claim,
+            STAGE=f"/projects/.restoring-{mark}",
+            ASIDE=f".before-restore-{mark}",
+            MAY_REPLACE=str(may_replace).lower(),
+        )
+        return self._on_volume(["receive-projects.sh", "unpack-projects.sh"], image, node, env)
+
+    def offering(self, place: Place) -> Object:
+        parts, scripts = self.parts, [*CHECKING_SCRIPTS, "check-projects.sh", "offer-projects.sh"]
+        steps = [
+            *parts.fetching(place, PROJECTS),
+            parts.tool(WORKING, scripts, env=place_variables(place)),
+            parts.tool(WAITING, ["linger.sh"]),
+        ]
+        job = parts.operation_job(FROM_BACKUP, place, steps)
+        return self._pod(FROM_BACKUP, pod_spec(job), job["metadata"]["annotations"][INPUTS_ANNOTATION])
+
+    def _on_volume(self, scripts: Sequence[str], image: str, node: str, env: Iterable[Object] = ()) -> Object:
+        """As the task container's user, who has the files."""
+        parts, instance = self.parts, self.parts.instance
+        working, waiting = (
+            parts.container(
+                name,
+                image,
+                parts.options.resources,
+                command=script_command("bash", files),
+                env=list(env),
+                mounts=[mount("projects", "/projects"), SCRATCH],
+            )
+            for name, files in ((WORKING, scripts), (WAITING, ["linger.sh"]))
+        )
+        spec = parts.job_pod(
+            [working],
+            waiting,
+            [claim_volume("projects", instance.projects_claim), empty_volume(SCRATCH["name"])],
+            security={}
+            if instance.openshift
+            else {"fsGroup": _AWX_GROUP, "fsGroupChangePolicy": "OnRootMismatch"},
+            automountServiceAccountToken=False,
+            imagePullSecrets=pull_secrets(parts.pull_secret_names),
+        )
+        # The node is left out of the checksum: a pod that has its volume stays, wherever the task pod goes.
+        pod = self._pod(ON_VOLUME, spec, checksum(spec))
+        if node:
+            term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+            required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+            pod["spec"]["affinity"] = {"nodeAffinity": required}
+        return pod
+
+    def _pod(self, purpose: str, spec: Object, inputs: str) -> Object:
+        parts = self.parts
+        labels = {**parts.labels, **parts.instance.labels, CARRIES_LABEL: parts.uid, PURPOSE_LABEL: purpose}
+        notes = present(**parts.own_or_shared("task", "annotations"), **{INPUTS_ANNOTATION: inputs})
+        return manifest("Pod", shortened(parts.name, f"-{purpose}-{parts.uid[:5]}"), labels, notes, spec=spec)

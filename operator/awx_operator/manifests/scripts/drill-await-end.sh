@@ -1,0 +1,1 @@
+until [ -e /drill/ended ]; do sleep 0.2; done

@@ -1,0 +1,1 @@
+redis-server /files/redis.conf --dir /tmp --save '' &

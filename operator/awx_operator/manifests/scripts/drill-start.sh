@@ -1,0 +1,2 @@
+# However this container ends, its neighbours follow.
+trap 'show_progress; touch /drill/ended' EXIT

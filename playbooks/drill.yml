@@ -1,0 +1,6 @@
+---
+- name: Reconcile an AWXDrill
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - drill
