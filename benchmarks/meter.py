@@ -52,7 +52,7 @@ class Meter:
         writes = [event for event in events if event.is_write and not event.name.startswith(self.excused)]
         cost.requests, cost.writes = len(events), len(writes)
         cost.object_writes = sum(e.subresource != "status" and e.resource != "events" for e in writes)
-        cost.execs = sum(event.is_exec for event in events)
+        cost.execs = sum(event.is_exec and not event.is_lookout for event in events)
         return cost
 
     @contextmanager

@@ -65,6 +65,16 @@ spec:
           annotations:
             summary: "{{ $labels.namespace }}/{{ $labels.name }} has been held for 12 hours."
             description: Its schedules do not run. If that is no longer wanted, run `awx-operator release`.
+        - alert: AWXDatabaseVolumeFilling
+          expr: >-
+            max by (namespace, name)
+            (ansible_operator_resource_condition{job="awx-operator", type="VolumeFilling"}) == 1
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: The database volume of {{ $labels.namespace }}/{{ $labels.name }} is at least 80% full.
+            description: PostgreSQL stops when it fills. Raise postgres_storage_requirements.
         # Without `reason`, so that moving from one wait to the next does not restart the clock.
         - alert: AWXResourceNotReady
           expr: >-

@@ -30,6 +30,11 @@ class AuditEvent:
     def is_exec(self) -> bool:
         return self.subresource == "exec"
 
+    @property
+    def is_lookout(self) -> bool:
+        """An exec that is not a run's. Here no pod can run it, so it is tried again and again."""
+        return self.is_exec and "stderr=" not in self.uri
+
 
 def policy(ignored_users: Iterable[str]) -> Object:
     return {

@@ -10,11 +10,11 @@ LOGIN = {"host": "server", "port": "5432", "database": "awx", "username": "awx",
 
 
 class ExternalDatabase(Instance):
-    def __init__(self, node):
+    def __init__(self, node, image=STANDIN_NAMES["postgres"]):
         super().__init__(node, LOGIN["host"])
         container = {
             "name": "postgres",
-            "image": STANDIN_NAMES["postgres"],
+            "image": image,
             "imagePullPolicy": "Never",
             "env": variables(
                 POSTGRESQL_USER=LOGIN["username"],
@@ -31,6 +31,11 @@ class ExternalDatabase(Instance):
 
     def in_pod(self, *command):
         return self.kubectl("exec", self.database_pod, "--", *command)
+
+    def signal(self, name):
+        pod = self.node.client.get("v1", "Pod", self.database_pod, self.namespace)
+        container = pod["status"]["containerStatuses"][0]["containerID"].partition("://")[2]
+        self.node.lab.inside("ctr", "task", "kill", "--signal", name, container)
 
     def administer(self, statement):
         self.in_pod("psql", "-c", statement)

@@ -77,6 +77,10 @@ class Lab:
         """The command line that runs `command` where pods, Services and node ports answer."""
         return [LAB / "node-cluster", "exec", self.state, "--", *command]
 
+    def inside(self, *command):
+        """Its output, as the node's own root."""
+        return run(LAB / "node-cluster", "enter", self.state, "--", *command)
+
     def add_image(self, name, context, *options):
         """Build the Dockerfile in `context` and load it as `name`."""
         with step(f"built and loaded {name}"), tempfile.TemporaryDirectory() as folder:

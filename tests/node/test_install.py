@@ -61,7 +61,11 @@ def test_demo_comes_up_and_its_data_outlives_it(node, operator, awx, install):
     assert "before the deletion" in awx.sql("SELECT stdout FROM main_jobevent")
     requests = node.audit_events(mark)
     assert any(request.is_write for request in requests)
-    assert [request for request in requests if request.status in (401, 403) or request.is_exec] == []
+    assert [
+        request
+        for request in requests
+        if request.status in (401, 403) or (request.is_exec and not request.is_lookout)
+    ] == []
 
 
 def test_all_namespaces_overlay_installs_elsewhere(node, operator):

@@ -162,7 +162,7 @@ def writes(sandbox, mark, namespace):
     return [
         f"{event.verb} {event.resource}/{event.name}"
         for event in sandbox.audit_events(mark, namespace=namespace)
-        if (event.is_write or event.is_exec)
+        if (event.is_write or (event.is_exec and not event.is_lookout))
         and event.status < 400
         and not event.user_agent.startswith("kube-sandbox")
         and event.resource != "events"

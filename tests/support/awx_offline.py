@@ -79,6 +79,9 @@ class Observed:
     def try_exec(self, pod, container, command):
         return None
 
+    def look(self, lookout, usual, patience):
+        return usual
+
     def conceal(self, secrets):
         pass
 

@@ -560,6 +560,14 @@ spec:
               postgres_tolerations:
                 type: string
                 description: Taints that the database pod accepts.
+              postgres_version:
+                type: integer
+                enum:
+                - 15
+                - 16
+                - 18
+                description: 'PostgreSQL''s major version. A higher one moves the data to a new server and claim.
+                  Default: the version that the database has, and 15 for a new one.'
               projects_existing_claim:
                 type: string
                 description: 'Use this claim. Default: `NAME-projects-claim`, which stays when this resource is
@@ -1081,6 +1089,9 @@ spec:
               migratedFromSecret:
                 type: string
                 description: The Secret of the old database that was copied in.
+              postgresVersion:
+                type: string
+                description: The major version of the database's server, once it is known.
               upgradedPostgresVersion:
                 type: string
                 description: The major version to which the managed database was upgraded.

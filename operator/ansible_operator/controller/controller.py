@@ -19,6 +19,7 @@ from ansible_operator.controller.triggers import cause_at_start, cause_of_change
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.informer import Informer
 from ansible_operator.kube.interests import View
+from ansible_operator.kube.lookouts import Lookouts
 from ansible_operator.kube.objects import Entry, Key, Kind, Obj, Owner
 from ansible_operator.kube.selectors import Selector
 from ansible_operator.kube.subscription import Subscription
@@ -216,9 +217,13 @@ class Controller:
         return obj if ours or not is_being_deleted(obj) else None
 
     async def _reconcile(self, key: Key, obj: Obj, cause: Cause) -> None:
-        resource = self._resources.setdefault(key, Tracked())
+        if key not in self._resources:
+            lookouts = Lookouts(self._services.client, key, lambda news: self._queue.add(key, Cause(news)))
+            self._resources[key] = Tracked(lookouts)
+        resource = self._resources[key]
+        resource.lookouts.begin_run()
         subscription = resource.next_subscription = Subscription(self._cache, key)
-        request = Request(key, obj, cause, subscription, self.watch, self._launcher)
+        request = Request(key, obj, cause, subscription, resource.lookouts, self.watch, self._launcher)
         resource.finalizing = is_being_deleted(obj)
         resource.run = run = asyncio.create_task(self._reconciler.reconcile(request))
         started = time.monotonic()
@@ -231,6 +236,7 @@ class Controller:
             if resource.subscription:
                 resource.subscription.close()
             resource.run, resource.subscription, resource.next_subscription = None, subscription, None
+            resource.lookouts.end_run()
         metrics.reconcile_time.labels(self.name).observe(time.monotonic() - started)
         if run.cancelled():
             if (entry := self._cache.peek(key)) and entry.uid != obj["metadata"]["uid"]:
@@ -247,5 +253,7 @@ class Controller:
         self._reconciler.forget(key)
         if self._claims:
             self._claims.forget(key)
-        if (resource := self._resources.pop(key, None)) and resource.subscription:
-            resource.subscription.close()
+        if resource := self._resources.pop(key, None):
+            resource.lookouts.close()
+            if resource.subscription:
+                resource.subscription.close()

@@ -23,6 +23,7 @@ from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.events import Recorder
+from ansible_operator.kube.lookouts import Lookouts
 from ansible_operator.kube.nesting import too_deep
 from ansible_operator.kube.objects import Key, Obj
 from ansible_operator.kube.subscription import Subscription
@@ -57,6 +58,7 @@ class Request(NamedTuple):
     resource: Obj
     cause: Cause
     subscription: Subscription
+    lookouts: Lookouts
     watch: Watch
     launcher: Launcher
 
@@ -199,6 +201,7 @@ class Reconciler:
             request.resource,
             watch,
             request.subscription,
+            request.lookouts,
             settings.inject_owner_ref,
             shard_labels={name: value for name, value in labels.items() if name in deciding},
         )

@@ -4,12 +4,14 @@ import asyncio
 from dataclasses import dataclass
 
 from ansible_operator.controller.outcome import Outcome
+from ansible_operator.kube.lookouts import Lookouts
 from ansible_operator.kube.objects import Key
 from ansible_operator.kube.subscription import Subscription
 
 
 @dataclass
 class Tracked:
+    lookouts: Lookouts
     # Of the last run, and of the one under way.
     subscription: Subscription | None = None
     next_subscription: Subscription | None = None

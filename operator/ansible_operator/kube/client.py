@@ -144,7 +144,9 @@ class KubeClient:
                 yield event
 
     @asynccontextmanager
-    async def websocket(self, target: str, protocol: str) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+    async def websocket(
+        self, target: str, protocol: str, *, explains: bool = True
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
         await self._wait_for_turn()
         configuration = self._rest.configuration
         with self._transport_errors(self.timeout, report_drops=False):
@@ -161,6 +163,8 @@ class KubeClient:
                     return
             except aiohttp.WSServerHandshakeError as error:
                 status = error.status
+        if not explains:
+            raise ApiError.from_response(status, b"")
         # aiohttp keeps the body of a refusal to itself, so the server is asked again, for its words.
         refusal = await self.send("GET", target)
         body = await self.read(refusal)

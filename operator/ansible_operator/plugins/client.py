@@ -5,7 +5,10 @@ import http.client
 import json
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
+
+from ansible_operator.base.lookout import Lookout
 
 PORT_VARIABLE = "ANSIBLE_OPERATOR_PROXY_PORT"
 TLS_PORT_VARIABLE = "ANSIBLE_OPERATOR_PROXY_TLS_PORT"
@@ -70,6 +73,14 @@ def exec_output(pod: str, container: str, command: Sequence[str], given: bytes =
         "input": base64.b64encode(given).decode(),
     }
     return base64.b64decode(call("exec", request)["output"])
+
+
+def look(lookout: Lookout, usual: str, patience: float = 0) -> str:
+    """The last line of a command that the operator keeps running after this run. Another starts a run.
+
+    It is `usual` while the command cannot run, or has printed none within `patience` seconds.
+    """
+    return str(call("look", {"lookout": asdict(lookout), "usual": usual, "patience": patience})["answer"])
 
 
 def get_text(path: str) -> str:

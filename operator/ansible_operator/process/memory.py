@@ -1,5 +1,6 @@
 """Keeps the C heap from holding on to what has been freed."""
 
+import asyncio.sslproto
 import ctypes
 from contextlib import suppress
 
@@ -8,6 +9,8 @@ _libc = ctypes.CDLL(None)
 
 
 def keep_heap_compact() -> None:
+    # Each connection has such a buffer, of 256 KiB unless told, and each lookout holds a connection.
+    asyncio.sslproto.SSLProtocol.max_size = 2**15
     with suppress(AttributeError):  # not glibc
         # Each run has a thread, and a heap for each would never shrink.
         _libc.mallopt(_M_ARENA_MAX, 1)

@@ -10,6 +10,7 @@ from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from ansible_operator.base.findings import Condition, Finding
+from ansible_operator.base.lookout import Lookout
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
@@ -82,6 +83,12 @@ class _Exec(_Strict):
     input: str = ""  # in base64
 
 
+class _Look(_Strict):
+    lookout: Lookout
+    usual: str
+    patience: float = Field(default=0, ge=0, le=30)
+
+
 class _Status(_Strict):
     fields: Obj = {}
     conditions: list[Condition] = []
@@ -101,6 +108,7 @@ class Batch:
             "apply": self._apply,
             "exec": self._exec,
             "groups": self._groups,
+            "look": self._look,
             "read": self._read,
             "redact": self._redact,
             "resource": self._resource,
@@ -235,6 +243,10 @@ class Batch:
 
     async def _groups(self, _: Session, __: Obj) -> Obj:
         return {"groups": await self._discovery.groups()}
+
+    async def _look(self, session: Session, request: Obj) -> Obj:
+        asked = _Look.model_validate(request)
+        return {"answer": await session.lookouts.ask(asked.lookout, asked.usual, asked.patience)}
 
     async def _redact(self, session: Session, request: Obj) -> Obj:
         return {"text": session.redactor.text(str(request["text"]))}

@@ -10,6 +10,7 @@ from ansible_operator.apply.owners import with_owner
 from ansible_operator.base.findings import Condition, Finding
 from ansible_operator.config.watches import Watch
 from ansible_operator.kube.errors import ApiError
+from ansible_operator.kube.lookouts import Lookouts
 from ansible_operator.kube.objects import (
     OWNER_NAME_ANNOTATION,
     OWNER_TYPE_ANNOTATION,
@@ -37,6 +38,7 @@ class Session:
     resource: Obj
     watch: Watch
     subscription: Subscription
+    lookouts: Lookouts
     injects_owner: bool
     # Of the resource's labels, those that choose its shard.
     shard_labels: dict[str, str] = field(default_factory=dict, kw_only=True)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from ansible_operator.base.lookout import Lookout as Lookout
 from awx_operator.core.changes import Change
 from awx_operator.core.objects import API_VERSIONS, Object
 
@@ -28,6 +29,9 @@ class ClusterForWork(Cluster, Protocol):
 
     def try_exec(self, pod: str, container: str, command: Sequence[str]) -> bytes | None:
         """None if the command fails, or the cluster does not run it."""
+
+    def look(self, lookout: Lookout, usual: str, patience: float) -> str:
+        """Its last line, or `usual` if it gives none. Another line starts another run."""
 
     def foresee(self, changes: Sequence[Change]) -> list[Object]:
         """The objects as these would leave them. One that they would not touch may be left out."""

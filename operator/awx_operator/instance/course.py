@@ -10,14 +10,15 @@ from awx_operator.spec.base import Model
 class Purpose(StrEnum):
     NONE = ""
     RESTART = "restart"  # of the task pods or the managed database
-    STOP = "stop"  # for idle_deployment, a restore, or a newer PostgreSQL
+    STOP = "stop"  # for idle_deployment, a restore, or the copy from PostgreSQL 13 or 12
     UPGRADE = "upgrade"
     KEY = "key"
+    POSTGRES = "postgres"  # the data moves to a newer version
 
     @property
     def is_work(self) -> bool:
         """It changes the data, so AWX is stopped and backed up for it."""
-        return self in (Purpose.UPGRADE, Purpose.KEY)
+        return self in (Purpose.UPGRADE, Purpose.KEY, Purpose.POSTGRES)
 
 
 class Course(Model):
@@ -30,7 +31,9 @@ class Course(Model):
     patient_until: int = 0  # if set, jobs are held from then on only if none runs
     wish: str = ""  # a checksum of what was asked for
     is_forced: bool = False  # running jobs are not waited for
+    restarts_database: bool = False
     image: str = ""  # the one whose schema the data had
+    postgres: int = 0  # the version to which the data is to move
     has_data: bool = True  # or else the database is empty, and there is nothing to back up
     rests: bool = False  # halted without having replaced a pod
     backup: str = ""  # the AWXBackup that is the way back

@@ -71,7 +71,7 @@ POSTGRES_UPGRADE = Machine[Upgrading, UpgradeEvent](
 
 
 class Changing(StrEnum):
-    """Of anything that would disturb running jobs: a restart, a stop, an upgrade of AWX, or a new key."""
+    """Of anything that would disturb running jobs: a restart, a stop, an upgrade, or a new key."""
 
     NONE = ""
     CHECKING = "checking"  # a Job tries the new image and the backup's claim, while AWX serves
@@ -80,7 +80,7 @@ class Changing(StrEnum):
     HALTED = "halted"  # the new task pods do not start, so their rollout is paused and the old ones work
     STOPPING = "stopping"  # web and task are scaled to zero
     BACKING_UP = "backing-up"
-    WORKING = "working"  # a Job migrates or re-encrypts the database
+    WORKING = "working"  # a Job migrates, re-encrypts or copies the database
     PROVING = "proving"  # the new version starts, with users and jobs kept out
     ROLLING_BACK = "rolling-back"  # an AWXRestore brings the backup back
     RESUMING = "resuming"  # web and task start, while jobs are held

@@ -192,7 +192,7 @@ class Secrets:
         data = {
             "host": survey.instance.names.database.encode(),
             "port": b"5432",
-            "database": old.data["database"] if old else product,
+            "database": old.data[old.key("database")] if old else product,
             "username": old.data["username"] if old else product,
             "type": b"managed",
         }
@@ -300,9 +300,9 @@ def _invalid(found: Secret, user: str, problem: str) -> Stalled:
 
 def _checked(found: Secret, user: str, required: Iterable[str]) -> Secret:
     for key in required:
-        if key not in found.data:
+        if found.key(key) not in found.data:
             raise _invalid(found, user, f"has no key {key}; add it")
-        if not found.data[key] and user in (_KEY, _ADMIN, _WEBSOCKET):
+        if user in (_KEY, _ADMIN, _WEBSOCKET) and not found.data[key]:
             raise _invalid(found, user, f"has an empty {key}; give it a value")
     read_as_text = () if user in (_KEY, "extra_settings_files") else (*required, *_OPTIONAL_TEXT)
     for key in read_as_text:

@@ -16,13 +16,14 @@ from awx_operator.instance.phases import Changing, Restoring
 from awx_operator.instance.secret_key import SecretKey
 from awx_operator.instance.secrets import Secrets
 from awx_operator.instance.served_spec import served_spec
+from awx_operator.instance.servers import IN_USE
 from awx_operator.instance.state import State
 from awx_operator.instance.survey import Survey
 from awx_operator.manifests.claims import claim_specs
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import image_fields, image_tag, major_of, release
 from awx_operator.manifests.older_postgres import OlderPostgres
-from awx_operator.manifests.parts import checksum
+from awx_operator.manifests.parts import POSTGRES_MAJOR, checksum
 from awx_operator.spec.annotations import RETRY, Rotatable
 from awx_operator.spec.environment import Environment
 
@@ -59,9 +60,9 @@ class Situation(Survey):
             # A new wish counts only once the data has the old image's schema again.
             if state.migrated != image or state.change.phase:
                 return [given | image_fields(image)]
-        # A restart or a new key that goes before an upgrade.
+        # Another change that goes before an upgrade.
         is_first = (
-            state.change.purpose in (Purpose.RESTART, Purpose.KEY)
+            state.change.purpose in (Purpose.RESTART, Purpose.KEY, Purpose.POSTGRES)
             and state.change.phase is not Changing.HALTED
         )
         is_ahead = is_first and state.migrated not in ("", self.instance.images.awx)
@@ -104,6 +105,17 @@ class Situation(Survey):
         """PostgreSQL's major version; 0 while it is not known."""
         named = major_of(self.instance.images.postgres) if self.inputs.managed_database else None
         return named or (int(self.state.server) if self.state.server.isdecimal() else 0)
+
+    @property
+    def postgres_fields(self) -> Object:
+        """What a spec needs for a new managed database like this one, whatever it asks for by now."""
+        instance = self.instance
+        is_usual = instance.postgres_major == POSTGRES_MAJOR and not self.asked.postgres_version
+        if is_usual or not self.inputs.managed_database:
+            return {}
+        image = instance.own_postgres_image and instance.kept_postgres_image
+        kept = {f"postgres_{key}": value for key, value in image_fields(image).items()} if image else {}
+        return {"postgres_version": instance.postgres_major, **kept}
 
     @property
     def lacks_server(self) -> bool:
@@ -152,9 +164,10 @@ class Situation(Survey):
         inputs, claim = secrets.inputs, self.database_claim
         place = [] if inputs.managed_database else [inputs.database.word(key) for key in ("host", "port")]
         volume = claim["metadata"]["uid"] if claim and inputs.managed_database else ""
-        state = (self.stored or self._state_from_status(inputs)).on(
-            checksum(place, inputs.database.text("database")), volume
-        )
+        state = self.stored or self._state_from_status(inputs)
+        if volume and state.volume and state.volume == annotation(claim, IN_USE):  # It has just been copied.
+            state = replace(state, volume=volume, checked="", server="")
+        state = state.on(checksum(place, inputs.database.text("database")), volume)
         if self.stored and self.frozen and not state.migrated:
             state = replace(state, migrated=self._running_image, version=image_tag(self._running_image))
         admin_is_unknown = secrets.admin_may_be_lost and not (state.admin or state.migrated or state.checked)
@@ -185,6 +198,8 @@ class Situation(Survey):
         lasting = {
             key: value for key, value in given.items() if key not in ("auto_upgrade", "idle_deployment")
         }
+        if self.asked.postgres_version:  # which an annotation may give
+            lasting["postgres_version"] = self.asked.postgres_version
         return checksum(lasting, astuple(self.instance.images))
 
     def initialisation_checksum(self, inputs: Inputs) -> str:

@@ -42,6 +42,7 @@ class State:
     server: str = ""  # the major version that the server last gave
     volume: str = ""  # the uid of a managed database's claim
     copied: str = ""  # the Secret of the old database that was copied in
+    old_server: str = ""  # that one's major version, if the usual pg_dump cannot read it
     migrated: str = ""  # the image whose schema the database has
     build: str = ""  # under a moving tag, the id of the image that the schema is for
     version: str = ""  # the version of AWX that last migrated
@@ -63,6 +64,7 @@ class State:
     change: Annotated[Course, _FROM_JSON, _TO_JSON] = field(default_factory=Course)
     setback: Annotated[Setback, _FROM_JSON, _TO_JSON] = field(default_factory=Setback)
     key_setback: Annotated[Setback, _FROM_JSON, _TO_JSON] = field(default_factory=Setback)
+    postgres_setback: Annotated[Setback, _FROM_JSON, _TO_JSON] = field(default_factory=Setback)
     hold: Hold = Hold.NONE  # the one that the task pods were last given
     password: str = ""  # a keyed checksum of the last value of the admin's Secret that was dealt with
     # By what is rotated, a checksum of the last request that was carried out.

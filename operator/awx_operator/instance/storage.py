@@ -83,6 +83,7 @@ class Storage:
         names = instance.names
         around = [
             apply(postgres.service(instance)),
+            *(apply(postgres.service(instance, name)) for name in self._other_names),
             apply_or_delete("ConfigMap", names.database_settings, postgres.settings(instance)),
         ]
         if self._replaces_database:
@@ -140,6 +141,18 @@ class Storage:
                 yield warning(
                     "VolumeUnchanged", f"{problem}; put the spec back, or move the data by backup and restore"
                 )
+
+    @property
+    def _other_names(self) -> list[str]:
+        """Of other versions' Services. Whatever still uses one must reach the data, not an outdated copy."""
+        awx = self.awx
+        names = (item.database for item in awx.instance.names.by_postgres_major.values())
+        return [
+            name
+            for name in names
+            if name != awx.instance.names.database
+            and (name == awx.inputs.database_service or awx.own("Service", name))
+        ]
 
     def _shortfall(self, claim: _BoundClaim) -> Decimal:
         """A claim that was made or grown by hand is not at odds with a size that nobody wrote."""

@@ -8,10 +8,12 @@ from awx_operator.core.findings import InvalidSpec
 from awx_operator.core.objects import Object, label, name_of, secret_values
 from awx_operator.instance.lock import lock_name
 from awx_operator.instance.ownership import MANAGED_BY, is_labelled_as, is_own
+from awx_operator.instance.servers import Server, major_in_use, placed
 from awx_operator.manifests.claims import metrics_claim_name
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.older_postgres import OlderPostgres
+from awx_operator.manifests.parts import POSTGRES_MAJOR
 from awx_operator.manifests.volume_group import volume_group
 from awx_operator.spec.annotations import Annotations
 from awx_operator.spec.awx import AWXSpec, AWXStatus
@@ -59,6 +61,11 @@ class Survey:
         jobs = labelled("Job", self.instance.member_labels)
         self.jobs, *found = cluster.read([jobs, *(named(kind, name) for kind, name in wanted)])
         self._found = {key: next(iter(objects), None) for key, objects in zip(wanted, found, strict=True)}
+        self.servers = self._servers()
+        major = major_in_use(self.servers) or self._major_of_new_database()
+        self.instance, self.on_next_postgres = placed(
+            self.instance, major, self.servers[major], self.asked.postgres_version
+        )
 
     def live(self, kind: str, name: str) -> Object | None:
         return self._found[kind, name]
@@ -110,6 +117,29 @@ class Survey:
     def has_older_claim(self) -> bool:
         return any(map(self.older_claim, OlderPostgres.all(self.instance)))
 
+    def _servers(self) -> dict[int, Server]:
+        """A claim of the first version's name has always counted, whoever made it."""
+        servers = {}
+        for major, names in self.instance.names.by_postgres_major.items():
+            found = (
+                self.live("StatefulSet", names.database),
+                self.live("PersistentVolumeClaim", names.database_claim),
+            )
+            servers[major] = Server(
+                *(
+                    item if item and (major == POSTGRES_MAJOR or self._is_operators(item)) else None
+                    for item in found
+                )
+            )
+        return servers
+
+    def _major_of_new_database(self) -> int:
+        """The Secret of a restored instance tells it too, where the CRD has dropped the field."""
+        field = "postgres_configuration_secret"
+        secret = self.secret(getattr(self.spec, field) or self.default_secret_name(field))
+        host = secret.data.get("host", b"").decode(errors="replace") if secret else ""
+        return self.asked.postgres_version or self.instance.names.major_at(host) or POSTGRES_MAJOR
+
     def _is_operators(self, live: Object) -> bool:
         return label(live, MANAGED_BY) == self.instance.member_labels[MANAGED_BY]
 
@@ -132,9 +162,10 @@ class Survey:
         yield from (("ConfigMap", file.name) for file in spec.extra_settings_files.configmaps)
         yield from (("ConfigMap", name) for name in (names.state, lock_name(instance.name)))
         yield from (("Deployment", name) for name in (names.web, names.task, instance.name))
-        yield "StatefulSet", names.database
-        yield "Service", names.service
-        yield "PersistentVolumeClaim", names.database_claim
+        yield from (("Service", name) for name in (names.service, names.next_database))
+        for other in names.by_postgres_major.values():
+            yield from ((kind, other.database) for kind in ("StatefulSet", "Service"))
+            yield "PersistentVolumeClaim", other.database_claim
         for older in OlderPostgres.all(instance):
             yield from (("StatefulSet", older.name), ("PersistentVolumeClaim", older.claim))
         for claim in (names.projects_claim, metrics_claim_name(instance)):

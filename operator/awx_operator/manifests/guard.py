@@ -10,7 +10,7 @@ from awx_operator.spec.values import Resources
 
 GUARD = "hold-jobs"
 AWX_PYTHON = "/var/lib/awx/venv/awx/bin/python"
-_CREDENTIALS = "/etc/tower/conf.d/credentials.py"
+CREDENTIALS = "/etc/tower/conf.d/credentials.py"
 _UNNEEDED_PATHS = ("/etc/tower/", "/etc/receptor", "/var/run/", "/var/lib/pre-stop", "/var/lib/awx/projects")
 _OF_CONTAINER = ("image", "imagePullPolicy", "envFrom", "securityContext")
 _OF_POD = (
@@ -39,10 +39,10 @@ def guard_job(
         item
         for item in task.get("volumeMounts", [])
         if item["name"] in volumes
-        and (item["mountPath"] == _CREDENTIALS or not item["mountPath"].startswith(_UNNEEDED_PATHS))
+        and (item["mountPath"] == CREDENTIALS or not item["mountPath"].startswith(_UNNEEDED_PATHS))
     ]
     own = variables(
-        CREDENTIALS=_CREDENTIALS,
+        CREDENTIALS=CREDENTIALS,
         MARKERS=SCRATCH["mountPath"],
         SINCE=str(since),
         PATIENT_UNTIL=str(patient_until),

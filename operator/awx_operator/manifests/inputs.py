@@ -9,8 +9,12 @@ class Secret:
     name: str
     data: Mapping[str, bytes] = field(default_factory=dict, repr=False)
 
+    def key(self, usual: str) -> str:
+        """The one under which that value is. CloudNativePG has another for the database's name."""
+        return "dbname" if usual == "database" and usual not in self.data and "dbname" in self.data else usual
+
     def text(self, key: str, default: str = "") -> str:
-        return self.data[key].decode() if key in self.data else default
+        return self.data[self.key(key)].decode() if self.key(key) in self.data else default
 
     def word(self, key: str, default: str = "") -> str:
         """A value in which white space means nothing, so that `echo | base64` does no harm."""

@@ -8,12 +8,11 @@ from awx_operator.manifests.names import Names
 from awx_operator.manifests.parts import POSTGRES_MAJOR, label_value
 from awx_operator.spec.annotations import Hold
 from awx_operator.spec.awx import AWXSpec
+from awx_operator.spec.database import BUILT_MAJORS
 from awx_operator.spec.environment import Environment
 
 LABEL = "app.kubernetes.io/"
 POSTGRES_USER_ID = 26
-# Of PostgreSQL, by sclorg.
-BUILT_MAJORS = (15, 16, 18)
 
 
 @dataclass(frozen=True)
@@ -64,10 +63,14 @@ class Instance:
     hold: Hold = Hold.NONE
     # A restored copy that has not been released, and must not act as the original.
     is_quiet: bool = False
+    # In the names of the managed database. With an image of the user's, the server may be of another version.
+    postgres_major: int = POSTGRES_MAJOR
+    # The image that the server keeps, where the spec's is for another version than the data's.
+    kept_postgres_image: str = ""
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.name, self.spec.deployment_type)
+        return Names(self.name, self.spec.deployment_type, self.postgres_major)
 
     @cached_property
     def images(self) -> Images:
@@ -82,9 +85,7 @@ class Instance:
             redis=pair(spec.redis_image, spec.redis_image_version)
             or related("AWX_REDIS")
             or "docker.io/redis:7",
-            postgres=pair(spec.postgres_image, spec.postgres_image_version)
-            or related("AWX_POSTGRES")
-            or f"quay.io/sclorg/postgresql-{POSTGRES_MAJOR}-c9s:latest",
+            postgres=self.kept_postgres_image or self.own_postgres_image or self.usual_postgres_image,
             control_plane=spec.control_plane_ee_image or related("CONTROL_PLANE_EE") or execution,
             init=pair(spec.init_container_image, spec.init_container_image_version)
             or related("AWX_INIT_CONTAINER")
@@ -94,12 +95,27 @@ class Instance:
             or "quay.io/centos/centos:stream9",
         )
 
+    @property
+    def own_postgres_image(self) -> str:
+        repository, tag = self.spec.postgres_image, self.spec.postgres_image_version
+        return f"{repository}:{tag}" if repository and tag else ""
+
+    @property
+    def usual_postgres_image(self) -> str:
+        first = (
+            self.environment.related_image("AWX_POSTGRES")
+            or f"quay.io/sclorg/postgresql-{POSTGRES_MAJOR}-c9s:latest"
+        )
+        return first if self.postgres_major == POSTGRES_MAJOR else self._sibling(first, self.postgres_major)
+
     def client_image(self, major: int = 0) -> str:
         """One whose programs can dump a server of that version, and read its dumps. 0: it is not known."""
         usual = self.images.postgres
         if major <= (major_of(usual) or POSTGRES_MAJOR):
             return usual
-        built = next((number for number in BUILT_MAJORS if number >= major), BUILT_MAJORS[-1])
+        return self._sibling(usual, next((item for item in BUILT_MAJORS if item >= major), BUILT_MAJORS[-1]))
+
+    def _sibling(self, usual: str, built: int) -> str:
         # A mirror of one of sclorg's images is likely to have the others too, but not under the same tag.
         mirrored = re.fullmatch(r"(.*/postgresql-)\d+((?:-\w+)?)[:@].*", usual)
         return self.environment.related_image(f"AWX_POSTGRES_{built}") or (

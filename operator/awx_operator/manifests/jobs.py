@@ -8,7 +8,7 @@ from typing import Any
 
 from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.inputs import Secret
-from awx_operator.manifests.instance import image_tag
+from awx_operator.manifests.instance import Instance, image_tag
 from awx_operator.manifests.parts import (
     SCRIPTS,
     checksum,
@@ -22,6 +22,7 @@ from awx_operator.manifests.parts import (
     variables_from_secret,
 )
 from awx_operator.manifests.pods import CREDENTIAL_FILES, PodParts
+from awx_operator.manifests.postgres import server_port
 from awx_operator.manifests.settings import connection_options, credential_files, settings_file
 from awx_operator.spec.values import Resources, amount
 
@@ -89,7 +90,7 @@ class Jobs(PodParts):
             names.short(REENCRYPTION), REENCRYPTION, container, volumes=[*self._usual_volumes, key]
         )
 
-    def copy(self, old: Secret) -> Object:
+    def copy(self, old: Secret, old_major: int = 0) -> Object:
         env = [
             *_connection_from(old, prefix="OLD_"),
             *variables(
@@ -99,7 +100,8 @@ class Jobs(PodParts):
             ),
         ]
         dump_options = shlex.split(self.instance.spec.pg_dump_suffix)
-        return self._database_job("copy", "copy-database", "copy-database.sh", env, dump_options)
+        image = self.instance.client_image(old_major)
+        return self._database_job("copy", "copy-database", "copy-database.sh", env, dump_options, image)
 
     def upgrade(self, older: str) -> Object:
         """Both servers have the one Secret's login. `older` is the old one's StatefulSet and Service."""
@@ -108,10 +110,25 @@ class Jobs(PodParts):
             f"To go on with the new database as it is, set `upgrade` to `copied` in ConfigMap {names.state}; "
             f"to copy anew, delete claim {names.database_claim} and StatefulSet {names.database}"
         )
+        return self._between_servers(older, names.database, 5432, IF_NOT_EMPTY=if_not_empty)
+
+    def move(self, target: Instance, attempt: str) -> Object:
+        """With the old server's programs. The new image may be of an earlier date, and its pg_dump would then
+        copy column options that only later minor releases know."""
+        return self._between_servers(
+            self.instance.names.database,
+            target.names.next_database,
+            server_port(self.instance, self.inputs),
+            IF_NOT_EMPTY=f"If they are not needed, delete claim {target.names.database_claim}",
+            ATTEMPT=attempt,
+            NEW_MAJOR=str(target.postgres_major),
+        )
+
+    def _between_servers(self, old: str, new: str, port: int, **more: str) -> Object:
         env = [
             *_connection_from(self.inputs.database, prefix="OLD_"),
-            *variables(OLD_PGHOST=older, OLD_PGPORT="5432", OLD_PGSSLMODE="prefer"),
-            *variables(PGHOST=names.database, PGPORT="5432", PGSSLMODE="prefer", IF_NOT_EMPTY=if_not_empty),
+            *variables(OLD_PGHOST=old, OLD_PGPORT=str(port), OLD_PGSSLMODE="prefer"),
+            *variables(PGHOST=new, PGPORT=str(port), PGSSLMODE="prefer", **more),
             *variables(COMPARE_EVERY_TABLE="true"),
         ]
         return self._database_job("upgrade", "upgrade-database", "copy-database.sh", env)
@@ -273,7 +290,7 @@ def _in_django(script: str) -> list[str]:
 
 def _connection_from(secret: Secret, prefix: str = "") -> list[Object]:
     return variables_from_secret(
-        secret.name, **{prefix + name: key for name, key in _CONNECTION_KEYS.items()}
+        secret.name, **{prefix + name: secret.key(key) for name, key in _CONNECTION_KEYS.items()}
     )
 
 

@@ -5,7 +5,6 @@ import copy
 from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import LABEL, POSTGRES_USER_ID, Instance
-from awx_operator.manifests.names import POSTGRES
 from awx_operator.manifests.parts import (
     checksum,
     config_volume,
@@ -25,20 +24,27 @@ _ADOPTED = "awx.ansible.com/adopted-pod"
 
 def selector(instance: Instance) -> dict[str, str]:
     database = {f"{LABEL}component": "database", f"{LABEL}instance": instance.names.database_label}
-    return instance.selector(POSTGRES) | database
+    return instance.selector(instance.names.postgres) | database
 
 
 def _port(inputs: Inputs) -> int:
     return int(inputs.database.word("port"))
 
 
-def service(instance: Instance) -> Object:
+def server_port(instance: Instance, inputs: Inputs) -> int:
+    """The Secret's port is the server's only if its host is too, and not a pooler."""
+    return _port(inputs) if instance.names.major_at(inputs.database_service) else 5432
+
+
+def service(instance: Instance, name: str = "") -> Object:
     body = {
         "clusterIP": "None",
         "ports": [{"port": 5432, "protocol": "TCP"}],
         "selector": selector(instance) | {f"{LABEL}part-of": instance.name},
     }
-    return manifest("Service", instance.names.database, instance.labels | selector(instance), spec=body)
+    return manifest(
+        "Service", name or instance.names.database, instance.labels | selector(instance), spec=body
+    )
 
 
 def settings(instance: Instance) -> Object | None:
@@ -55,7 +61,9 @@ def settings(instance: Instance) -> Object | None:
 def stateful_set(instance: Instance, inputs: Inputs, claim_spec: Object, live: Object | None) -> Object:
     """Taking over must not restart the database, so upstream's pod stays until its inputs change."""
     template = _upstream_template(instance, inputs)
-    credentials = checksum([inputs.database.data.get(key) for key in ("database", "username", "password")])
+    credentials = checksum(
+        [inputs.database.data.get(inputs.database.key(key)) for key in ("database", "username", "password")]
+    )
     fingerprint = checksum(template, credentials)
     annotations = {}
     if live and _runs_adopted_pod(live, fingerprint):
@@ -69,7 +77,7 @@ def stateful_set(instance: Instance, inputs: Inputs, claim_spec: Object, live: O
         "selector": {"matchLabels": selector(instance)},
         "updateStrategy": {"type": "RollingUpdate"},
         "template": template,
-        "volumeClaimTemplates": [{"metadata": {"name": POSTGRES}, "spec": claim_spec}],
+        "volumeClaimTemplates": [{"metadata": {"name": instance.names.postgres}, "spec": claim_spec}],
     }
     labels = instance.labels | selector(instance)
     return manifest("StatefulSet", instance.names.database, labels, annotations, spec=body)
@@ -91,11 +99,9 @@ def _improved(upstream: Object, instance: Instance, inputs: Inputs, credentials:
     template = copy.deepcopy(upstream)
     # The image sets the role's password at each start, so a new password needs a restart.
     template["metadata"].setdefault("annotations", {})[_CHECKSUM] = credentials
-    # The Secret's port is the server's only if its host is too, and not a pooler.
-    direct = inputs.database_service == instance.names.database
     # The server that initialises a new volume does not listen on TCP.
     template["spec"]["containers"][0]["readinessProbe"] = {
-        "tcpSocket": {"port": _port(inputs) if direct else 5432},
+        "tcpSocket": {"port": server_port(instance, inputs)},
         "periodSeconds": 3,
     }
     if instance.volume_group is not None and not instance.openshift:  # which assigns a group itself
@@ -109,7 +115,10 @@ def _improved(upstream: Object, instance: Instance, inputs: Inputs, credentials:
 def _upstream_template(instance: Instance, inputs: Inputs) -> Object:
     """Equal to upstream's down to the order of lists, since any difference restarts the pod."""
     spec = instance.spec
-    mounts = [mount(POSTGRES, DATA_PATH) | {"subPath": "data"}, *spec.postgres_extra_volume_mounts]
+    mounts = [
+        mount(instance.names.postgres, DATA_PATH) | {"subPath": "data"},
+        *spec.postgres_extra_volume_mounts,
+    ]
     image = {"image": instance.images.postgres, "imagePullPolicy": spec.image_pull_policy}
     server = present(
         name="postgres",
@@ -117,7 +126,7 @@ def _upstream_template(instance: Instance, inputs: Inputs) -> Object:
         command=["run-postgresql"] if spec.postgres_extra_args else [],
         args=spec.postgres_extra_args,
         env=_variables(inputs),
-        ports=[{"name": POSTGRES, "containerPort": _port(inputs), "protocol": "TCP"}],
+        ports=[{"name": instance.names.postgres, "containerPort": _port(inputs), "protocol": "TCP"}],
         resources=spec.postgres_resource_requirements.manifest(),
         securityContext=spec.postgres_security_context_settings,
         volumeMounts=list(mounts),
@@ -157,13 +166,13 @@ def _upstream_template(instance: Instance, inputs: Inputs) -> Object:
 
 def _variables(inputs: Inputs) -> list[Object]:
     """For both families of images: sclorg's, then Docker's."""
-    name, old = inputs.database.name, inputs.old_database
+    name, old, database = inputs.database.name, inputs.old_database, inputs.database.key("database")
     return [
         *variables_from_secret(
-            name, POSTGRESQL_DATABASE="database", POSTGRESQL_USER="username", POSTGRESQL_PASSWORD="password"
+            name, POSTGRESQL_DATABASE=database, POSTGRESQL_USER="username", POSTGRESQL_PASSWORD="password"
         ),
         *variables_from_secret(
-            name, POSTGRES_DB="database", POSTGRES_USER="username", POSTGRES_PASSWORD="password"
+            name, POSTGRES_DB=database, POSTGRES_USER="username", POSTGRES_PASSWORD="password"
         ),
         *variables(
             PGDATA=f"{DATA_PATH}/userdata",

@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible_operator.plugins import client
 from awx_operator.core.changes import Change
-from awx_operator.core.cluster import named
+from awx_operator.core.cluster import Lookout, named
 from awx_operator.core.findings import Condition, Finding
 from awx_operator.core.objects import Object
 from awx_operator.workflow.steps import Refused
@@ -27,6 +27,9 @@ class OperatorCache:
             return client.exec_output(pod, container, command)
         except client.OperatorError:
             return None
+
+    def look(self, lookout: Lookout, usual: str, patience: float) -> str:
+        return client.look(lookout, usual, patience)
 
     def foresee(self, changes: Sequence[Change]) -> list[Object]:
         return list(client.call("apply", {"objects": changes, "dry_run": True, "foresee": True})["foreseen"])

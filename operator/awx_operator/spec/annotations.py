@@ -10,8 +10,10 @@ from pydantic import ValidationError
 
 from awx_operator.core.findings import InvalidSpec
 from awx_operator.core.objects import Object, annotation
+from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.base import Model
-from awx_operator.spec.upgrades import DURATION, Upgrades, duration
+from awx_operator.spec.database import BUILT_MAJORS
+from awx_operator.spec.upgrades import DURATION, duration
 
 HOLD = "awx.ansible.com/hold"
 COPY_OF = "awx.ansible.com/copy-of"
@@ -20,6 +22,8 @@ FORCE = "awx.ansible.com/force"
 RETRY = "awx.ansible.com/retry"
 DRAIN_TIMEOUT = "awx.ansible.com/upgrade-drain-timeout"
 UPGRADE_BACKUP = "awx.ansible.com/upgrade-backup"
+POSTGRES_VERSION = "awx.ansible.com/postgres-version"
+HEALTH_CHECKS = "awx.ansible.com/health-checks"
 
 
 class Hold(StrEnum):
@@ -54,9 +58,11 @@ class Annotations:
     copy_of: CopyOf | None
     drain_timeout: timedelta
     backs_up: bool
+    postgres_version: int  # 0 if none is asked for
+    checks_health: bool
 
     @classmethod
-    def read(cls, awx: Object, spec: Upgrades) -> Self:
+    def read(cls, awx: Object, spec: AWXSpec) -> Self:
         """Raises Stalled."""
 
         def value(key: str, pattern: str, expected: str) -> str:
@@ -71,11 +77,15 @@ class Annotations:
             raise InvalidSpec(f"annotation {COPY_OF}", "it was edited; put it back, or remove it") from None
         timeout = value(DRAIN_TIMEOUT, DURATION, "a time such as 90s, 30m or 2h")
         backs_up = value(UPGRADE_BACKUP, "true|false", "`true` or `false`")
+        majors = list(map(str, BUILT_MAJORS))
+        version = value(POSTGRES_VERSION, "|".join(majors), f"one of {', '.join(majors)}")
         return cls(
             Hold(value(HOLD, "all|schedules", "`all` or `schedules`")),
             copy_of,
             duration(timeout or spec.upgrade_drain_timeout),
             backs_up == "true" if backs_up else spec.upgrade_backup,
+            int(version or spec.postgres_version or 0),
+            value(HEALTH_CHECKS, "true|false", "`true` or `false`") != "false",
         )
 
     @property
@@ -85,4 +95,4 @@ class Annotations:
 
 def is_quiet_copy(awx: Object) -> bool:
     """Raises Stalled."""
-    return Annotations.read(awx, Upgrades()).is_quiet_copy
+    return Annotations.read(awx, AWXSpec()).is_quiet_copy

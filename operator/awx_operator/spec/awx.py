@@ -74,5 +74,7 @@ class AWXStatus(Model):
     """Where the Ingress or Route serves AWX."""
     migratedFromSecret: str = ""
     """The Secret of the old database that was copied in."""
+    postgresVersion: str = ""
+    """The major version of the database's server, once it is known."""
     upgradedPostgresVersion: str = ""
     """The major version to which the managed database was upgraded."""

@@ -1,7 +1,7 @@
 """AWX fields: the PostgreSQL that the operator runs."""
 
 import shlex
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator
 
@@ -9,6 +9,10 @@ from awx_operator.core.objects import Object
 from awx_operator.spec.base import Inert, Model
 from awx_operator.spec.embedded_yaml import YamlList, YamlMap, YamlMounts, YamlNamedList
 from awx_operator.spec.values import Quantity, Resources, matching, requests
+
+# Those that sclorg builds, and on which AWX is known to work.
+PostgresMajor = Literal[15, 16, 18]
+BUILT_MAJORS: tuple[int, ...] = get_args(PostgresMajor)
 
 
 def _shell_words(text: str) -> str:
@@ -43,6 +47,9 @@ class PostgresSetting(Model):
 class Database(Model):
     """Managed PostgreSQL"""
 
+    postgres_version: PostgresMajor | None = None
+    """PostgreSQL's major version. A higher one moves the data to a new server and claim. Default: the version
+    that the database has, and 15 for a new one."""
     postgres_storage_requirements: Storage = Storage()
     """The size of the database's claim, `8Gi` unless given. It can grow while AWX runs."""
     postgres_storage_class: str | None = None

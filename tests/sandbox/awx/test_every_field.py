@@ -58,6 +58,7 @@ SAMPLES = {
     "garbage_collect_secrets": False,
     "deployment_type": "other",
     "upgrade_drain_timeout": "5m",
+    "postgres_version": 16,
 }
 RECORDS = ("-operator-state", "-served-spec")
 # What must be set beside the fields that begin like this.
@@ -173,7 +174,8 @@ def test_every_field_has_an_effect_or_is_marked_as_inert(installed):
         contexts = [context for prefix, context in CONTEXTS.items() if name.startswith(prefix)]
         return CONTEXTS["image_version"] if name == "image" else next(iter(contexts), {})
 
-    of_changes = Upgrades.model_fields.keys()  # tests/unit/awx/test_changes.py shows theirs
+    # test_changes.py and test_postgres_version.py in tests/unit/awx show theirs.
+    of_changes = {*Upgrades.model_fields, "postgres_version"}
     inert = {
         name
         for name, field in AWXSpec.model_fields.items()

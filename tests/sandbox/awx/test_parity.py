@@ -42,7 +42,11 @@ def test_every_case_compares_equal_and_no_request_is_denied(shared, whose):
 
     assert {case: done.stdout + done.stderr for case, done in results.items() if done.returncode} == {}
     assert any(request.resource == "jobs" for request in requests)
-    assert [request for request in requests if request.status == 403 or request.is_exec] == []
+    assert [
+        request
+        for request in requests
+        if request.status == 403 or (request.is_exec and not request.is_lookout)
+    ] == []
     if whose == "ours":
         output = "".join(done.stdout for done in results.values())
         entries = yaml.safe_load(ALLOWED.read_text())

@@ -13,6 +13,7 @@ def test_diff_says_when_a_change_drains_stops_or_migrates(admin, write, awx, sta
         ({"web_replicas": 2}, []),
         ({"task_replicas": 0}, ["drain"]),
         ({"postgres_annotations": "a: b"}, ["drain"]),
+        ({"postgres_version": 16}, ["drain", "stop", "back-up", "copy"]),
         ({"image_version": "24.6.1"}, ["drain", "stop", "back-up", "migrate"]),
     ]:
         done = admin("diff", "-f", write(**older | spec), "-o", "json")

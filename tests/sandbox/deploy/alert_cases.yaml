@@ -215,6 +215,22 @@ tests:
         exp_samples:
           - labels: ALERTS{alertname="AWXBackupUnproven", alertstate="firing", severity="warning", namespace="a", name="s", awx="x"}
             value: 1
+  - name: A filling volume is told until it has room
+    interval: 1m
+    input_series:
+      - series: up{job="awx-operator"}
+        values: 1x20
+      - series: ansible_operator_resource_condition{job="awx-operator", namespace="a", name="b", type="VolumeFilling"}
+        values: 1x9 0x9
+    promql_expr_test:
+      - eval_time: 6m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXDatabaseVolumeFilling", alertstate="firing", severity="warning", namespace="a", name="b"}
+            value: 1
+      - eval_time: 12m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples: []
   - name: A roll-back is told at once, and a hold once it may be forgotten
     interval: 1m
     input_series:

@@ -48,5 +48,7 @@ def _what_is_overwritten(api: Api, awx: str) -> str:
     if api.get("AWX", awx):
         return f"the database and Secrets of AWX {awx}"
     # A deleted AWX leaves its volume.
-    claim = Names(awx).database_claim
-    return f"the database on claim {claim}" if api.get("PersistentVolumeClaim", claim) else ""
+    claims = (names.database_claim for names in reversed(Names(awx).by_postgres_major.values()))
+    return next(
+        (f"the database on claim {name}" for name in claims if api.get("PersistentVolumeClaim", name)), ""
+    )

@@ -7,10 +7,12 @@ from awx_operator.cli.health.verdict import State, verdict
 from awx_operator.cli.live.api import Api
 from awx_operator.cli.live.instances import belonging_to
 from awx_operator.core.findings import Finding, waiting
-from awx_operator.core.objects import Object, condition, has_succeeded, name_of, owned_by
+from awx_operator.core.objects import Object, annotation, condition, has_succeeded, name_of, owned_by
 from awx_operator.diagnosis.evidence import container_statuses
 from awx_operator.diagnosis.workloads import Diagnosis
+from awx_operator.instance.servers import SUPERSEDED
 from awx_operator.manifests.instance import LABEL
+from awx_operator.manifests.names import Names
 
 _QUOTES_A_CONTAINER = ("CrashLooping", "JobFailed", "DatabaseUnreachable", "PodNotReady")
 
@@ -35,6 +37,7 @@ class Parts:
     def all(self) -> list[Part]:
         return [
             *map(self._workload, [*self._owned("StatefulSet"), *self._owned("Deployment")[::-1]]),
+            *self._outdated_claims(),
             *map(self._job, self._owned("Job")),
             *map(_service, self._owned("Service")),
             *map(_entry, [*self._owned("Ingress"), *self._owned("Route")]),
@@ -93,6 +96,12 @@ class Parts:
             ]
             state: State = "Ready" if phase == "Bound" else "Reconciling"
             yield Part("PersistentVolumeClaim", name, state, ", ".join(filter(None, facts)))
+
+    def _outdated_claims(self) -> Iterator[Part]:
+        for names in Names(name_of(self.awx)).by_postgres_major.values():
+            if major := annotation(self.api.get("PersistentVolumeClaim", names.database_claim), SUPERSEDED):
+                summary = f"unused, and kept from before the move to PostgreSQL {major}"
+                yield Part("PersistentVolumeClaim", names.database_claim, "Ready", summary)
 
     def _hops(self) -> Iterator[Part]:
         for hop in belonging_to(self.api, "AWXMeshIngress", self.awx):

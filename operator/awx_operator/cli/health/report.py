@@ -57,7 +57,10 @@ def report(api: Api, awx: Object, log: str | None) -> Object:
         "name": name_of(awx),
         "namespace": api.namespace,
         **asdict(found),
-        **{key: status.get(key) for key in ("version", "URL", "adminUser", "adminPasswordSecret")},
+        **{
+            key: status.get(key)
+            for key in ("version", "postgresVersion", "URL", "adminUser", "adminPasswordSecret")
+        },
         "held": hold(api, awx),
         "warnings": [*filter(None, [left_out]), *warnings(api, awx)],
         "objects": [asdict(part) for part in parts],

@@ -16,7 +16,8 @@ _MARKS = {"Ready": ("✓", "green"), "Reconciling": ("…", "yellow"), "Stalled"
 def draw(report: Object) -> Tree:
     title = f"AWX {report['namespace']}/{report['name']}"
     why = "" if report["state"] == "Ready" else report["reason"]
-    summary = _joined(report["state"], why, report["version"], report["URL"])
+    postgres = report["postgresVersion"] and f"PostgreSQL {report['postgresVersion']}"
+    summary = _joined(report["state"], why, report["version"], postgres, report["URL"])
     tree = Tree(_line(report["state"], title, summary, why and report["message"]), guide_style="dim")
     if report["held"]:
         tree.add(Text(f"Held: {report['held']}", "yellow"))

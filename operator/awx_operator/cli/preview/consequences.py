@@ -11,6 +11,7 @@ WORDS = {
     "drain": "wait for running jobs, while new ones stay pending",
     "stop": "stop AWX",
     "back-up": "back up",
+    "copy": "copy the data to a newer PostgreSQL",
     "migrate": "migrate the database",
     "reencrypt": "re-encrypt the stored secrets",
 }
@@ -29,6 +30,7 @@ def consequences(effects: Sequence[Effect]) -> list[str]:
         "drain": any(restarts(effect) or _shrinks(effect) for effect in running),
         "stop": any(effect.stopped for effect in running),
         "back-up": any(item["kind"] == "AWXBackup" for item in made),
+        "copy": "upgrade" in jobs,
         "migrate": "migration" in jobs,
         "reencrypt": "reencrypt" in jobs,
     }

@@ -9,6 +9,7 @@ from ansible_operator.apply.manifests import merge_patched, tidied
 from ansible_operator.apply.owners import other_holder, with_owner
 from ansible_operator.kube.objects import Kind
 from awx_operator.core.changes import Change
+from awx_operator.core.cluster import Lookout
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, name_of, owned_by
 from awx_operator.instance.lock import Lock
@@ -75,6 +76,9 @@ class Stage:
 
     def try_exec(self, pod: str, container: str, command: Sequence[str]) -> bytes | None:
         return None
+
+    def look(self, lookout: Lookout, usual: str, patience: float) -> str:
+        return usual
 
     def redacted(self, text: str) -> str:
         return text

@@ -24,11 +24,11 @@ from awx_operator.instance.secret_key import digest_of
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.state import State
 from awx_operator.manifests.inputs import Secret
-from awx_operator.manifests.instance import image_tag, release
+from awx_operator.manifests.instance import Instance, image_tag, release
 from awx_operator.manifests.jobs import Jobs
-from awx_operator.manifests.parts import POSTGRES_MAJOR, checksum
+from awx_operator.manifests.parts import checksum
 from awx_operator.workflow.hooks import Hook, Point
-from awx_operator.workflow.job_series import JobSeries, purpose_of
+from awx_operator.workflow.job_series import JobSeries, is_retired, purpose_of, retire
 from awx_operator.workflow.steps import StepResult
 
 
@@ -76,6 +76,15 @@ class DatabaseWork:
     def reencryption(self, key: Secret) -> JobSeries:
         return self._series(self._jobs.reencryption(), digest_of(key))
 
+    def move(self, target: Instance, attempt: str) -> JobSeries:
+        claim = self.awx.live("PersistentVolumeClaim", target.names.database_claim)
+        return self._series(
+            self._jobs.move(target, attempt), attempt, claim["metadata"]["uid"] if claim else ""
+        )
+
+    def ending_move(self) -> list[Change]:
+        return [retire(job) for job in self.awx.jobs if purpose_of(job) == "upgrade" and not is_retired(job)]
+
     def server_findings(self) -> list[Finding]:
         if not self.awx.inputs.managed_database:
             return []
@@ -105,6 +114,8 @@ class DatabaseWork:
         if state.migrated != image and self._wants_copy(state):
             assert self.awx.inputs.old_database
             if not (copy := self._copy()).complete:
+                if (newer := self._unreadable_major(copy)) and newer != state.old_server:
+                    return StepResult([replace(state, old_server=newer).save(self.awx.instance)], again=True)
                 return self.under_lock(copy)
             state = replace(state, copied=self.awx.inputs.old_database.name)
         checked, checks = self.check.advance(state)
@@ -154,7 +165,9 @@ class DatabaseWork:
         if self.upgrade.is_under_way:
             obstacles = [*self.server_findings(), *self.upgrade.findings()]
             return obstacles or self.series_findings(
-                self._upgrade(), "UpgradingDatabase", f"copying the data to PostgreSQL {POSTGRES_MAJOR}"
+                self._upgrade(),
+                "UpgradingDatabase",
+                f"copying the data to PostgreSQL {self.awx.instance.postgres_major}",
             )
         if self.is_fit_for_pods:
             return []
@@ -245,7 +258,17 @@ class DatabaseWork:
 
     def _copy(self) -> JobSeries:
         assert self.awx.inputs.old_database
-        return self._series(self._jobs.copy(self.awx.inputs.old_database))
+        major = self.awx.state.old_server
+        return self._series(
+            self._jobs.copy(self.awx.inputs.old_database, int(major) if major.isdecimal() else 0)
+        )
+
+    @staticmethod
+    def _unreadable_major(copy: JobSeries) -> str:
+        """As copy-database.sh words it. Only a Job can ask the old server for its version."""
+        said = copy.findings("CopyingDatabase", "")[0].message if copy.has_failed else ""
+        found = re.search(r"The old server is PostgreSQL (\d\d), which pg_dump", said)
+        return found[1] if found else ""
 
     def _migration(self, state: State) -> JobSeries:
         job = self._jobs.migration(

@@ -8,6 +8,7 @@ from awx_operator.archive import restore_ledger
 from awx_operator.controllers.awx.change.conduct import Conduct
 from awx_operator.controllers.awx.change.needs import Needs
 from awx_operator.controllers.awx.database_work import DatabaseWork
+from awx_operator.controllers.awx.health import Health
 from awx_operator.controllers.awx.hold import Holding
 from awx_operator.controllers.awx.objects import Objects
 from awx_operator.controllers.awx.passwords import Passwords
@@ -18,18 +19,19 @@ from awx_operator.controllers.awx.stopping import Stopping
 from awx_operator.core.changes import remove, written_by_upstream
 from awx_operator.core.cluster import ClusterForWork
 from awx_operator.core.findings import Condition, Finding, Stalled, stalled, waiting, warning
-from awx_operator.core.objects import Object, condition, name_of
+from awx_operator.core.objects import Object, annotation, condition, name_of
 from awx_operator.diagnosis.workloads import Diagnosis, is_rolled_out
 from awx_operator.instance import preflight, served_spec
 from awx_operator.instance.database_place import other_user
 from awx_operator.instance.mode import Mode
 from awx_operator.instance.ownership import self_labelling
 from awx_operator.instance.phases import Changing, Upgrading
+from awx_operator.instance.servers import IN_USE
 from awx_operator.instance.situation import Situation
 from awx_operator.instance.state import State
 from awx_operator.instance.storage import Storage, keeping_claims
 from awx_operator.manifests import network
-from awx_operator.manifests.parts import POSTGRES_MAJOR, checksum
+from awx_operator.manifests.parts import checksum
 from awx_operator.spec.advice import unused_fields
 from awx_operator.spec.annotations import Rotatable
 from awx_operator.workflow.hooks import Hook, Point
@@ -56,6 +58,7 @@ class Installer(Plan):
         if awx.mode is not Mode.IDLE:
             self._objects.check_own()
             self._upgrade.check_image()
+            self._conduct.move.check_image()
             if user := self._other_user():
                 raise Stalled(
                     "DatabaseInUse",
@@ -65,6 +68,7 @@ class Installer(Plan):
         warnings = [
             *awx.secrets.warnings,
             *self._upgrade.warnings(),
+            *self._conduct.move.warnings(),
             *self._work.warnings(),
             *self._storage.warnings(),
             *self._holding.warnings(),
@@ -201,24 +205,37 @@ class Installer(Plan):
             findings = [*self._work.initialisation_findings(), *self._route_findings(), *self._unrecorded()]
         for name, live in deployments.items():
             findings += diagnosis.workload("Deployment", name, live, "RollingOut")
-        # While the managed database is down, that others cannot reach it is only a symptom.
-        causes = [item for item in findings if not server or item.reason != "DatabaseUnreachable"]
         if awx.mode is Mode.FROZEN_WITHOUT_INPUTS:
-            return StepResult(findings=[*server, *causes, *self._hold.cleanup_findings()])
-        findings = [*self._conduct.findings_after_pods(), *server, *causes, *self._hold.cleanup_findings()]
-        return StepResult(findings=findings, conditions=self._held())
+            return StepResult(findings=[*server, *_causes(findings, server), *self._hold.cleanup_findings()])
+        health = Health(awx, diagnosis, self._cluster)
+        filling, conditions = health.volume_report()
+        lost = health.database_findings() or ([] if findings or server else health.capacity_findings())
+        findings = [
+            *health.excusing(_causes(lost, server)),
+            *self._conduct.findings_after_pods(),
+            *server,
+            *health.excusing(_causes(findings, server)),
+            *self._hold.cleanup_findings(),
+            *filling,
+        ]
+        return StepResult(health.learning(), findings=findings, conditions=[*self._held(), *conditions])
 
     @step(*_WITH_INPUTS)
     def status(self) -> StepResult:
         awx, state = self._awx, self._awx.state
         if state.settled != awx.spec_checksum and awx.frozen:
             return StepResult()
+        was_upgraded = state.upgrade == Upgrading.DONE or annotation(awx.database_claim, IN_USE) not in (
+            "",
+            "new",
+        )
         status: Object = awx.secrets.status() | {
             "adminUser": awx.spec.admin_user,
             "image": awx.instance.images.awx,
             "version": state.version or None,
             "migratedFromSecret": state.copied or None,
-            **({"upgradedPostgresVersion": str(POSTGRES_MAJOR)} if state.upgrade == Upgrading.DONE else {}),
+            "postgresVersion": str(awx.server_major) if awx.server_major else None,
+            **({"upgradedPostgresVersion": str(awx.instance.postgres_major)} if was_upgraded else {}),
             "URL": network.url(self._holding.exposed, self._route) or None,
         }
         return StepResult(status=status, hook=self._ready_hook(status))
@@ -401,6 +418,11 @@ class Installer(Plan):
             return []
         words = (refusals[0] or {}).get("message", "")
         return [stalled("Rejected", f"The router refuses Route {self._awx.instance.name}: {words}")]
+
+
+def _causes(findings: list[Finding], server: list[Finding]) -> list[Finding]:
+    """While the managed database is down, that others cannot reach it is only a symptom."""
+    return [item for item in findings if not server or item.reason != "DatabaseUnreachable"]
 
 
 def _keeping_its_size(refusal: str) -> StepResult:

@@ -18,7 +18,6 @@ from awx_operator.instance.phases import (
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests.instance import major_of
 from awx_operator.manifests.older_postgres import OlderPostgres
-from awx_operator.manifests.parts import POSTGRES_MAJOR
 from awx_operator.manifests.postgres import OLDEST_MAJOR
 
 
@@ -111,7 +110,7 @@ class PostgresUpgrade:
         is_old = wanted is not None and wanted < OLDEST_MAJOR
         older = self.older and self.phase == Upgrading.COPYING and self._server(self.older)
         if (self.phase == Upgrading.COPYING and is_old) or (older and _image_of(older) == image):
-            problem = f"{image} is not PostgreSQL {POSTGRES_MAJOR}, into which the data is to be copied"
+            problem = f"{image} is not PostgreSQL {awx.instance.postgres_major}, into which the data is to go"
         elif not server and is_old and awx.instance.needs_recent_postgres and not awx.database_claim:
             problem = f"{image} is PostgreSQL {wanted}, on which this AWX leaves every job pending"
         elif (
@@ -120,11 +119,11 @@ class PostgresUpgrade:
             raise InvalidSpec(
                 "postgres_image",
                 f"{image} is PostgreSQL {wanted}, which cannot open the data of {_image_of(server)}; "
-                "change it back. To move to another version, restore a backup under a new name",
+                "change it back. To move to a newer version, set postgres_version too",
             )
         else:
             return
-        cure = f"remove it and postgres_image_version, or name a {POSTGRES_MAJOR}"
+        cure = f"remove it and postgres_image_version, or name a {self.awx.instance.postgres_major}"
         raise InvalidSpec("postgres_image", f"{problem}; {cure}")
 
     def findings(self) -> list[Finding]:
@@ -132,7 +131,11 @@ class PostgresUpgrade:
             return self._obstacles()
         new, secret = self.awx.instance.names.database, self.awx.inputs.database.name
         cure = f"set host in Secret {secret} to {new}, and AWX starts"
-        return [stalled("SecretInvalid", f"The data is now in PostgreSQL {POSTGRES_MAJOR}; {cure}")]
+        return [
+            stalled(
+                "SecretInvalid", f"The data is now in PostgreSQL {self.awx.instance.postgres_major}; {cure}"
+            )
+        ]
 
     def warnings(self) -> Iterator[Finding]:
         if self.older and self._server(self.older) and not self.is_under_way and not self.old_is_in_use:
@@ -147,7 +150,7 @@ class PostgresUpgrade:
         return (
             is_generated
             and all(owner["kind"] == "AWX" for owner in owners)
-            and awx.status.upgradedPostgresVersion != str(POSTGRES_MAJOR)
+            and awx.status.upgradedPostgresVersion != str(awx.instance.postgres_major)
         )
 
     def _server(self, older: OlderPostgres) -> Object | None:

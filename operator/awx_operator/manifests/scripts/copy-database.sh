@@ -1,7 +1,7 @@
 # Copies an old database into an empty one. Arguments go to pg_dump.
 # The new database's comment records the progress, so only this script's own copy is ever dropped.
 started="awx-operator: copy started"
-finished="awx-operator: copy finished"
+finished="awx-operator: copy finished${ATTEMPT:+ for $ATTEMPT}"
 
 on_old() (
   # Given authorities, libpq verifies in any mode.
@@ -34,6 +34,9 @@ compare() {
   [[ $before == "$after" ]] || refuse JobFailed "The old and the new database differ in their numbers of rows. $1"
 }
 
+new_major=$(server_major)
+((new_major == ${NEW_MAJOR:-$new_major})) ||
+  refuse JobFailed "The new server is PostgreSQL $new_major; name an image of $NEW_MAJOR in postgres_image"
 progress=$(sql "select shobj_description(oid, 'pg_database') from pg_database where datname = current_database()")
 if [[ $progress == "$finished" ]]; then
   # Either one may have been used since.
@@ -50,9 +53,12 @@ has_migrations=$(on_old sql "select to_regclass('public.django_migrations') is n
   refuse JobFailed "The old database has no rows in django_migrations, so it is not an AWX's and is not copied"
 
 old_major=$(on_old server_major) client=$(client_major)
+# From 18 on, a dump declares NOT NULL in a way that earlier servers do not know.
+((old_major < 18 || new_major >= 18)) || refuse DatabaseTooOld "The old server is PostgreSQL $old_major, whose \
+dumps $new_major cannot load. Name a newer external one, or set postgres_version to 18 and then delete the managed \
+database's claim and StatefulSet, which are still empty"
 ((old_major <= client)) || refuse JobFailed "The old server is PostgreSQL $old_major, which pg_dump $client cannot \
-read. Keep it as an external database, by naming its Secret in postgres_configuration_secret, or copy it into \
-another one with a postgres_image of version $old_major. A managed server runs that image, and must stay on ${POSTGRES_MAJOR}"
+read. Keep it as an external database, by naming its Secret in postgres_configuration_secret"
 (($# == 0)) || on_old check_dump_options "$@"
 
 mark "$started"

@@ -40,6 +40,7 @@ class Conduct(Offline):
         changes = [
             *(self.guard.keeping() if guards else self.guard.ending()),
             *(self.stopping.around(self.awx.state, may_stop=self.may_stop) if course.phase else []),
+            *self.move.tidying(),
             *turn.changes,
         ]
         return StepResult(changes, again=turn.again)
@@ -52,8 +53,13 @@ class Conduct(Offline):
         state = self.awx.state
         if self.course.phase:
             return list(self._turn.findings) or [Finding("RollingOut", "The change goes on", at_most=1)]
-        setbacks = ((state.key_setback, self.awx.key_wish), (state.setback, self.awx.wish))
-        return [stalled(item.reason, item.message) for item, wish in setbacks if item.wish == wish]
+        wish = self.awx.wish
+        setbacks = (
+            (state.key_setback, self.awx.key_wish),
+            (state.setback, wish),
+            (state.postgres_setback, wish),
+        )
+        return [stalled(item.reason, item.message) for item, asked in setbacks if item.wish == asked]
 
     @property
     def may_stop(self) -> bool:

@@ -136,4 +136,6 @@ class Guard:
         # Work may be done on another server than the one that was drained.
         if course.purpose.is_work and (credentials := awx.secret(awx.instance.names.credentials)):
             goal = checksum(goal, credentials.data.get("credentials.py"))
+        if course.postgres:
+            goal = checksum(goal, awx.instance.postgres_major)
         return JobSeries(job, goal, self._jobs, self.diagnosis, _RETRY_SECONDS, interrupts=True)

@@ -1,4 +1,4 @@
-"""The phases of an upgrade or a key's rotation, for which AWX is stopped and backed up."""
+"""The phases of an upgrade of AWX or PostgreSQL, or a new key, for which AWX is stopped and backed up."""
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -33,12 +33,16 @@ _AGAIN = f"To try again, change the spec, or give the annotation {RETRY} a new v
 class Offline(Restarting):
     def checking(self) -> Turn:
         way_back = self.way_back
-        if self.wanted is not self.course.purpose:
+        is_move = self.course.purpose is Purpose.POSTGRES
+        # A new server is made afresh for each wish, since its claim cannot be changed.
+        if self.wanted is not self.course.purpose or (is_move and self.course.wish != self.awx.wish):
             return self.on(ChangeEvent.ENDED, *way_back.ending_checks())
         if self.course.purpose is Purpose.KEY:
             self.rotation.check_name()
         if obstacles := self.work.server_findings() or self.work.check.findings():
             return Turn(findings=obstacles)
+        if is_move and (starting := self.move.findings()):
+            return Turn([*self.move.preparing(), *way_back.checking()], starting)
         if not way_back.check.complete:
             findings = way_back.check.findings("CheckingChange", "checking the image and the backup's claim")
             return Turn(way_back.checking(), list(map(self._with_way_around, findings)))
@@ -89,6 +93,8 @@ class Offline(Restarting):
         return Turn([way_back.backing_up()], [progress])
 
     def working(self) -> Turn:
+        if self.course.purpose is Purpose.POSTGRES:
+            return self._moving()
         return self._reencrypting() if self.course.purpose is Purpose.KEY else self._migrating()
 
     def proving(self) -> Turn:
@@ -175,6 +181,34 @@ class Offline(Restarting):
             )
         return Turn(findings=[waiting("Verifying", "About to start the new version")])
 
+    def _moving(self) -> Turn:
+        move, version = self.move, self.course.postgres
+        if self.awx.instance.postgres_major == version:
+            if (pod := move.old_pod) and not self.has_lasted(_LONGEST_WAIT_SECONDS):
+                return Turn(findings=[waiting("UpgradingDatabase", f"Waiting for pod {pod} to end")])
+            return self.on(ChangeEvent.WORKED, *move.tidying(), *move.renaming_host())
+        if not move.target or move.wanted_major != version:
+            return self.on(ChangeEvent.FAILED, *self.work.ending_move())
+        series = self.work.move(move.target, move.attempt)
+        if series.complete and (switch := move.switching()):
+            return Turn(switch, again=True)
+        obstacles = self.work.server_findings() or move.findings()
+        findings = obstacles or self.work.series_findings(
+            series, "UpgradingDatabase", f"copying the data to PostgreSQL {version}"
+        )
+        is_working = any(map(self.diagnosis.is_working, series.existing))
+        if series.has_failed or (self.has_lasted(_LONGEST_WAIT_SECONDS) and not is_working):
+            cause = without_advice(
+                (series.findings("UpgradingDatabase", "") if series.has_failed else findings)[0]
+            )
+            problem = f"The data could not be copied to PostgreSQL {version}. {cause}"
+            problem = problem.removesuffix("; it is tried again by itself")
+            return self._giving_up("PostgresUpgradeFailed", problem, *self.work.ending_move())
+        if obstacles:
+            return Turn(move.preparing(), findings)
+        result = self.work.under_lock(series)
+        return Turn(result.changes, findings, again=result.again)
+
     def _reencrypting(self) -> Turn:
         rotation = self.rotation
         if not rotation.next_key:
@@ -222,17 +256,21 @@ class Offline(Restarting):
         return Proof(self.awx, self.diagnosis, self.needs.cluster)
 
     def _giving_up(self, reason: str, problem: str, *changes: Change) -> Turn:
-        is_upgrade = self.course.purpose is Purpose.UPGRADE
-        outcome = (
-            f"Nothing was migrated, and {self.course.image} serves" if is_upgrade else "The key is unchanged"
-        )
-        message = f"{problem.rstrip('.')}. {outcome}. {_AGAIN}"
-        awx, message = self.awx, self.needs.cluster.redacted(message)
-        if is_upgrade:
-            setback = Setback(reason=reason, message=message, wish=awx.wish, image=self.course.image)
-            return self.on(ChangeEvent.FAILED, *changes, state=replace(awx.state, setback=setback))
-        setback = Setback(reason=reason, message=message, wish=awx.key_wish)
-        return self.on(ChangeEvent.FAILED, *changes, state=replace(awx.state, key_setback=setback))
+        awx, course = self.awx, self.course
+
+        def setback(outcome: str, wish: str, image: str = "") -> Setback:
+            message = self.needs.cluster.redacted(f"{problem.rstrip('.')}. {outcome}. {_AGAIN}")
+            return Setback(reason=reason, message=message, wish=wish, image=image)
+
+        if course.purpose is Purpose.UPGRADE:
+            outcome = f"Nothing was migrated, and {course.image} serves"
+            state = replace(awx.state, setback=setback(outcome, awx.wish, course.image))
+        elif course.purpose is Purpose.POSTGRES:
+            outcome = f"AWX stays on {awx.instance.names.database}, whose data is unchanged"
+            state = replace(awx.state, postgres_setback=setback(outcome, awx.wish))
+        else:
+            state = replace(awx.state, key_setback=setback("The key is unchanged", awx.key_wish))
+        return self.on(ChangeEvent.FAILED, *changes, state=state)
 
     def _rolling_back(self, cause: str) -> Turn:
         awx, course, cause = self.awx, self.course, self.needs.cluster.redacted(cause)

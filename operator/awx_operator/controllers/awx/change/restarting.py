@@ -17,6 +17,7 @@ _SUBJECTS = {
     Purpose.STOP: "the stop",
     Purpose.UPGRADE: "the upgrade",
     Purpose.KEY: "the key's rotation",
+    Purpose.POSTGRES: "the upgrade of PostgreSQL",
 }
 
 
@@ -33,6 +34,8 @@ class Restarting(Turns):
             return Turn(state=replace(awx.state, setback=Setback()))
         if awx.state.key_setback.wish not in ("", awx.key_wish):
             return Turn(state=replace(awx.state, key_setback=Setback()))
+        if awx.state.postgres_setback.wish not in ("", awx.wish):
+            return Turn(state=replace(awx.state, postgres_setback=Setback()))
         if self.rotation.was_begun and not self.stopping.is_wanted:
             return self.on(ChangeEvent.WORK_FOUND_BEGUN, purpose=Purpose.KEY, began=self.now, wish=awx.wish)
         return self._beginning() if self.wanted else Turn()
@@ -154,7 +157,9 @@ class Restarting(Turns):
             began=self.now,
             wish=awx.wish,
             image=awx.state.migrated,
+            postgres=self.move.wanted_major if wanted is Purpose.POSTGRES else 0,
             is_forced=False,
+            restarts_database=self.needs.database_restart,
             rests=False,
         )
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from awx_operator.controllers.awx.change.guard import Guard
 from awx_operator.controllers.awx.change.key_rotation import KeyRotation
 from awx_operator.controllers.awx.change.needs import Needs
+from awx_operator.controllers.awx.change.postgres_move import PostgresMove
 from awx_operator.controllers.awx.change.task_pods import TaskPods
 from awx_operator.controllers.awx.change.way_back import WayBack
 from awx_operator.controllers.awx.database_work import DatabaseWork
@@ -65,6 +66,10 @@ class Turns:
         return KeyRotation(self.awx, self.diagnosis.cluster)
 
     @cached_property
+    def move(self) -> PostgresMove:
+        return PostgresMove(self.awx, self.diagnosis)
+
+    @cached_property
     def wanted(self) -> Purpose:
         """The first thing to do. Without a task pod at work, a restart or a stop needs no care."""
         awx, needs = self.awx, self.needs
@@ -79,6 +84,8 @@ class Turns:
             return Purpose.UPGRADE
         if self.rotation.is_wanted and awx.state.key_setback.wish != awx.key_wish:
             return Purpose.KEY
+        if self.move.target and self.work.is_migrated and awx.state.postgres_setback.wish != awx.wish:
+            return Purpose.POSTGRES
         restarts = (needs.task_restart or self.pods.is_halted) and not self.work.check.is_due
         return Purpose.RESTART if restarts and self.pods.working else Purpose.NONE
 

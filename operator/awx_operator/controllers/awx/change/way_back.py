@@ -41,6 +41,7 @@ class WayBack:
             self._check_id,
             options,
             instance.labels,
+            client_major=awx.server_major,
             may_regroup=lambda name: backup_claim.may_regroup(
                 name, self._claim, self._checks, self.diagnosis
             ),
@@ -86,7 +87,7 @@ class WayBack:
 
     @property
     def backup_name(self) -> str:
-        return self._dated(f"before-{self._occasion}")
+        return self._dated(f"before-{'postgres' if self.awx.state.change.postgres else self._occasion}")
 
     @cached_property
     def backup(self) -> Object | None:
