@@ -115,24 +115,6 @@ def test_a_move_goes_back_when_the_copy_fails_and_otherwise_keeps_every_row(lab,
     assert awx.sql(f"select count(*) from main_unifiedjob where id = {job}") == ["0"]
 
 
-@pytest.mark.parametrize("major", [16, 18])
-def test_an_old_database_of_a_newer_version_is_copied_with_no_image_named(lab, node, operator, awx, major):
-    operator.install()
-    ExternalDatabase(node, lab.add_postgres(major)).load(FIXTURE / "tower.db")
-    resource, saved = Awx(node.client, awx.namespace, awx.name), saved_values(FIXTURE)
-    resource.put_secret(f"{awx.name}-old-postgres-configuration", LOGIN)
-    resource.put_secret(f"{awx.name}-secret-key", saved[f"{awx.name}-secret-key"])
-    awx.apply(**QUICK)
-    if major == 18:
-        shows(awx, "Stalled", "DatabaseTooOld", "set postgres_version to 18", within=200)
-        awx.apply(**QUICK, postgres_version=18).database_pod = "awx-demo-postgres-18-0"
-        awx.kubectl("delete", "pvc/postgres-15-awx-demo-postgres-15-0", "statefulset/awx-demo-postgres-15")
-    awx.wait_until_ready()
-    assert awx.get()["status"]["migratedFromSecret"] and int(
-        awx.sql("select count(*) from main_credential")[0]
-    )
-
-
 def test_the_loss_of_an_external_database_or_of_capacity_shows_and_heals(lab, node, operator, awx):
     """On the manual's recipe. CloudNativePG is simulated by a Secret with the keys that its source gives."""
     operator.install()
@@ -210,10 +192,11 @@ def test_a_planned_restart_is_no_stall_and_a_filling_volume_is_told(lab, node, o
 
 @needs_real_awx
 def test_real_awx_runs_jobs_on_each_version_and_tells_when_it_cannot(lab, node, operator):
-    lab.add_postgres(16), lab.add_postgres(18)
+    lab.add_postgres(18)
     operator.install()
     repository, awx = serve_playbook(node), RealAwx(node)
-    ExternalDatabase(node).load(FIXTURE / "tower.db")  # which saves the minutes of a first migration
+    # Copying an old database saves the minutes of a first migration. The usual pg_dump cannot read this one.
+    ExternalDatabase(node, lab.add_postgres(16)).load(FIXTURE / "tower.db")
     resource, saved = Awx(node.client, awx.namespace, awx.name), saved_values(FIXTURE)
     resource.put_secret(f"{awx.name}-old-postgres-configuration", LOGIN)
     for name in (f"{awx.name}-secret-key", f"{awx.name}-admin-password"):

@@ -2,8 +2,10 @@
 
 import pytest
 
+from awx_operator.core.objects import pod_spec
 from awx_operator.manifests import postgres
 from awx_operator.manifests.jobs import Jobs
+from awx_operator.manifests.parts import variables
 from support.awx_containers import Pod, write_program
 from support.awx_offline import inputs, instance
 from support.postgres import AWKWARD, BINARIES, newest_client
@@ -25,9 +27,10 @@ def old(server):
     return connection
 
 
-def copy(old, new, programs=None, **spec):
+def copy(old, new, programs=None, env=None, **spec):
     given = inputs(database=new, old_database=old)
     job = Jobs(instance(**spec), given).copy(given.old_database)
+    pod_spec(job)["containers"][0]["env"] += variables(**env or {})
     return Pod(job, [given.database, given.old_database], programs=programs).run()
 
 
@@ -42,6 +45,12 @@ def test_an_interrupted_copy_resumes_and_a_finished_one_is_never_repeated(server
     server.sql("insert into event (hour, line) values (1, 'newer')", new)
     assert copy(old, new).returncode == 0
     assert server.sql("select line from event order by id", new).split() == ["tüft", "newer"]
+
+
+def test_a_move_trusts_neither_an_earlier_tries_copy_nor_a_server_of_another_version(server, old):
+    new = server.new_database()
+    assert "name an image of 99" in copy(old, new, env={"NEW_MAJOR": "99"}).stderr
+    assert [copy(old, new, env={"ATTEMPT": name}).returncode for name in "aab"] == [0, 0, 65]
 
 
 def test_a_database_with_tables_of_its_own_is_not_overwritten(server, old):
@@ -92,6 +101,17 @@ def test_a_newer_client_copies_and_an_older_one_does_not_advise_a_new_server_ima
     done = copy(old, new, programs=newest_client())
     assert done.returncode == 0, done.stderr
     assert server.sql("select line from event", new) == "tüft"
+
+
+def test_the_data_of_18_is_not_copied_into_an_older_server(server, old, tmp_path):
+    """The old server's version is simulated."""
+    script = f"""asked=$(cat)
+case "$PGDATABASE $asked" in "$OLD_PGDATABASE "*server_version_num*) echo 18; exit;; esac
+printf '%s\n' "$asked" | {BINARIES.parent}/psql "$@"
+"""
+    write_program(tmp_path, "psql", script)
+    done = copy(old, server.new_database(), programs=tmp_path)
+    assert done.returncode == 65 and "set postgres_version to 18" in done.stderr
 
 
 def test_an_extra_setting_reaches_the_server_intact(server):

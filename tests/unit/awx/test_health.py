@@ -5,7 +5,14 @@ from datetime import UTC, datetime
 
 import pytest
 
+from awx_operator.controllers.awx.health import Health
+from awx_operator.core.findings import stalled
 from awx_operator.core.objects import condition, manifest, timestamp
+from awx_operator.diagnosis.workloads import Diagnosis
+from awx_operator.instance.course import Course
+from awx_operator.instance.phases import Changing
+from awx_operator.instance.situation import Situation
+from awx_operator.spec.environment import Environment
 from support.awx_life import AWX, RUNNING, Life
 
 
@@ -57,6 +64,16 @@ def test_a_server_that_has_just_restarted_is_no_stall():
     life = Watched()
     life.run_server(just_started())
     assert life.saying(database="planted")[:2] == ("Reconciling", "RollingOut")
+
+
+@pytest.mark.parametrize(("is_planned", "severity"), [(True, "waiting"), (False, "stalled")])
+def test_a_crash_while_the_database_is_restarted_on_purpose_is_no_stall(is_planned, severity):
+    life = Watched()
+    course = Course(phase=Changing.APPLYING, restarts_database=is_planned).model_dump_json()
+    life.patch(manifest("ConfigMap", "demo-operator-state"), {"data": {"change": course}})
+    health = Health(Situation(life.get(AWX), life, Environment({})), Diagnosis(life, "team"), life)
+    found = health.excusing([stalled(reason, "") for reason in ("CrashLooping", "DatabaseUnreachable")])
+    assert {item.severity for item in found} == {severity}
 
 
 def test_without_task_pods_only_the_database_counts():
