@@ -13,6 +13,7 @@ from awx_operator.manifests.backup_files import Companion, Snapshot, Surrounding
 from awx_operator.manifests.parts import shortened
 from awx_operator.spec.annotations import is_quiet_copy
 
+SCHEDULE_LABEL = "awx.ansible.com/schedule"
 # On a resource that a restore has made for a copy.
 _FOR_COPY_ANNOTATION = "awx.ansible.com/restored-for-copy"
 # These ask for something once, or tell what has become of this very resource.
@@ -88,5 +89,8 @@ class Homecoming:
                 name = shortened(f"{self.name}-{name.removeprefix(f'{self.snapshot.name}-')}")
             notes = marks["annotations"] | ({_FOR_COPY_ANNOTATION: self.name} if is_copy else {})
             spec = saved.spec | {"deployment_name": self.name}
+            # Whoever deleted a schedule and kept its backups does not want them pruned now.
+            if saved.kind == "AWXBackupSchedule" and cluster.read([labelled("AWXBackup", {SCHEDULE_LABEL: shortened(name)})])[0]:
+                spec["suspend"] = True
             changes.append(create(manifest(saved.kind, name, marks["labels"], notes, spec=spec), owned=False))
         return changes

@@ -36,6 +36,7 @@ _FIGURES = {
     "migration_seconds": "migrationSeconds",
 }
 _SOURCE_FIELDS = ("backup_name", "backup_pvc", "backup_dir", "s3", "encryption_secret")
+_TOO_SLOW = "The drill did not end within its timeout"
 # Where a dump's manifest does not tell the size of its database.
 _USUAL_COMPRESSION = 10
 
@@ -113,7 +114,7 @@ class Drill(BackupSource):
                 job
             ):
                 return stalled(
-                    "DrillFailed", f"The drill did not end within its timeout of {self._spec.timeout}"
+                    "DrillFailed", f"{_TOO_SLOW} of {self._spec.timeout}"
                 )
             for finding in self._diagnosis.job(job, waiting("Drilling", "")):
                 if finding.reason in _VERDICTS:
@@ -148,8 +149,10 @@ class Drill(BackupSource):
         if (
             not backup
             or is_rehearsal
-            or any(self._given.get(field) for field in ("backup_pvc", "backup_dir", "s3"))
+            or any(self._given.get(field) for field in _SOURCE_FIELDS[1:])
         ):
+            return [record]
+        if failure and failure.message.startswith(_TOO_SLOW):  # which must not undo an earlier proof
             return [record]
         proof = Proof(
             of=name_of(backup), time=now.replace(microsecond=0), seconds=seconds, passed=not failure

@@ -39,6 +39,7 @@ class Place(Model):
     s3: S3 | None = None
     folder: str = ""
     encryption_secret: str = ""  # for the claim
+    sealed_by: str = ""  # the uid of its AWXBackup, where it is known to be sealed
 
     @property
     def keys(self) -> str:
@@ -69,6 +70,8 @@ class OperationPods(Jobs):
     # Whether the claim of that name may be given to a group.
     may_regroup: Callable[[str], bool] = lambda _: True
     has_account: bool = False  # whether the AWX's ServiceAccount exists
+    # The one node that can mount the claim of that name just now, if there is such a one.
+    node_of: Callable[[str], str] = lambda _: ""
     client_major: int = 0  # of the server or the dump, if that is known
     key_secrets: Sequence[Secret] = ()  # so that a Job which has failed starts anew when they change
 
@@ -145,6 +148,7 @@ class OperationPods(Jobs):
             SMALL_FILES=",".join(SMALL_FILES),
             LARGE_FILES=",".join(large_files),
             NEEDS_FACTS=str(needs_facts).lower(),
+            SEALED_BY=place.sealed_by,
         )
         return [self.reader("download", place, "fetch-backup.sh", env)] if place.is_fetched else []
 
@@ -199,6 +203,7 @@ class OperationPods(Jobs):
         }
         job["metadata"]["annotations"] |= present(**{REGROUPS_ANNOTATION: place.claim if regroups else ""})
         job["spec"]["backoffLimit"] = 2
+        pin(pod, self.node_of(place.claim))
         return job
 
     def _volumes_for(self, place: Place, steps: Sequence[Object]) -> list[Object]:
@@ -227,6 +232,14 @@ class OperationPods(Jobs):
             SAVED_FILES=" ".join(SAVED_FILES),
             ALL_FILES=",".join(ALL_FILES),
         )
+
+
+def pin(pod: Object, node: str) -> None:
+    """After its checksum is taken: a pod that has its volume stays, wherever the volume's other users go."""
+    if node:
+        term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+        required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+        pod["affinity"] = {"nodeAffinity": required}
 
 
 def place_variables(place: Place) -> list[Object]:

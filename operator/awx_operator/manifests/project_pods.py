@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from awx_operator.core.objects import Object, manifest, pod_spec, present
 from awx_operator.manifests.backup_files import PROJECTS
 from awx_operator.manifests.jobs import INPUTS_ANNOTATION, PURPOSE_LABEL, SCRATCH, script_command
-from awx_operator.manifests.operation_pods import CHECKING_SCRIPTS, OperationPods, Place, place_variables
+from awx_operator.manifests.operation_pods import CHECKING_SCRIPTS, OperationPods, Place, pin, place_variables
 from awx_operator.manifests.parts import (
     checksum,
     claim_volume,
@@ -19,6 +19,7 @@ from awx_operator.manifests.parts import (
     shortened,
     variables,
 )
+from awx_operator.spec.values import Resources, amount
 
 # In place of OPERATION_LABEL, since these pods run beside the operation's Jobs.
 CARRIES_LABEL = "awx.ansible.com/carries-for"
@@ -26,6 +27,16 @@ ON_VOLUME, FROM_BACKUP = "projects", "projects-source"
 # The first is an init container, and the second runs once that has done its work.
 WORKING, WAITING = "prepare", "wait"
 _AWX_GROUP = 1000
+_ENOUGH = {"cpu": "500m", "memory": "256Mi"}
+
+
+def _small(resources: Resources) -> Resources:
+    """A quota that just fits the Job's pod must have room for this one too."""
+    requests, limits = (
+        {key: min(size, _ENOUGH.get(key, size), key=amount) for key, size in sizes.items()}
+        for sizes in (resources.requests, resources.limits)
+    )
+    return Resources(requests=requests, limits=limits)
 
 
 @dataclass(frozen=True)
@@ -62,7 +73,7 @@ class ProjectPods:
             parts.container(
                 name,
                 image,
-                parts.options.resources,
+                _small(parts.options.resources),
                 command=script_command("bash", files),
                 env=list(env),
                 mounts=[mount("projects", "/projects"), SCRATCH],
@@ -79,12 +90,8 @@ class ProjectPods:
             automountServiceAccountToken=False,
             imagePullSecrets=pull_secrets(parts.pull_secret_names),
         )
-        # The node is left out of the checksum: a pod that has its volume stays, wherever the task pod goes.
         pod = self._pod(ON_VOLUME, spec, checksum(spec))
-        if node:
-            term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
-            required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
-            pod["spec"]["affinity"] = {"nodeAffinity": required}
+        pin(spec, node)
         return pod
 
     def _pod(self, purpose: str, spec: Object, inputs: str) -> Object:

@@ -157,8 +157,8 @@ class FromBackup(WorkOptions, OfAWX):
 
 
 def restore_options(backup: Object, model: type[WorkOptions] = OperationOptions) -> Object:
-    """The fields, as they are stored, that a backup hands on to what reads it, apart from the place."""
-    shared = model.model_fields.keys() - {"backup_pvc", "s3", "postgres_skip_data"}
+    """The fields, as they are stored, that a backup hands on to what reads it, apart from place and key."""
+    shared = model.model_fields.keys() - {"backup_pvc", "encryption_secret", "s3", "postgres_skip_data"}
     return {key: value for key, value in backup.items() if key in shared}
 
 

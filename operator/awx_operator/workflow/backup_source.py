@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from awx_operator.archive import parcel
-from awx_operator.archive.record import result_of
+from awx_operator.archive.record import record_of, result_of
 from awx_operator.archive.restore_checks import DumpFacts
 from awx_operator.core.changes import create
 from awx_operator.core.cluster import read_one
@@ -65,7 +65,9 @@ class BackupSource(Operation):
         if not pod:
             return StepResult(series.changes())
         files = {name: self._offered(pod, name) for name in (*SAVED_FILES, MANIFEST, FACTS)}
-        files["place"] = self._place.model_dump_json().encode()
+        is_sealed = DumpFacts.read(files[FACTS].decode(errors="replace")).is_sealed
+        sealed_by = Manifest.read(files).backup_uid if is_sealed else ""
+        files["place"] = self._place.model_copy(update={"sealed_by": sealed_by}).model_dump_json().encode()
         kept = parcel.packed(self._files_name, self._labels, files, **{_SOURCE_ANNOTATION: self._source})
         return StepResult(
             [*self._dropping_files(), *map(create, kept), *map(retire, self._jobs_for("check"))]
@@ -156,7 +158,9 @@ class BackupSource(Operation):
         if s3 and spec.backup_pvc:
             raise InvalidSpec("backup_pvc", "give it or s3, not both")
         if s3:
-            return Place(s3=s3.model_copy(update={"encryption": None}), folder=folder)
+            is_sealed = made.get("sealed") and not spec.backup_dir
+            sealed_by = record_of(self._backup).uid if self._backup and is_sealed else ""
+            return Place(s3=s3.model_copy(update={"encryption": None}), folder=folder, sealed_by=sealed_by)
         if not claim:
             raise InvalidSpec("backup_dir", "it needs backup_pvc or s3 beside it")
         keys = spec.encryption_secret or str(makers.get("encryption_secret") or "")

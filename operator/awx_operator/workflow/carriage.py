@@ -1,12 +1,13 @@
 """How the manual projects get from one pod to another: by exec, in pieces, so no network rule matters."""
 
 import time
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 
 from awx_operator.core.changes import Change, create, remove
-from awx_operator.core.cluster import ClusterForWork, labelled
+from awx_operator.core.cluster import ClusterForWork, labelled, read_one
 from awx_operator.core.findings import Finding, waiting, warning
 from awx_operator.core.objects import Object, annotation, has_ended, is_terminating, name_of
 from awx_operator.diagnosis.evidence import container_statuses, last_exit, since
@@ -28,21 +29,22 @@ _ASK = (
 _WRITE = (
     'head -c "$3" | dd of="/scratch/inbox/$1.part" bs=1M oflag=seek_bytes seek="$2" conv=notrunc status=none'
 )
-_CLOSE = 'mv "/scratch/inbox/$1.part" "/scratch/inbox/$1.whole"'
+_CLOSE = 'cd /scratch/inbox && printf %s "$2" >complaint && mv "$1.part" "$1.whole"'
 
 
 def carriers(cluster: ClusterForWork, uid: str) -> list[Object]:
     return cluster.read([labelled("Pod", {CARRIES_LABEL: uid})])[0]
 
 
-def node_with(claim: Object | None, instance: Instance, cluster: ClusterForWork) -> str:
-    """The one node that can mount it, if it is in use and only one can."""
+def projects_node(instance: Instance, cluster: ClusterForWork) -> str:
+    users = [*map(instance.selector, (instance.names.task, instance.names.web)), {PURPOSE_LABEL: ON_VOLUME}]
+    return node_with(read_one(cluster, "PersistentVolumeClaim", instance.projects_claim), users, cluster)
+
+
+def node_with(claim: Object | None, selectors: Iterable[Mapping[str, str]], cluster: ClusterForWork) -> str:
+    """The one node that can mount it, if such a pod uses it and only one can."""
     if not claim or "ReadWriteMany" in claim["spec"].get("accessModes", []):
         return ""
-    selectors = [
-        *map(instance.selector, (instance.names.task, instance.names.web)),
-        {PURPOSE_LABEL: ON_VOLUME},
-    ]
     users = (
         pod["spec"].get("nodeName", "")
         for pods in cluster.read([labelled("Pod", selector) for selector in selectors])
@@ -77,7 +79,10 @@ class Carrier:
         ends = (last_exit(item).get("finishedAt") for item in container_statuses(self.live))
         has_been_seen = all(since(end) > timedelta(seconds=RETRY_SECONDS) for end in ends if end)
         is_over = self._is_outdated or (has_ended(self.live) and has_been_seen)
-        return [remove(self.live)] if is_over and not is_terminating(self.live) else []
+        return self.leaving() if is_over else []
+
+    def leaving(self) -> list[Change]:
+        return [remove(self.live)] if self.live and not is_terminating(self.live) else []
 
     def findings(self, activity: str) -> list[Finding]:
         progress = waiting(_REASON, f"Pod {name_of(self.wanted)} is {activity}")
@@ -116,6 +121,6 @@ def carry(cluster: ClusterForWork, source: str, target: str, container: str) -> 
         piece = cluster.exec_output(source, WAITING, ["sh", "-c", _READ, "sh", str(sent), str(PIECE_BYTES)])
         there(_WRITE, digest, sent, len(piece), given=piece)
         sent += len(piece)
-    there(_CLOSE, digest)
+    there(_CLOSE, digest, complaint.strip())
     left_out = f"Files that AWX's user cannot read are not in the backup, such as: {complaint.strip()}"
     return [warning("ProjectsUnreadable", left_out)] if complaint.strip() else []

@@ -5,7 +5,7 @@ Upstream's Role cannot delete Jobs, so one that is no longer wanted is retired b
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -46,6 +46,7 @@ class JobSeries:
     pod_labels: Mapping[str, str] | None = None
     # Whether a Job for another goal is stopped in the middle of its work.
     interrupts: bool = False
+    ignored_purpose: str | None = None
 
     @cached_property
     def current(self) -> Object | None:
@@ -79,6 +80,11 @@ class JobSeries:
             changes.append(create(self._new_job()))
         return changes
 
+    def beside(self, purpose: str) -> "JobSeries":
+        """The same, but Jobs of that purpose are none of its business."""
+        others = [job for job in self.existing if purpose_of(job) != purpose]
+        return replace(self, existing=others, ignored_purpose=purpose)
+
     def close(self) -> Change:
         """Once its success is on record, the Job must not vouch for later work too."""
         assert self.current
@@ -111,7 +117,7 @@ class JobSeries:
             if not key.endswith("version")
         }
         for pod in self.diagnosis.cluster.read([labelled("Pod", labels)])[0]:
-            if is_at_work(pod):
+            if is_at_work(pod) and purpose_of(pod) != self.ignored_purpose:
                 return f"pod {name_of(pod)}"
         return ""
 

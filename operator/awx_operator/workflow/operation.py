@@ -26,6 +26,8 @@ from awx_operator.core.objects import (
 from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.ownership import in_the_way, is_labelled_as, self_labelling
 from awx_operator.instance.situation import Situation, situation_of
+from awx_operator.manifests.drill_job import DRILL
+from awx_operator.manifests.project_pods import FROM_BACKUP
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.jobs import PURPOSE_LABEL
@@ -38,7 +40,7 @@ from awx_operator.spec.backup import S3, OperationOptions, WorkOptions
 from awx_operator.spec.environment import Environment
 from awx_operator.spec.parse import parse_spec
 from awx_operator.workflow.backup_claim import may_regroup
-from awx_operator.workflow.carriage import carriers
+from awx_operator.workflow.carriage import carriers, node_with
 from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, purpose_of, retire
 from awx_operator.workflow.queue import LockTaker
 
@@ -48,6 +50,8 @@ _RECORD_ANNOTATION = "awx.ansible.com/result"
 _CLIENT_ANNOTATION = "awx.ansible.com/postgres-client"
 # rclone salts no key with anything of its own, so a short one could be guessed.
 _SOUND_KEY = re.compile(rb"[ -~]{20,1024}")
+# These hold a backups' claim without the lock.
+_LONG_READERS = [{PURPOSE_LABEL: DRILL}, {PURPOSE_LABEL: FROM_BACKUP}]
 _LONGEST_RETRY_SECONDS = 3600
 # A Job tells its progress in its log, which starts no run.
 PROGRESS_SECONDS = 15
@@ -161,7 +165,7 @@ class Operation(LockTaker):
         )
         major = max((int(found[1]) for found in asked if found), default=0)
         note = {"annotations": {_CLIENT_ANNOTATION: str(major)}}
-        return [amend(self._resource, metadata=note)] if major > self._client_major else []
+        return [amend(self._resource, metadata=note)] if major and major > self._client_major else []
 
     @cached_property
     def _awx_resource(self) -> Object | None:
@@ -211,6 +215,7 @@ class Operation(LockTaker):
             may_regroup=lambda name: may_regroup(name, self._claim(name), self._jobs, self._diagnosis),
             has_account=bool(account and label(account, f"{LABEL}part-of") == instance.name),
             client_major=self._client_major,
+            node_of=lambda name: node_with(self._claim(name), _LONG_READERS, self._cluster),
             key_secrets=[Secret(name_of(live), secret_values(live)) for live in keys if live],
         )
 

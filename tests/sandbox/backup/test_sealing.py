@@ -1,5 +1,7 @@
 """Sealed backups, with real rclone, a real S3 server and a real PostgreSQL."""
 
+from dataclasses import replace
+
 import pytest
 
 from kube_sandbox.tools import tool
@@ -100,3 +102,22 @@ def test_a_sealed_copy_is_downloaded_once_and_checked_before_the_load(
         assert [(item.sealed, item.problem) for item in restore.listing()] == [(True, "")]
         succeeded(backup.remove(FOLDER, copy.replace(":", "://")))
         assert bucket.files() == []
+
+
+@pytest.mark.slow
+def test_a_copy_has_one_form_only_and_a_sealed_one_cannot_be_replaced(database, volume, tmp_path_factory, rclone):
+    with running_bucket(tmp_path_factory.mktemp("bucket")) as bucket:
+        plain, sealed = (Operation(volume, database, bucket=bucket, seal=keys, **rclone) for keys in (None, {"key": FIRST}))
+        sealed.jobs, sealed.uid = replace(sealed.jobs, uid=plain.uid), plain.uid
+
+        def check(sealed_by):
+            place = sealed._source(FOLDER).model_copy(update={"sealed_by": sealed_by})
+            return sealed._run(sealed.jobs.check(place))
+
+        for operation, suffixes in [(plain, 0), (sealed, 6), (plain, 0), (sealed, 6)]:
+            succeeded(operation.backup())
+            assert (len(bucket.files()), sum(name.endswith(".bin") for name in bucket.files())) == (7 if suffixes else 6, suffixes)
+            if operation is plain:
+                assert "replaced by readable ones" in refusal(check(plain.uid))
+        succeeded(check(plain.uid))
+        assert "replaced by another backup's" in refusal(check("another-uid"))

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from awx_operator.archive.proof import Proof
+from awx_operator.controllers.drill import Drill
 from awx_operator.controllers.schedule.steps import SCHEDULE_LABEL
 from awx_operator.core.objects import manifest, name_of, timestamp
 from support.backup_site import NOW, Site, merge
@@ -66,6 +67,15 @@ def test_the_newest_good_backup_is_drilled_when_a_proof_is_due():
         site.schedule(NOW + timedelta(days=5, minutes=-1), drill_every="1w").input_findings().next_run_within
         == 60
     )
+
+
+def test_a_drill_opens_the_bucket_with_the_buckets_key_and_expects_it_sealed():
+    site, options = Site(), {"encryption_secret": "of-claim", "s3": {"bucket": "vault", "encryption_secret": "of-bucket"}}
+    backup = site.finished(1, s3=options["s3"], sealed=True)
+    backup["spec"] |= options
+    (made,) = site.schedule(LATER, drill_every="1w", backup=options).drill().changes
+    place = site.plan(Drill, site.add(made["object"], NOW))._place
+    assert (place.keys, place.sealed_by) == ("of-bucket", backup["metadata"]["uid"])
 
 
 def test_after_a_failure_only_a_newer_backup_is_drilled_and_a_stuck_drill_makes_way():

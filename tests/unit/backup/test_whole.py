@@ -107,3 +107,12 @@ def test_a_listing_tells_upstreams_backups_from_unfinished_ones_and_from_other_f
         ("2023-01-02T03:04:05Z", 30, False, ""),
         ("2024-01-02T03:04:05Z", 10, False, "unfinished"),
     ]
+
+
+def test_a_deleted_schedule_whose_backups_were_kept_comes_back_suspended(site):
+    def suspended(*objects):
+        changes = Homecoming(site[0], "demo", "team").companions(Observed(list(objects)), is_copy=False)
+        return [change["object"]["spec"].get("suspend") for change in changes]
+
+    assert suspended() == [None, None]
+    assert suspended(manifest("AWXBackup", "old", {"awx.ansible.com/schedule": "nightly"})) == [None, True]

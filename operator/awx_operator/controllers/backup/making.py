@@ -2,19 +2,20 @@
 
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from awx_operator.archive import parcel
 from awx_operator.archive.origin import origin_of
 from awx_operator.archive.record import FOLDER_FORMAT, has_lost_result
-from awx_operator.archive.safety import UNDER_ANNOTATION
+from awx_operator.archive.safety import BEFORE_LABEL, UNDER_ANNOTATION, Occasion
 from awx_operator.archive.snapshot import take_snapshot
 from awx_operator.controllers.backup.sending import Sending, copy_status
 from awx_operator.core.changes import Change, amend, apply
 from awx_operator.core.cluster import labelled
-from awx_operator.core.findings import Finding, InvalidSpec, stalled
-from awx_operator.core.objects import Object, annotation, condition, is_finished, name_of, present, timestamp
+from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled
+from awx_operator.core.objects import Object, annotation, condition, is_finished, label, name_of, present, timestamp
 from awx_operator.diagnosis.evidence import age_of
 from awx_operator.diagnosis.resources import trouble_of, waiting_for
 from awx_operator.instance.course import Purpose
@@ -30,7 +31,7 @@ from awx_operator.manifests.operation_jobs import DUMP_CONTAINER, STARTED_ANNOTA
 from awx_operator.manifests.operation_pods import OPERATION_LABEL, Place
 from awx_operator.manifests.project_pods import WAITING, ProjectPods
 from awx_operator.workflow import backup_claim
-from awx_operator.workflow.carriage import Carrier, carry, node_with
+from awx_operator.workflow.carriage import Carrier, carry, projects_node
 from awx_operator.workflow.hooks import Hook, Point
 from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
 from awx_operator.workflow.operation import PROGRESS_SECONDS
@@ -214,18 +215,22 @@ class Backup(Sending):
     @cached_property
     def _packer(self) -> Carrier | None:
         instance = self._awx.instance
-        claim = None if self._spec.skip_projects else self._claim(instance.projects_claim)
+        # These touch only the database, and AWX is down until their backup ends.
+        is_for_data = label(self._resource, BEFORE_LABEL) in (Occasion.UPGRADE, Occasion.ROTATION)
+        claim = None if self._spec.skip_projects or is_for_data else self._claim(instance.projects_claim)
         if not claim or is_blank(claim):
             return None
         image, node = (
             self._awx.state.migrated or instance.images.awx,
-            node_with(claim, instance, self._cluster),
+            projects_node(instance, self._cluster),
         )
         return Carrier(ProjectPods(self._awx_jobs(None)).packing(image, node), self._diagnosis)
 
     @property
     def _client_major(self) -> int:
-        return max(super()._client_major, 0 if self._is_finished else self._awx.server_major)
+        with suppress(Stalled):  # An upload goes on without the AWX.
+            return max(super()._client_major, self._awx.server_major)
+        return super()._client_major
 
     @property
     def _known_flaw(self) -> str:

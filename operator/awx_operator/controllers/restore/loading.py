@@ -146,9 +146,13 @@ class Restore(RestoreSource):
     def projects(self) -> StepResult:
         """Before AWX is stopped, and once more for the switch if their pod was lost meanwhile."""
         lock = self._own_lock
-        is_time = lock.phase is Restoring.SWITCHING if lock else not self._is_behind_an_operation
-        if not self._projects or not is_time or self._missing_part():
+        if not self._projects or (lock and lock.phase is not Restoring.SWITCHING):
             return StepResult()
+        if not lock:
+            # Their pods hold two claims, so they run only when nothing else stands in the way.
+            if self._is_behind_an_operation or self._missing_part() or not self._is_probed:
+                return StepResult(self._dropping_carriers())
+            self._check_room()
         return self._projects.staging()
 
     @step()
@@ -161,6 +165,8 @@ class Restore(RestoreSource):
             return StepResult()
         if self._is_probed:
             self._check_room()
+            if self._projects and not self._projects.are_staged:
+                return StepResult()
             return StepResult(self._taking_lock(Restoring.STOPPING, self._source))
         return StepResult(self._probe.changes())
 
@@ -489,7 +495,9 @@ class Restore(RestoreSource):
         """From a bucket it is the load itself, which keeps the dump and waits for its turn."""
         image, state = self._outlook.instance.images.awx, self._awx.state
         job = self._load_job if self._place.s3 else self._awx_jobs(None).probe(image, self._loading)
-        return self._series(job, checksum(self._source, state.database, image, self._loading.is_copy))
+        series = self._series(job, checksum(self._source, state.database, image, self._loading.is_copy))
+        # It mounts no claim, so it need not wait for the pod of the check to go.
+        return series.beside("check")
 
     @cached_property
     def _load_job(self) -> Object:

@@ -12,7 +12,7 @@ from awx_operator.manifests.claims import projects_claim
 from awx_operator.manifests.operation_pods import OperationPods, Place
 from awx_operator.manifests.parts import SCRIPTS
 from awx_operator.manifests.project_pods import WAITING, WORKING, ProjectPods
-from awx_operator.workflow.carriage import Carrier, carry, node_with
+from awx_operator.workflow.carriage import Carrier, carry, projects_node
 from awx_operator.workflow.steps import StepResult
 
 
@@ -32,9 +32,7 @@ class Projects:
         """Raises Stalled."""
         source, target, instance = self._source, self._target, self.parts.instance
         if self.are_staged:  # The source must let go of the backups' claim, which the next Job needs.
-            return StepResult(
-                [remove(source.live)] if source.live and not is_terminating(source.live) else []
-            )
+            return StepResult(source.leaving())
         claim = projects_claim(instance)
         if not claim and not read_one(self.cluster, "PersistentVolumeClaim", instance.projects_claim):
             raise Stalled(
@@ -42,10 +40,14 @@ class Projects:
                 f"The saved spec keeps projects on claim {instance.projects_claim}, which does not exist; "
                 "create it, or remove projects_existing_claim in spec_overrides",
             )
-        changes = [*([create(claim, owned=False)] if claim else []), *source.changes(), *target.changes()]
         offering, receiving = source.running(WAITING), target.running(WORKING)
+        changes = [
+            *([create(claim, owned=False)] if claim else []),
+            *target.changes(),
+            *(source.changes() if receiving else source.leaving()),
+        ]
         carrying = carry(self.cluster, offering, receiving, WORKING) if offering and receiving else []
-        fetching = [] if offering else source.findings("fetching the manual projects")
+        fetching = [] if offering or not receiving else source.findings("fetching the manual projects")
         return StepResult(
             changes, findings=[*carrying, *fetching, *target.findings("unpacking the manual projects")]
         )
@@ -62,9 +64,7 @@ class Projects:
     @cached_property
     def _target(self) -> Carrier:
         instance = self.parts.instance
-        node = node_with(
-            read_one(self.cluster, "PersistentVolumeClaim", instance.projects_claim), instance, self.cluster
-        )
+        node = projects_node(instance, self.cluster)
         # A claim that the spec names may be the original's own, or lead to the same files.
         may_replace = not (self.is_copy and instance.spec.projects_existing_claim)
         return Carrier(

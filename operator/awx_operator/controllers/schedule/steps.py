@@ -7,7 +7,7 @@ from itertools import islice
 from awx_operator.archive.origin import Provenance
 from awx_operator.archive.readers import reader_of
 from awx_operator.archive.record import has_lost_result, is_good, made_at, result_of
-from awx_operator.archive.surroundings import waiting_for_release
+from awx_operator.archive.surroundings import SCHEDULE_LABEL, waiting_for_release
 from awx_operator.controllers.schedule.drills import Drills
 from awx_operator.core.changes import Change, amend, create, remove
 from awx_operator.core.cluster import Cluster, labelled, read_one
@@ -29,7 +29,6 @@ from awx_operator.spec.parse import parse_spec
 from awx_operator.spec.schedule import ScheduleSpec
 from awx_operator.workflow.steps import Plan, StepResult, step
 
-SCHEDULE_LABEL = "awx.ansible.com/schedule"
 _TIME_ANNOTATION = "awx.ansible.com/scheduled-at"
 _MOST_DELETIONS_AT_ONCE = 3
 _MOST_MARKS_AT_ONCE = 100

@@ -97,6 +97,7 @@ $(cause). Give that user the volume's root, or use storage that honours fsGroup"
   # Without its projects, a backup is still worth keeping.
   [[ $HAS_PROJECTS != true ]] || receive_projects || note_flaw "ProjectsMissing: the manual projects did not \
 reach it. Its Events say why; mend that or set skip_projects, and take another"
+  [[ ! -s /scratch/inbox/complaint ]] || note projects_left_out "$(</scratch/inbox/complaint)"
   attempt finish || { ! is_full || full; exit 1; }
   # Another instance's backup may have taken this very second.
   for ((second = STARTED; ; second++)); do

@@ -9,7 +9,7 @@ if [ ! -s /scratch/listing ]; then
   # The name that a folder had on its claim will do, if only one copy has it.
   sed -n 's/-[0-9a-f]\{8\}$/ &/p' /scratch/folders | { grep -F "$name -" || true; } >/scratch/matches
   if [ "$(wc -l </scratch/matches)" != 1 ] || [ "$(cut -d ' ' -f 1 /scratch/matches)" != "$name" ]; then
-    newest=$(sort /scratch/folders | tail -n 3 | xargs)
+    newest=$({ grep -vxF "$name" /scratch/folders || true; } | sort | tail -n 3 | xargs) # It may be there, empty.
     refuse BackupMissing "$PLACE has no folder $name; its newest are: ${newest:-none}"
   fi
   name=$(tr -d ' ' </scratch/matches)
@@ -25,8 +25,12 @@ if grep -q '\.bin$' /scratch/listing; then
   [ ! -e /scratch/sealed/manifest.yml ] || cover_of "$manifest" | cmp -s - /scratch/sealed/manifest.yml ||
     refuse BackupDamaged "Backup $name cannot be used: manifest.yml has been changed. It is only a cover, \
 so delete it if you trust the rest"
+  [ -z "${SEALED_BY:-}" ] || grep -qxF "backup_uid: \"$SEALED_BY\"" "$manifest" ||
+    refuse BackupDamaged "Backup $name cannot be used: its files have been replaced by another backup's"
   crypt OPENED "$from" "$key"
   from=opened:
+elif [ -n "${SEALED_BY:-}" ]; then
+  refuse BackupDamaged "Backup $name cannot be used: it was sealed, and its files have been replaced by readable ones"
 fi
 downloaded() { echo "$(du -sm /backups | cut -f 1) MB fetched"; }
 show_progress downloaded

@@ -1,8 +1,10 @@
 # Puts the unpacked projects in their places, by renaming alone. It can run again.
 set -eu
+cd "$STAGE"
 cd /projects
-for earlier in .before-restore-*; do
-  [[ $earlier == "$ASIDE" || ! -d $earlier ]] || mv -T "$earlier" "$STAGE/$earlier" # and go with the stage
+# What earlier restores have left goes with the stage. One that still waits then unpacks again.
+for earlier in .before-restore-* .restoring-*; do
+  [[ $earlier == "$ASIDE" || /projects/$earlier == "$STAGE" || ! -d $earlier ]] || mv -T "$earlier" "$STAGE/$earlier.$$"
 done
 for new in "$STAGE"/*; do
   [[ -e $new || -L $new ]] || continue

@@ -3,7 +3,7 @@ folder=$(folders_of "$BACKUP_UID" | head -n 1)
 copy=$REMOTE/$(remote_name "$folder")
 from=$folder to=s3:$copy manifest=$folder/manifest.yml
 # Sealed files have no checksum to compare, and an earlier try may have had another key.
-set -- --immutable --checksum
+set -- --checksum
 if [ -e "$manifest.bin" ]; then
   find_key "$folder" /claim-keys
   from=opened:
@@ -15,6 +15,10 @@ if [ -d /bucket-keys ]; then
   set -- --ignore-times
 fi
 show_progress echo "uploading"
+# An earlier try may have left the other form, and a readable file must not stay beside a sealed one.
+other=/{$ALL_FILES}.bin
+[ "$to" != sealed: ] || other=/{$ALL_FILES}
+bucket delete "s3:$copy" --filter '- /manifest.yml' --filter "+ $other" --filter '- *'
 # The manifest goes last, so a copy that has one is whole.
 bucket copy "$from" "$to" "$@" --filter '- /manifest.yml' --filter "+ /{$ALL_FILES}" --filter '- *'
 bucket copy "$from" "$to" "$@" --include /manifest.yml

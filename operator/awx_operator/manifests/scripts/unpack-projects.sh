@@ -1,7 +1,7 @@
 # Into a folder that AWX does not show, so that nothing changes before the restore's switch.
 set -o pipefail
 trap 'show_progress; rm -rf "$STAGE"' EXIT
-rm -rf /projects/.restoring-*
+rm -rf "$STAGE"
 attempt mkdir "$STAGE" || refuse JobFailed "User $(id -u) cannot write to claim $CLAIM: $(cause)"
 receive_projects
 if ! attempt tar --extract --gzip --file=/scratch/inbox/projects.tar.gz --directory="$STAGE" --no-same-owner --same-permissions; then
