@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 
 from node.instance import Instance
 from node.lab import step
-from support.awx import Awx
+from support.awx import Awx, Drill
 from support.deployment import MANAGER
 from support.waiting import consistently, eventually
 
@@ -274,6 +274,17 @@ def new_passwords_work(awx):
     awx.assert_successful(awx.submit())
 
 
+def a_backup_under_the_new_key_passes_a_drill(awx):
+    awx.backup("proven", precreate_partition_hours=0).wait_until_ready(PATIENCE)
+    drill = Drill(awx.node.client, awx.namespace, "trial").create(
+        deployment_name=awx.name, backup_name="proven"
+    )
+    found = drill.wait_until_ready(PATIENCE).status
+    assert found["provenTime"] and [str(found["credentials"])] == awx.sql(
+        "select count(*) from main_credential"
+    )
+
+
 def a_hold_ends_without_the_operator(awx):
     jobs = [awx.submit(is_long=True)]
     awx.wait_until_running(1)
@@ -305,6 +316,7 @@ STORIES = [
     a_copy_is_quiet_until_it_is_released,
     every_secret_works_under_a_new_key,
     new_passwords_work,
+    a_backup_under_the_new_key_passes_a_drill,
 ]
 
 

@@ -90,7 +90,10 @@ class Homecoming:
             notes = marks["annotations"] | ({_FOR_COPY_ANNOTATION: self.name} if is_copy else {})
             spec = saved.spec | {"deployment_name": self.name}
             # Whoever deleted a schedule and kept its backups does not want them pruned now.
-            if saved.kind == "AWXBackupSchedule" and cluster.read([labelled("AWXBackup", {SCHEDULE_LABEL: shortened(name)})])[0]:
+            if (
+                saved.kind == "AWXBackupSchedule"
+                and cluster.read([labelled("AWXBackup", {SCHEDULE_LABEL: shortened(name)})])[0]
+            ):
                 spec["suspend"] = True
             changes.append(create(manifest(saved.kind, name, marks["labels"], notes, spec=spec), owned=False))
         return changes

@@ -113,9 +113,7 @@ class Drill(BackupSource):
             if (condition(job, "Failed") or {}).get("reason") == "DeadlineExceeded" and self._has_run_out(
                 job
             ):
-                return stalled(
-                    "DrillFailed", f"{_TOO_SLOW} of {self._spec.timeout}"
-                )
+                return stalled("DrillFailed", f"{_TOO_SLOW} of {self._spec.timeout}")
             for finding in self._diagnosis.job(job, waiting("Drilling", "")):
                 if finding.reason in _VERDICTS:
                     return stalled(finding.reason, without_advice(finding).partition(" failed: ")[2])
@@ -146,11 +144,7 @@ class Drill(BackupSource):
         record = self._recording(**present(status=status, failure=said))
         backup = self._spec.backup_name and read_one(self._cluster, "AWXBackup", self._spec.backup_name)
         # With any of these it has tried something else than what the backup's own fields lead to.
-        if (
-            not backup
-            or is_rehearsal
-            or any(self._given.get(field) for field in _SOURCE_FIELDS[1:])
-        ):
+        if not backup or is_rehearsal or any(self._given.get(field) for field in _SOURCE_FIELDS[1:]):
             return [record]
         if failure and failure.message.startswith(_TOO_SLOW):  # which must not undo an earlier proof
             return [record]

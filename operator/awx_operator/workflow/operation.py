@@ -27,13 +27,13 @@ from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.instance.ownership import in_the_way, is_labelled_as, self_labelling
 from awx_operator.instance.situation import Situation, situation_of
 from awx_operator.manifests.drill_job import DRILL
-from awx_operator.manifests.project_pods import FROM_BACKUP
 from awx_operator.manifests.inputs import Inputs, Secret
 from awx_operator.manifests.instance import LABEL, Instance
 from awx_operator.manifests.jobs import PURPOSE_LABEL
 from awx_operator.manifests.operation_jobs import OperationJobs
 from awx_operator.manifests.operation_pods import OPERATION_LABEL, S3_KEYS, Place
 from awx_operator.manifests.parts import label_value, shortened
+from awx_operator.manifests.project_pods import FROM_BACKUP
 from awx_operator.manifests.volume_group import volume_group
 from awx_operator.spec.awx import AWXSpec
 from awx_operator.spec.backup import S3, OperationOptions, WorkOptions

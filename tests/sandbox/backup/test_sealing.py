@@ -105,9 +105,13 @@ def test_a_sealed_copy_is_downloaded_once_and_checked_before_the_load(
 
 
 @pytest.mark.slow
-def test_a_copy_has_one_form_only_and_a_sealed_one_cannot_be_replaced(database, volume, tmp_path_factory, rclone):
+def test_a_copy_has_one_form_only_and_a_sealed_one_cannot_be_replaced(
+    database, volume, tmp_path_factory, rclone
+):
     with running_bucket(tmp_path_factory.mktemp("bucket")) as bucket:
-        plain, sealed = (Operation(volume, database, bucket=bucket, seal=keys, **rclone) for keys in (None, {"key": FIRST}))
+        plain, sealed = (
+            Operation(volume, database, bucket=bucket, seal=keys, **rclone) for keys in (None, {"key": FIRST})
+        )
         sealed.jobs, sealed.uid = replace(sealed.jobs, uid=plain.uid), plain.uid
 
         def check(sealed_by):
@@ -116,7 +120,10 @@ def test_a_copy_has_one_form_only_and_a_sealed_one_cannot_be_replaced(database, 
 
         for operation, suffixes in [(plain, 0), (sealed, 6), (plain, 0), (sealed, 6)]:
             succeeded(operation.backup())
-            assert (len(bucket.files()), sum(name.endswith(".bin") for name in bucket.files())) == (7 if suffixes else 6, suffixes)
+            assert (len(bucket.files()), sum(name.endswith(".bin") for name in bucket.files())) == (
+                7 if suffixes else 6,
+                suffixes,
+            )
             if operation is plain:
                 assert "replaced by readable ones" in refusal(check(plain.uid))
         succeeded(check(plain.uid))

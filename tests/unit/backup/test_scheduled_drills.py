@@ -70,7 +70,10 @@ def test_the_newest_good_backup_is_drilled_when_a_proof_is_due():
 
 
 def test_a_drill_opens_the_bucket_with_the_buckets_key_and_expects_it_sealed():
-    site, options = Site(), {"encryption_secret": "of-claim", "s3": {"bucket": "vault", "encryption_secret": "of-bucket"}}
+    site, options = (
+        Site(),
+        {"encryption_secret": "of-claim", "s3": {"bucket": "vault", "encryption_secret": "of-bucket"}},
+    )
     backup = site.finished(1, s3=options["s3"], sealed=True)
     backup["spec"] |= options
     (made,) = site.schedule(LATER, drill_every="1w", backup=options).drill().changes

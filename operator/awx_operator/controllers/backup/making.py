@@ -15,7 +15,16 @@ from awx_operator.controllers.backup.sending import Sending, copy_status
 from awx_operator.core.changes import Change, amend, apply
 from awx_operator.core.cluster import labelled
 from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled
-from awx_operator.core.objects import Object, annotation, condition, is_finished, label, name_of, present, timestamp
+from awx_operator.core.objects import (
+    Object,
+    annotation,
+    condition,
+    is_finished,
+    label,
+    name_of,
+    present,
+    timestamp,
+)
 from awx_operator.diagnosis.evidence import age_of
 from awx_operator.diagnosis.resources import trouble_of, waiting_for
 from awx_operator.instance.course import Purpose

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from awx_operator.core.changes import create, remove
+from awx_operator.core.changes import create
 from awx_operator.core.cluster import ClusterForWork, read_one
 from awx_operator.core.findings import Stalled
-from awx_operator.core.objects import is_terminating
 from awx_operator.diagnosis.workloads import Diagnosis
 from awx_operator.manifests.claims import projects_claim
 from awx_operator.manifests.operation_pods import OperationPods, Place
