@@ -18,7 +18,7 @@ def add_commands(parser: argparse.ArgumentParser, commands: "Commands") -> None:
     parser.epilog = "Each command's --help has examples and exit codes."
     for add in (_validate, _render, _diff, _status, _doctor, _backup, _backups, _drill, _restore):
         add(commands)
-    for add in (_upgrade, _rollback, _hold, _release, _rotate):
+    for add in (_upgrade, _rollback, _hold, _release, _rotate, _crds, _completion):
         add(commands)
 
 
@@ -33,15 +33,15 @@ def command_first(words: list[str]) -> list[str]:
 def _command(
     commands: "Commands", name: str, summary: str, examples: dict[str, str], exits: str
 ) -> argparse.ArgumentParser:
-    shown = "\n\n".join(f"  # {what}\n  awx-operator {name} {words}" for what, words in examples.items())
     parser = commands.add_parser(
         name,
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
-        epilog=f"examples:\n{shown}\n\nexit codes:\n  {exits}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    shown = "\n\n".join(f"  # {what}\n  {parser.prog} {words}" for what, words in examples.items())
+    parser.epilog = f"examples:\n{shown}\n\nexit codes:\n  {exits}"
     parser.set_defaults(command=partial(launch, name))
     return parser
 
@@ -51,10 +51,14 @@ def _validate(commands: "Commands") -> None:
         commands,
         "validate",
         "check resources in files, without a cluster",
-        {"One file": "-f awx.yaml", "A folder, in CI: warnings fail too": "--strict -f deploy/"},
+        {
+            "One file": "-f awx.yaml",
+            "A folder, in CI: warnings fail too": "--strict -f deploy/",
+            "A kustomization": "-k base",
+        },
         "0 valid, 1 not valid, 2 a file cannot be opened",
     )
-    flags.add_files(parser, required=True)
+    flags.add_files(parser)
     parser.add_argument("--strict", action="store_true", help="count warnings as errors")
     flags.add_output(parser)
 
@@ -70,7 +74,7 @@ def _render(commands: "Commands") -> None:
         },
         "0 printed, 1 the operator would refuse the input, 2 a file cannot be opened",
     )
-    flags.add_files(parser, required=True)
+    flags.add_files(parser)
     parser.add_argument(
         "-n", "--namespace", metavar="NAME", type=flags.object_name, help="default: the file's"
     )
@@ -90,8 +94,10 @@ def _diff(commands: "Commands") -> None:
         },
         "0 no changes, 1 changes, 2 the operator would stall, or an error",
     )
-    parser.add_argument("name", nargs="?", type=flags.object_name, help="an AWX as it is now, in place of -f")
-    flags.add_files(parser, required=False)
+    parser.add_argument(
+        "name", nargs="?", type=flags.object_name, help="an AWX as it is now, in place of files"
+    )
+    flags.add_files(parser)
     parser.add_argument("--summary", action="store_true", help="name the objects, without their differences")
     flags.add_environment(parser)
     flags.add_output(parser)
@@ -127,7 +133,7 @@ def _doctor(commands: "Commands") -> None:
         },
         "0 no check failed, 1 a check failed, 2 an error",
     )
-    flags.add_files(parser, required=False)
+    flags.add_files(parser)
     parser.add_argument(
         "--bundle",
         metavar="FILE",
@@ -293,3 +299,26 @@ def _rotate(commands: "Commands") -> None:
     parser.add_argument("what", choices=["admin-password", "database-password", "secret-key"])
     parser.add_argument("--secret", metavar="NAME", type=flags.object_name, help="a Secret with the new key")
     flags.add_change(parser, asks=True)
+
+
+def _crds(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "crds",
+        "print this version's CRDs, or bring the cluster's up to date",
+        {"Save them": "> crds.yaml", "Create or update them; none is ever deleted": "--apply"},
+        "0 done, 2 an error",
+    )
+    parser.add_argument("--apply", action="store_true", help="write them to the cluster")
+    flags.add_cluster(parser)
+
+
+def _completion(commands: "Commands") -> None:
+    parser = _command(
+        commands,
+        "completion",
+        "print the script with which a shell completes awx-operator's commands and flags",
+        {"For every new bash": "bash > ~/.local/share/bash-completion/completions/awx-operator"},
+        "0 printed, 2 an error",
+    )
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"])

@@ -4,6 +4,7 @@ import argparse
 import re
 
 from ansible_operator.base.durations import parse_duration
+from awx_operator.cli.files.kustomize import Kustomization
 
 # These may also stand before the command, as with kubectl.
 CLUSTER_FLAGS = ("--kubeconfig", "--context", "--namespace", "-n", "--request-timeout")
@@ -32,7 +33,7 @@ def object_name(text: str) -> str:
     return name
 
 
-def add_files(parser: argparse.ArgumentParser, *, required: bool) -> None:
+def add_files(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-f",
         "--filename",
@@ -41,8 +42,16 @@ def add_files(parser: argparse.ArgumentParser, *, required: bool) -> None:
         action="extend",
         nargs="+",
         default=[],
-        required=required,
         help="YAML or JSON files, folders of them, or - for standard input",
+    )
+    parser.add_argument(
+        "-k",
+        "--kustomize",
+        dest="files",
+        metavar="FOLDER",
+        type=Kustomization,
+        action="append",
+        help="a kustomization, which your kubectl or kustomize builds",
     )
 
 

@@ -4,14 +4,9 @@ from typing import Annotated, Literal
 
 from awx_operator.spec.base import AnyCase, Model, Port, Stored
 from awx_operator.spec.embedded_yaml import YamlMap
+from awx_operator.spec.url_paths import ApiPrefix, IngressPath
 from awx_operator.spec.values import ObjectName, SecretName, matching
 
-# These land in nginx locations, a regular expression and a uwsgi mount, which share no quoting.
-_PATH_CHARACTERS = r"[A-Za-z0-9._~/-]*"
-IngressPath = Annotated[
-    str, matching(rf"/{_PATH_CHARACTERS}\*?", "a path of letters, digits and `._~-`, such as /awx or /*")
-]
-ApiPrefix = Annotated[str, matching(_PATH_CHARACTERS, "a path segment of letters, digits and `._~-`")]
 PublicUrl = Annotated[str, matching(r"https?://\S+", "an http or https URL")]
 
 

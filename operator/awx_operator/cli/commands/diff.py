@@ -27,7 +27,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 def run(flags: argparse.Namespace) -> Exit:
     if flags.name and flags.files:
-        raise CommandError("give a name or -f, not both")
+        raise CommandError("give a name or files, not both")
     masker = Masker()
     inputs = read_inputs(flags.files, masker)
     if inputs.report_errors():

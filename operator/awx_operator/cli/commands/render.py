@@ -19,7 +19,7 @@ _CHECKSUM = re.compile(r"(^|=)([0-9a-f]{6}-)?[0-9a-f]{16}$")
 
 def run(flags: argparse.Namespace) -> Exit:
     masker = Masker()
-    inputs = read_inputs(flags.files, masker)
+    inputs = read_inputs(flags.files, masker, required=True)
     if inputs.report_errors():
         return Exit.PROBLEM
     namespace = inputs.namespace(flags.namespace)

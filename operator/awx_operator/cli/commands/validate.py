@@ -10,7 +10,7 @@ from awx_operator.cli.masking import Masker
 
 
 def run(flags: argparse.Namespace) -> Exit:
-    inputs = read_inputs(flags.files, Masker())
+    inputs = read_inputs(flags.files, Masker(), required=True)
     errors = sum(problem.is_error for problem in inputs.problems)
     warnings = len(inputs.problems) - errors
     valid = not errors and not (flags.strict and warnings)

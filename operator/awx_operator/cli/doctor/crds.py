@@ -9,7 +9,7 @@ from awx_operator.cli.doctor.check import Result, Subject
 from awx_operator.core.objects import Object, condition
 from awx_operator.spec.crd import GROUP, KINDS, Kind, definition
 
-_CURE = "apply config/crd with `kubectl apply --server-side --force-conflicts -k`"
+_CURE = "apply config/crd with `kubectl apply --server-side --force-conflicts -k`, or upgrade the chart"
 _NAMED_FIELDS = 4
 
 
@@ -31,6 +31,19 @@ def check_crds(subject: Subject) -> Iterator[Result]:
         yield Result("failed" if needed else "warning", f"{', '.join(absent)}: not installed; {_CURE}")
     if current:
         yield Result("ok", f"{', '.join(current)}: up to date")
+
+
+def is_newer(live: Object, ours: Object) -> bool:
+    """Whether a later release of this operator wrote it. Releases add fields, and never take one away."""
+    theirs, mine = (item["spec"]["versions"][0]["schema"]["openAPIV3Schema"] for item in (live, ours))
+    marks = ours["metadata"]["annotations"].items()
+    is_this_operators = marks <= live["metadata"].get("annotations", {}).items()
+    return is_this_operators and _fields(mine) < _fields(theirs)
+
+
+def _fields(schema: Object, path: str = "") -> set[str]:
+    inner = schema.get("items", schema).get("properties", {})
+    return {path}.union(*(_fields(part, f"{path}.{name}") for name, part in inner.items()))
 
 
 def _problem(kind: Kind, live: Object) -> Result | None:

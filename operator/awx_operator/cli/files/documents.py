@@ -1,12 +1,16 @@
-"""The Kubernetes objects in files, folders and standard input."""
+"""The Kubernetes objects in files, folders, kustomizations and standard input."""
 
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from awx_operator.cli.exits import CommandError
+from awx_operator.cli.files import kustomize
+from awx_operator.cli.files.kustomize import Kustomization
 from awx_operator.cli.files.parsing import Parsed, parse
 from awx_operator.cli.files.problems import Problem, Unreadable
 from awx_operator.core.objects import Object
@@ -21,6 +25,8 @@ class Document:
     object: Object
     source: Parsed = field(default_factory=Parsed)
     root: Place = ()  # inside a List
+    # For what kustomize has built, the documents from which it may have come.
+    origins: tuple["Document", ...] = ()
 
     def line(self, place: Place) -> int:
         """Of the value, or else of the nearest thing around it."""
@@ -28,12 +34,13 @@ class Document:
         return next((lines[whole[:end]] for end in range(len(whole), -1, -1) if whole[:end] in lines), 1)
 
     def problem(self, place: Place, message: str, severity: Literal["error", "warning"] = "error") -> Problem:
-        return Problem(self.file, self.line(place), dotted(place), message, severity)
+        origin = self._origin(place)
+        return Problem(origin.file, origin.line(place), dotted(place), message, severity)
 
     def problem_inside(self, place: Place, line: int, message: str) -> Problem:
         """At a line of the YAML that a text holds."""
-        problem = self.problem(place, message)
-        if (*self.root, *place) in self.source.blocks:
+        problem, origin = self.problem(place, message), self._origin(place)
+        if (*origin.root, *place) in origin.source.blocks:
             return replace(problem, line=problem.line + line)
         return replace(problem, message=f"its line {line}: {message}")
 
@@ -42,10 +49,43 @@ class Document:
         depth = len(self.root)
         return [place[depth:] for place in self.source.repeated if place[:depth] == self.root]
 
+    def _origin(self, place: Place) -> "Document":
+        """The file in which this very value is written, if there is just one."""
+        value = _at(self.object, place)
+        found = [one for one in self.origins if value is not None and _at(one.object, place) == value]
+        return found[0] if len(found) == 1 else self
 
-def load(names: Iterable[str]) -> tuple[list[Document], list[Problem]]:
+
+def _at(value: Any, place: Place) -> Any:
+    try:
+        return reduce(getitem, place, value)
+    except (LookupError, TypeError):
+        return None
+
+
+def load(sources: Iterable[str | Kustomization]) -> tuple[list[Document], list[Problem]]:
     documents, problems = [], []
-    for file, content in _contents(names):
+    for source in dict.fromkeys(sources):
+        found, unread = _built(source) if isinstance(source, Kustomization) else _read(_contents(source))
+        documents += found
+        problems += unread
+    return documents, problems
+
+
+def _built(source: Kustomization) -> tuple[list[Document], list[Problem]]:
+    documents, problems = _read([(f"<kustomize {source.folder}>", kustomize.build(source))])
+    written = _read(_contents(source.folder))[0] if Path(source.folder).is_dir() else []
+
+    def origins(built: Document) -> tuple[Document, ...]:
+        keys = ("kind",), ("metadata", "name")
+        return tuple(one for one in written if all(_at(one.object, k) == _at(built.object, k) for k in keys))
+
+    return [replace(one, origins=origins(one)) for one in documents], problems
+
+
+def _read(files: Iterable[tuple[str, bytes]]) -> tuple[list[Document], list[Problem]]:
+    documents, problems = [], []
+    for file, content in files:
         try:
             for parsed in parse(content):
                 documents += list(_documents(file, parsed, parsed.value, ()))
@@ -54,19 +94,18 @@ def load(names: Iterable[str]) -> tuple[list[Document], list[Problem]]:
     return documents, problems
 
 
-def _contents(names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    for name in dict.fromkeys(names):
-        if name == "-":
-            yield "<stdin>", sys.stdin.buffer.read()
-            continue
-        try:
-            paths = [Path(name)]
-            if paths[0].is_dir():
-                paths = sorted(p for p in paths[0].iterdir() if p.suffix.lower() in _SUFFIXES and p.is_file())
-            for path in paths:
-                yield str(path), path.read_bytes()
-        except OSError as error:
-            raise CommandError(f"cannot read {error.filename or name}: {error.strerror}") from None
+def _contents(name: str) -> Iterator[tuple[str, bytes]]:
+    if name == "-":
+        yield "<stdin>", sys.stdin.buffer.read()
+        return
+    try:
+        paths = [Path(name)]
+        if paths[0].is_dir():
+            paths = sorted(p for p in paths[0].iterdir() if p.suffix.lower() in _SUFFIXES and p.is_file())
+        for path in paths:
+            yield str(path), path.read_bytes()
+    except OSError as error:
+        raise CommandError(f"cannot read {error.filename or name}: {error.strerror}") from None
 
 
 def _documents(file: str, parsed: Parsed, value: object, root: Place) -> Iterator[Document]:

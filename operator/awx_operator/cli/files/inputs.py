@@ -3,11 +3,14 @@
 import base64
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from awx_operator.cli import output
 from awx_operator.cli.exits import CommandError
+from awx_operator.cli.files import helm
 from awx_operator.cli.files.checks import check, is_ours
 from awx_operator.cli.files.documents import Document, load
+from awx_operator.cli.files.kustomize import KUSTOMIZATION_FILES, Kustomization
 from awx_operator.cli.files.problems import Problem
 from awx_operator.cli.files.shape import TEXT_MAP, mismatches
 from awx_operator.cli.masking import Masker
@@ -43,21 +46,37 @@ class Inputs:
         ]
 
 
-def read_inputs(names: Sequence[str], masker: Masker) -> Inputs:
+def read_inputs(names: Sequence[str | Kustomization], masker: Masker, *, required: bool = False) -> Inputs:
+    if required and not names:
+        raise CommandError("there is nothing to read; give -f or -k")
     documents, problems = load(names)
     masker.learn(document.object for document in documents)
     resources, companions = [], []
     for document in documents:
         if is_ours(document.object):
             resources.append(document.object)
-            problems += check(document)
+            unrendered = next(helm.places_of_actions(document.object), None)
+            problems += [document.problem(unrendered, helm.UNRENDERED)] if unrendered else check(document)
         elif _is_companion(document.object):
             problems += (found := list(_companion_problems(document)))
             companions += [] if found else [_as_stored(document.object)]
+    hints = [hint for document in documents if (hint := _hint(document))]
     if names and not resources and not problems:
-        raise CommandError(f"the input holds no resource of {GROUP}")
+        raise CommandError("; ".join([f"the input holds no resource of {GROUP}", *hints[:1]]))
+    for hint in hints:
+        output.remark(hint)
     masked = [replace(problem, message=masker.text(problem.message)) for problem in problems]
     return Inputs(resources, companions, masked)
+
+
+def _hint(document: Document) -> str:
+    """For a file that another tool must turn into objects."""
+    path = Path(document.file)
+    if path.name in KUSTOMIZATION_FILES:
+        return f"{path} is a kustomization, which -f does not build; use -k {path.parent}"
+    if "kind" not in document.object and (path.name == "Chart.yaml" or "AWX" in document.object):
+        return f"{path} belongs to a Helm chart; {helm.CURE}"
+    return ""
 
 
 def _is_companion(item: Object) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 from yaml.constructor import SafeConstructor
 
+from awx_operator.cli.files import helm
 from awx_operator.cli.files.problems import Unreadable
 from awx_operator.spec.parse import Place
 
@@ -38,6 +39,15 @@ class Parsed:
 def parse(content: bytes) -> Iterator[Parsed]:
     """Each document in turn. Raises Unreadable."""
     text = _decoded(content)
+    try:
+        yield from _parsed(text)
+    except Unreadable:
+        if line := helm.first_action(text):
+            raise Unreadable(line, helm.UNRENDERED) from None
+        raise
+
+
+def _parsed(text: str) -> Iterator[Parsed]:
     try:
         for node in _nodes(text):
             parsed = Parsed(lines={(): _line(node)})
