@@ -10,7 +10,7 @@ INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt --ed
 # So bytecode must be kept as it is made, or every start of the operator takes seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test-unit test test-slow test-newest test-plain lint generate bench chaos soak clean
+.PHONY: help demo test-unit test test-slow test-newest test-plain lint generate dist bench chaos soak clean
 
 help: ## List the targets
 	@grep --no-filename '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand --tabs=16
@@ -40,8 +40,15 @@ lint: $(BIN)/.installed ## Run ruff, mypy, import-linter and ansible-lint
 	$(BIN)/lint-imports
 	PATH="$(abspath $(BIN)):$$PATH" ansible-lint --offline
 
-generate: $(BIN)/.installed ## Write the CRDs and the field reference from the models
+generate: $(BIN)/.installed ## Write the CRDs and the field reference from the models, and the chart's parts from config/
 	$(BIN)/python -m awx_operator.spec.generate .
+	$(BIN)/python -m release.chart
+
+dist: $(BIN)/.installed-dist ## Build a release's files into dist/, for the image IMG
+	rm -rf dist
+	$(BIN)/python -m build --quiet --outdir dist
+	$(BIN)/python -m release.dist dist '$(IMG)'
+	cd dist && sha256sum -- * >SHA256SUMS
 
 bench: $(BIN)/.installed ## Measure CPU, time, writes and memory
 	$(BIN)/python -m benchmarks $(BENCH)
@@ -62,6 +69,10 @@ $(BIN)/python:
 $(BIN)/.installed-demo: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python $(INSTALL) '.[sandbox]'
 	@touch $@
+
+$(BIN)/.installed-dist: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(INSTALL) '.[dist]'
+	@touch $@ $(BIN)/.installed-demo
 
 $(BIN)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python $(INSTALL) '.[test,lint]'

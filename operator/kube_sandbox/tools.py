@@ -33,6 +33,7 @@ BUNDLES = [
     ),
     Bundle("actionlint", ("actionlint==1.7.12", "shellcheck==0.11.0"), ("actionlint", "shellcheck")),
     Bundle("helm", ("kubernetes-helm==3.15.1",), ("helm",)),
+    Bundle("helm-4", ("kubernetes-helm==4.2.0",), ()),  # asked for by name
     Bundle("python", ("python==3.13.5",), ("python",)),
     Bundle("nginx", ("nginx==1.31.1",), ("nginx",)),
     Bundle("redis", ("redis-server==8.8.0",), ("redis-server", "redis-cli")),

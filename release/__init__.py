@@ -1,0 +1,1 @@
+"""What a release is made of: the chart's generated files, and the folder dist/."""
