@@ -5,6 +5,7 @@ name: CI
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
@@ -29,6 +30,7 @@ jobs:
           - test-newest
           - test-plain
           - chaos
+          - dist
           - molecule SCENARIO=sandbox
           - molecule SCENARIO=kind
     steps:
@@ -42,7 +44,7 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - name: Install PostgreSQL, promtool, PgBouncer and BusyBox
-        if: matrix.target != 'lint'
+        if: matrix.target != 'lint' && matrix.target != 'dist'
         run: |
           sudo apt-get update
           sudo apt-get install --yes --no-install-recommends postgresql prometheus pgbouncer busybox
