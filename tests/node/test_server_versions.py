@@ -34,3 +34,15 @@ def test_each_job_picks_the_programs_that_suit_the_server(node, operator, major,
         assert set(
             shell("grep -h ^pg_dump_version */manifest.yml | tr -dc '0-9.\\n' | cut -d . -f 1").split()
         ) == {str(client)}
+
+
+def test_a_copy_of_a_managed_18_runs_18_too(node, operator, awx):
+    node.lab.add_postgres(18)
+    operator.install()
+    awx.apply(postgres_version=18).wait_until_ready()
+    awx.apply().wait_until_ready()  # It stays on its version.
+    awx.backup("monday").wait_until_ready()
+    copy = Instance(node, "copy")
+    copy.restore("make-copy", backup_name="monday").wait_until_ready(400)
+    copy.database_pod = "copy-postgres-18-0"
+    assert copy.wait_until_settled().decrypts() and copy.sql("show server_version")[0].startswith("18.")

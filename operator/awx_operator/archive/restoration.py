@@ -19,6 +19,7 @@ from awx_operator.manifests.backup_files import CORE_ENTRIES, Saved, Snapshot, d
 from awx_operator.manifests.instance import image_fields
 from awx_operator.manifests.names import Names
 from awx_operator.spec.awx import AWXSpec
+from awx_operator.spec.database import BUILT_MAJORS
 from awx_operator.spec.parse import parse_spec
 
 _DATABASE = "postgres_configuration_secret"
@@ -169,7 +170,13 @@ class Restoration:
         name, data = saved.name, saved.data
         if saved.values.get("type", b"").strip() == b"managed":
             name = f"{self.name}-{DEFAULT_SECRET_SUFFIXES[_DATABASE]}"
-            data = data | {"host": base64.b64encode(Names(self.name).database.encode()).decode()}
+            # Upstream's CRD drops the field, and then only the host tells the version.
+            asked = (self.snapshot.spec | self.overrides).get("postgres_version")
+            had = Names(self.snapshot.name).major_at(saved.values.get("host", b"").decode(errors="replace"))
+            major = next((item for item in BUILT_MAJORS if str(item) == str(asked)), had or BUILT_MAJORS[0])
+            data = data | {
+                "host": base64.b64encode(Names(self.name, postgres_major=major).database.encode()).decode()
+            }
         if self.live and self.in_place:
             name = self.database or core_secret_names(self.live, _DATABASE)[0]
         return saved.model_copy(update={"name": name, "data": data})

@@ -61,7 +61,8 @@ def take_snapshot(awx: Situation, cluster: Cluster) -> tuple[Snapshot, list[Find
         elif found[0].get("type") != "kubernetes.io/service-account-token":  # of no use in another cluster
             secrets[entry] = Saved.of(found[0])
     spec = (awx.resource.get("spec") or {}) | {field: in_use[entry] for field, entry in CORE_ENTRIES.items()}
-    # The spec may already name the image, or the key, of a change that is yet to be made.
+    # The spec may already name the image, the key or the PostgreSQL of a change that is yet to be made.
+    spec |= awx.postgres_fields
     if awx.state.migrated not in ("", awx.instance.images.awx):
         spec |= image_fields(awx.state.migrated)
     entry, in_effect = CORE_ENTRIES["secret_key_secret"], awx.live("Secret", awx.inputs.secret_key.name)

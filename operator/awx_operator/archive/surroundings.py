@@ -19,6 +19,7 @@ _FOR_COPY_ANNOTATION = "awx.ansible.com/restored-for-copy"
 # These ask for something once, or tell what has become of this very resource.
 _OF_THE_MOMENT = re.compile(
     r"awx\.ansible\.com/(restored.*|awaits-restore|copy-of|hold|force|retry|accept-key|rotate-.*|ran-.*|shard)"
+    r"|awx\.ansible\.com/postgres-version"  # the saved spec has the version that the data had
     r"|ansible\.sdk\.operatorframework\.io/paused|kubectl\.kubernetes\.io/.*|velero\.io/.*"
     r"|app\.kubernetes\.io/operator-version|(operator-sdk|ansible-operator).*/.*"
 )

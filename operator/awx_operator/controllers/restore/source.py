@@ -58,7 +58,9 @@ class RestoreSource(BackupSource):
         """As far as is known without the backup. A managed database outlives its AWX."""
         if self._awx_resource and not annotation(self._awx_resource, AWAITS_ANNOTATION):
             return True
-        return bool(self._claim(Names(self._awx_name).database_claim))
+        return any(
+            self._claim(names.database_claim) for names in Names(self._awx_name).by_postgres_major.values()
+        )
 
     def _refuse_repeat(self) -> None:
         if self._own_lock or annotation(self._awx_resource, AWAITS_ANNOTATION) == self._name:
