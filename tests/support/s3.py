@@ -44,7 +44,7 @@ class Bucket:
     def rclone(self, *words):
         remote = {"TYPE": "s3", "PROVIDER": "Other", "ENDPOINT": self.endpoint, "ENV_AUTH": "true"}
         env = KEYS | {f"RCLONE_CONFIG_S3_{key}": value for key, value in remote.items()}
-        options = ["--config=/dev/null", "--retries=1", "--low-level-retries=1"]
+        options = ["--config=/dev/null", "--retries=3", "--low-level-retries=1", "--transfers=1"]
         command = [
             "env",
             "-i",

@@ -204,7 +204,7 @@ def test_rows_are_counted_as_the_dump_has_them_whatever_they_say(server, databas
     server.sql('create table "odd (name) FROM" ("a (b)" text); create table main_bare ()', database)
     server.sql("insert into main_bare default values", database)
     for text in odd:
-        server.sql("""insert into "odd (name) FROM" values (:'text')""", database, text=text)
+        server.sql("""insert into "odd (name) FROM" values (:'said')""", database, said=text)
     succeeded(Operation(volume, database).backup())
     facts = (volume / FOLDER.removeprefix("/backups/") / "dump.txt").read_text().splitlines()
     assert sorted(line for line in facts if line.startswith("rows ")) == [
