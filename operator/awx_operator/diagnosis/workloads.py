@@ -67,14 +67,19 @@ def _own_container(job: Object) -> str:
     return str(job["spec"]["template"]["spec"]["containers"][0]["name"])
 
 
-def _exit_behind_sidecar(job: Object, pod: Object) -> Object | None:
-    """How the Job's own container ended, in a pod that an injected sidecar keeps alive."""
-    own = _own_container(job)
-    states = {
+def _states(pod: Object) -> dict[str, Object]:
+    return {
         item["name"]: item.get("state", {}) for item in pod.get("status", {}).get("containerStatuses", [])
     }
-    lingering = any("running" in state for name, state in states.items() if name != own)
-    return states.get(own, {}).get("terminated") if lingering else None
+
+
+def _own_exit(job: Object, pod: Object) -> Object | None:
+    return _states(pod).get(_own_container(job), {}).get("terminated")
+
+
+def _exit_behind_sidecar(job: Object, pod: Object) -> Object | None:
+    """How the Job's own container ended, in a pod that an injected sidecar keeps alive."""
+    return _own_exit(job, pod) if any("running" in state for state in _states(pod).values()) else None
 
 
 def _refusal(owner: Object, words: str) -> Finding:
@@ -107,6 +112,8 @@ def _failure(job: Object, words: str) -> Finding:
 class Diagnosis:
     cluster: Cluster
     namespace: str
+    # A Job counts as done once its container has succeeded, some seconds before the cluster says so.
+    is_eager: bool = False
 
     def workload(self, kind: str, name: str, live: Object | None, reason: str) -> list[Finding]:
         progress = waiting(reason, f"Waiting for {kind} {name} to be ready")
@@ -169,7 +176,12 @@ class Diagnosis:
         return next(filter(None, (_exit_behind_sidecar(job, pod) for pod in pods)), None)
 
     def has_done_its_work(self, job: Object) -> bool:
-        return has_succeeded(job) or (self.exit_behind_sidecar(job) or {}).get("exitCode") == 0
+        pods = [] if is_finished(job) else self.pods(job)
+        return has_succeeded(job) or any(self._has_exited_well(job, pod) for pod in pods)
+
+    def _has_exited_well(self, job: Object, pod: Object) -> bool:
+        ended = _own_exit(job, pod) if self.is_eager else _exit_behind_sidecar(job, pod)
+        return (ended or {}).get("exitCode") == 0
 
     def is_working(self, job: Object) -> bool:
         if is_finished(job) or self.exit_behind_sidecar(job):
@@ -183,8 +195,7 @@ class Diagnosis:
         pods = [
             pod
             for pod in self.pods(job)
-            if pod.get("status", {}).get("phase") == "Succeeded"
-            or (_exit_behind_sidecar(job, pod) or {}).get("exitCode") == 0
+            if pod.get("status", {}).get("phase") == "Succeeded" or self._has_exited_well(job, pod)
         ]
         if not pods:
             return None

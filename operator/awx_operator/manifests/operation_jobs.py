@@ -52,6 +52,7 @@ class Loading:
     fingerprint: str  # the same whenever the same AWXRestore is applied
     may_end_sessions: bool
     is_copy: bool = False  # of another instance than the one that it is loaded into
+    known_image: str = ""  # AWX's, if that made the backup and runs here
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,7 @@ class OperationJobs(OperationPods):
         probe = self._client(
             "probe", ["database.sh", "check-database.sh"], env=self._load_variables(loading), mounts=[]
         )
-        steps = [self._fitting(image, loading), *self._trusting, probe]
+        steps = [*self._fitting(image, loading), *self._trusting, probe]
         return self.operation_job("probe", Place(), steps, self._awx_volumes)
 
     def load(self, place: Place, image: str, loading: Loading) -> Object:
@@ -187,7 +188,7 @@ class OperationJobs(OperationPods):
             return self.operation_job("load", place, [*steps, load], self._awx_volumes)
         checks = ["database.sh", *CHECKING_SCRIPTS, "check-dump.sh", "check-database.sh"]
         steps = [
-            self._fitting(image, loading),
+            *self._fitting(image, loading),
             *steps,
             self._client("probe", checks, env=env, mounts=[BACKUPS]),
             self._client(
@@ -198,14 +199,15 @@ class OperationJobs(OperationPods):
         turn = {"name": "turn", "downwardAPI": {"items": [ticket]}}
         return self.operation_job("load", place, steps, self._awx_volumes, volumes=[turn])
 
-    def _fitting(self, image: str, loading: Loading) -> Object:
-        return self.container(
+    def _fitting(self, image: str, loading: Loading) -> list[Object]:
+        fits = self.container(
             "check-image",
             image,
             self.options.resources,
             command=script_command("/bin/sh", ["check-image.sh"]),
             env=variables(IMAGE=image, MIGRATION=loading.migration, CURE=" in spec_overrides"),
         )
+        return [] if image == loading.known_image else [fits]
 
     def _load_variables(self, loading: Loading) -> list[Object]:
         return [

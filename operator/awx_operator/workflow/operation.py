@@ -64,7 +64,7 @@ class Operation(LockTaker):
     def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
         super().__init__(resource, cluster, environment)
         self._files_name = shortened(self._name, f"-{self.kind.removeprefix('AWX').lower()}-files", 253)
-        self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"])
+        self._diagnosis = Diagnosis(cluster, resource["metadata"]["namespace"], is_eager=True)
 
     @property
     def _spec(self) -> WorkOptions:

@@ -53,9 +53,9 @@ def test_an_awx_under_another_login_is_noticed_and_a_stranger_is_refused_at_once
 def test_a_poolers_spare_connections_are_no_users_and_a_client_behind_it_is(server, volume):
     database = server.new_database(awkward="plain")
     server.sql(DATA, database)
-    succeeded(Operation(volume, database).backup())
     spare = "select count(*) from pg_stat_activity where datname = :'name' and query = 'DISCARD ALL'"
     with behind_pgbouncer(database) as pooled:
+        succeeded(Operation(volume, pooled).backup())
         restore = Operation(volume, pooled)
         for statement in ("listen tasks", "select 1"):
             with session(pooled, "select 1"), session(pooled, "select 1"):

@@ -474,6 +474,7 @@ class Restore(RestoreSource):
 
     @property
     def _loading(self) -> Loading:
+        made = self._manifest.awx_image
         return Loading(
             self._dump.schema,
             self._dump.migration,
@@ -482,6 +483,7 @@ class Restore(RestoreSource):
             or self._awx.inputs.managed_database
             or self._spec.force_drop_db,
             is_copy=bool(self._copy_marks),
+            known_image=made if made == self._awx.state.migrated else "",
         )
 
     @property
