@@ -1,5 +1,5 @@
 ---
-# The same rights as awx-operator 2.19.1 has, so that either image runs under this Role.
+# All the rights that awx-operator 2.19.1 has, so that either image runs under this Role.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -52,6 +52,19 @@ rules:
   - apiGroups: [monitoring.coreos.com]
     resources: [servicemonitors]
     verbs: [get, create]
+  # Beyond 2.19.1's. Without one of these, only the field that needs it does not work.
+  - apiGroups: [monitoring.coreos.com]
+    resources: [servicemonitors]
+    verbs: [list, watch, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, tlsroutes]
+    verbs: [get, list, watch, create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

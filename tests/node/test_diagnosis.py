@@ -160,7 +160,9 @@ def test_policies_and_a_volume_that_is_roots(node, witness, demo):
     level = "pod-security.kubernetes.io/enforce"
     label = ["label", "--overwrite", "namespace", NAMESPACE]
     with staged(node, [*label, f"{level}=restricted"], [*label, f"{level}-"]):
-        demo.create(postgres_storage_class=name)
+        unrestricted = {"awx.ansible.com/pod-security": "none"}
+        resource = manifest("AWX", demo.name, None, unrestricted, spec={"postgres_storage_class": name})
+        node.client.create(resource, demo.namespace)
         known = witness.event("awx-demo-postgres", "violates PodSecurity")
         explains(demo, "Rejected", "StatefulSet", "restricted", "security_context_settings", once=known)
 

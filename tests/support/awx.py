@@ -151,9 +151,9 @@ class Schedule(Resource):
     kind = "AWXBackupSchedule"
 
 
-def documented_example(heading):
-    """The spec in the first YAML block under a heading of docs/how-to/configure.md."""
-    section = (ROOT / "docs/how-to/configure.md").read_text().partition(f"# {heading}\n")[2]
+def documented_example(heading, page="configure"):
+    """The spec in the first YAML block under a heading of a page in docs/how-to."""
+    section = (ROOT / f"docs/how-to/{page}.md").read_text().partition(f"# {heading}\n")[2]
     return yaml.safe_load(re.search(r"```yaml\n(.*?)```", section, re.DOTALL)[1])["spec"]
 
 

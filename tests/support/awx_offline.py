@@ -73,6 +73,9 @@ class Observed:
     def foresee(self, changes):
         return [change["object"] for change in changes]
 
+    def access(self, api_version, kind):
+        return "granted"
+
     def redacted(self, text):
         return text.replace("SECRET-VALUE", "[redacted]")
 

@@ -387,6 +387,196 @@ ConfigMap/awx-operator-dashboard:
             ]
           },
           {
+            "id": 30,
+            "type": "timeseries",
+            "title": "AWX: jobs",
+            "description": "Those that run, and those that wait. Needs `metrics: true`.",
+            "datasource": {
+              "type": "prometheus",
+              "uid": "${datasource}"
+            },
+            "gridPos": {
+              "x": 0,
+              "y": 10,
+              "w": 8,
+              "h": 8
+            },
+            "targets": [
+              {
+                "refId": "A",
+                "expr": "max by (namespace, awx) (awx_running_jobs_total{job=\"awx\", namespace=~\"$namespace\"})",
+                "legendFormat": "{{namespace}}/{{awx}} running"
+              },
+              {
+                "refId": "B",
+                "expr": "max by (namespace, awx) (awx_pending_jobs_total{job=\"awx\", namespace=~\"$namespace\"})",
+                "legendFormat": "{{namespace}}/{{awx}} pending"
+              }
+            ],
+            "fieldConfig": {
+              "defaults": {
+                "unit": "short",
+                "min": 0
+              },
+              "overrides": []
+            }
+          },
+          {
+            "id": 31,
+            "type": "timeseries",
+            "title": "AWX: jobs that ended in the last hour",
+            "description": "By outcome. Deleting old jobs makes it too low for an hour. Needs `metrics: true`.",
+            "datasource": {
+              "type": "prometheus",
+              "uid": "${datasource}"
+            },
+            "gridPos": {
+              "x": 8,
+              "y": 10,
+              "w": 8,
+              "h": 8
+            },
+            "targets": [
+              {
+                "refId": "A",
+                "expr": "clamp_min(max by (namespace, awx, status) (awx_status_total{job=\"awx\", namespace=~\"$namespace\", status=~\"successful|failed|error|canceled\"}) - max by (namespace, awx, status) (awx_status_total{job=\"awx\", namespace=~\"$namespace\", status=~\"successful|failed|error|canceled\"} offset 1h), 0)",
+                "legendFormat": "{{namespace}}/{{awx}} {{status}}"
+              }
+            ],
+            "fieldConfig": {
+              "defaults": {
+                "unit": "short",
+                "min": 0
+              },
+              "overrides": []
+            }
+          },
+          {
+            "id": 32,
+            "type": "timeseries",
+            "title": "AWX: capacity",
+            "description": "Of task pods and execution nodes, in forks. Needs `metrics: true`.",
+            "datasource": {
+              "type": "prometheus",
+              "uid": "${datasource}"
+            },
+            "gridPos": {
+              "x": 16,
+              "y": 10,
+              "w": 8,
+              "h": 8
+            },
+            "targets": [
+              {
+                "refId": "A",
+                "expr": "max by (namespace, awx, hostname) (awx_instance_capacity{job=\"awx\", namespace=~\"$namespace\"})",
+                "legendFormat": "{{hostname}}"
+              },
+              {
+                "refId": "B",
+                "expr": "max by (namespace, awx, hostname) (awx_instance_consumed_capacity{job=\"awx\", namespace=~\"$namespace\"})",
+                "legendFormat": "{{hostname}} in use"
+              }
+            ],
+            "fieldConfig": {
+              "defaults": {
+                "unit": "short",
+                "min": 0
+              },
+              "overrides": []
+            }
+          },
+          {
+            "id": 33,
+            "type": "timeseries",
+            "title": "AWX: events to be saved",
+            "description": "Job output that waits in a task pod for the database. Needs `metrics: true`.",
+            "datasource": {
+              "type": "prometheus",
+              "uid": "${datasource}"
+            },
+            "gridPos": {
+              "x": 0,
+              "y": 18,
+              "w": 8,
+              "h": 8
+            },
+            "targets": [
+              {
+                "refId": "A",
+                "expr": "max by (namespace, awx, node) (callback_receiver_events_queue_size_redis{job=\"awx\", namespace=~\"$namespace\"})",
+                "legendFormat": "{{node}}"
+              }
+            ],
+            "fieldConfig": {
+              "defaults": {
+                "unit": "short",
+                "min": 0
+              },
+              "overrides": []
+            }
+          },
+          {
+            "id": 34,
+            "type": "timeseries",
+            "title": "AWX: time of the task manager",
+            "description": "Of its last turn, in which it starts pending jobs. Needs `metrics: true`.",
+            "datasource": {
+              "type": "prometheus",
+              "uid": "${datasource}"
+            },
+            "gridPos": {
+              "x": 8,
+              "y": 18,
+              "w": 8,
+              "h": 8
+            },
+            "targets": [
+              {
+                "refId": "A",
+                "expr": "max by (namespace, awx) (task_manager__schedule_seconds{job=\"awx\", namespace=~\"$namespace\"})",
+                "legendFormat": "{{namespace}}/{{awx}}"
+              }
+            ],
+            "fieldConfig": {
+              "defaults": {
+                "unit": "s",
+                "min": 0
+              },
+              "overrides": []
+            }
+          },
+          {
+            "id": 35,
+            "type": "timeseries",
+            "title": "AWX: database connections",
+            "description": "A managed database allows 100 unless you change that. Needs `metrics: true`.",
+            "datasource": {
+              "type": "prometheus",
+              "uid": "${datasource}"
+            },
+            "gridPos": {
+              "x": 16,
+              "y": 18,
+              "w": 8,
+              "h": 8
+            },
+            "targets": [
+              {
+                "refId": "A",
+                "expr": "max by (namespace, awx) (awx_database_connections_total{job=\"awx\", namespace=~\"$namespace\"})",
+                "legendFormat": "{{namespace}}/{{awx}}"
+              }
+            ],
+            "fieldConfig": {
+              "defaults": {
+                "unit": "short",
+                "min": 0
+              },
+              "overrides": []
+            }
+          },
+          {
             "id": 8,
             "type": "timeseries",
             "title": "Age of the last good backup",
@@ -397,7 +587,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 0,
-              "y": 10,
+              "y": 26,
               "w": 8,
               "h": 8
             },
@@ -427,7 +617,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 8,
-              "y": 10,
+              "y": 26,
               "w": 8,
               "h": 8
             },
@@ -457,7 +647,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 16,
-              "y": 10,
+              "y": 26,
               "w": 8,
               "h": 8
             },
@@ -487,7 +677,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 0,
-              "y": 18,
+              "y": 34,
               "w": 8,
               "h": 8
             },
@@ -517,7 +707,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 8,
-              "y": 18,
+              "y": 34,
               "w": 8,
               "h": 8
             },
@@ -552,7 +742,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 16,
-              "y": 18,
+              "y": 34,
               "w": 8,
               "h": 8
             },
@@ -582,7 +772,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 0,
-              "y": 26,
+              "y": 42,
               "w": 8,
               "h": 8
             },
@@ -622,7 +812,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 8,
-              "y": 26,
+              "y": 42,
               "w": 8,
               "h": 8
             },
@@ -657,7 +847,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 16,
-              "y": 26,
+              "y": 42,
               "w": 8,
               "h": 8
             },
@@ -692,7 +882,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 0,
-              "y": 34,
+              "y": 50,
               "w": 8,
               "h": 8
             },
@@ -722,7 +912,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 8,
-              "y": 34,
+              "y": 50,
               "w": 8,
               "h": 8
             },
@@ -752,7 +942,7 @@ ConfigMap/awx-operator-dashboard:
             },
             "gridPos": {
               "x": 16,
-              "y": 34,
+              "y": 50,
               "w": 8,
               "h": 8
             },

@@ -302,6 +302,49 @@ Role/awx-operator-awx-manager-role:
     verbs:
     - get
     - create
+  - apiGroups:
+    - monitoring.coreos.com
+    resources:
+    - servicemonitors
+    verbs:
+    - list
+    - watch
+    - patch
+    - delete
+  - apiGroups:
+    - networking.k8s.io
+    resources:
+    - networkpolicies
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
+  - apiGroups:
+    - policy
+    resources:
+    - poddisruptionbudgets
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
+  - apiGroups:
+    - gateway.networking.k8s.io
+    resources:
+    - httproutes
+    - tlsroutes
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
 Role/awx-operator-leader-election-role:
   apiVersion: rbac.authorization.k8s.io/v1
   kind: Role

@@ -149,6 +149,48 @@ PrometheusRule/awx-operator-alerts:
           86400
         labels:
           severity: warning
+    - name: awx
+      rules:
+      - alert: AWXMetricsDown
+        annotations:
+          description: '`awx-operator status` says whether AWX is up. If it is, see the target''s error in Prometheus.'
+          summary: No web pod of {{ $labels.namespace }}/{{ $labels.awx }} answers scrapes.
+        expr: max by (namespace, awx) (up{job="awx"}) == 0
+        for: 10m
+        labels:
+          severity: warning
+      - alert: AWXJobsPending
+        annotations:
+          description: In AWX, a pending job's details say what it waits for. Check the instance groups' capacity.
+          summary: '{{ $labels.namespace }}/{{ $labels.awx }} has had pending jobs for 30 minutes.'
+        expr: |-
+          max by (namespace, awx) (awx_pending_jobs_total{job="awx"}) > 0 unless on (namespace, awx) label_replace(
+
+            ansible_operator_resource_condition{job="awx-operator", type="Held"} == 1
+            or ansible_operator_resource_condition{job="awx-operator", type="Ready", reason="Draining"},
+            "awx", "$1", "name", "(.*)")
+        for: 30m
+        labels:
+          severity: warning
+      - alert: AWXHasNoCapacity
+        annotations:
+          description: '`awx-operator status` gives the state of the task pods.'
+          summary: '{{ $labels.namespace }}/{{ $labels.awx }} has no task pod with capacity, so no job starts.'
+        expr: max by (namespace, awx) (up{job="awx"}) == 1 unless on (namespace, awx) awx_instance_capacity{job="awx",
+          node_type=~"control|hybrid"} > 0
+        for: 10m
+        labels:
+          severity: critical
+      - alert: AWXExecutionNodeLost
+        annotations:
+          description: Check receptor on that node, and its way to the mesh. In AWX, the instance shows its last
+            error.
+          summary: Node {{ $labels.hostname }} of {{ $labels.namespace }}/{{ $labels.awx }} has lost its capacity.
+        expr: max by (namespace, awx, hostname) (awx_instance_capacity{job="awx", node_type="execution"}) == 0 and
+          on (namespace, awx, hostname) awx_instance_info{job="awx", enabled="True"}
+        for: 10m
+        labels:
+          severity: warning
 Secret/awx-operator-metrics-scraper:
   apiVersion: v1
   kind: Secret

@@ -70,6 +70,33 @@ spec:
               external_ipaddress:
                 type: string
                 description: An address to add to the node's certificate.
+              gateway_annotations:
+                type: string
+                description: Annotations of that route.
+              gateway_parent_refs:
+                type: array
+                description: The Gateways to which the HTTPRoute or TLSRoute attaches.
+                items:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: The Gateway's name.
+                    namespace:
+                      type: string
+                      description: 'Its namespace. Default: this resource''s.'
+                    sectionName:
+                      type: string
+                      description: The one listener to attach to.
+                    port:
+                      type: integer
+                      description: The port of the listeners to attach to.
+                    group:
+                      type: string
+                      description: The API group of a parent that is no Gateway.
+                    kind:
+                      type: string
+                      description: The kind of such a parent.
               image_pull_secrets:
                 type: array
                 description: Secrets with which the pods' images are pulled.
@@ -98,6 +125,8 @@ spec:
                 - ingressroutetcp
                 - Route
                 - route
+                - TLSRoute
+                - tlsroute
                 description: 'What lets outside nodes in. Default: `Route` on OpenShift, else `none`.'
               node_selector:
                 type: string

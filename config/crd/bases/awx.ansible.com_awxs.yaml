@@ -156,6 +156,11 @@ spec:
                     description: The most that it may use.
                     additionalProperties:
                       x-kubernetes-int-or-string: true
+              execution_pod_template:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                description: The same for the pods in which AWX runs playbooks, whose container is `worker`. It
+                  replaces the pod specification of the container group `default`.
               extra_settings:
                 type: array
                 description: Lines `setting = value` at the end of `settings.py`.
@@ -205,6 +210,33 @@ spec:
                 description: Generate Secrets so that they are deleted with this resource. The database volume is
                   not.
                 default: false
+              gateway_annotations:
+                type: string
+                description: Annotations of that route.
+              gateway_parent_refs:
+                type: array
+                description: The Gateways to which the HTTPRoute or TLSRoute attaches.
+                items:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: The Gateway's name.
+                    namespace:
+                      type: string
+                      description: 'Its namespace. Default: this resource''s.'
+                    sectionName:
+                      type: string
+                      description: The one listener to attach to.
+                    port:
+                      type: integer
+                      description: The port of the listeners to attach to.
+                    group:
+                      type: string
+                      description: The API group of a parent that is no Gateway.
+                    kind:
+                      type: string
+                      description: The kind of such a parent.
               host_aliases:
                 type: array
                 description: Entries for the pods' `/etc/hosts`.
@@ -222,6 +254,12 @@ spec:
               hostname:
                 type: string
                 description: 'Deprecated: the only host, when `ingress_hosts` is empty.'
+              http_proxy:
+                type: string
+                description: 'The proxy for HTTP, of AWX and its playbooks. Default: the operator''s, for AWX alone.'
+              https_proxy:
+                type: string
+                description: The same for HTTPS.
               idle_deployment:
                 type: boolean
                 description: Scale web, task and a managed database to zero. Turning it off brings the same counts
@@ -265,7 +303,7 @@ spec:
                 description: '`contour` adds the websocket route that Contour needs.'
               ingress_hosts:
                 type: array
-                description: One rule of the Ingress for each item.
+                description: One rule of the Ingress, or one host name of the HTTPRoute, for each item.
                 items:
                   type: object
                   properties:
@@ -292,6 +330,8 @@ spec:
                 - ingress
                 - Route
                 - route
+                - HTTPRoute
+                - httproute
                 description: What to put in front of the Service.
               init_container_extra_commands:
                 type: string
@@ -354,6 +394,20 @@ spec:
                 - https
                 description: The name of a load balancer's port. TLS is the load balancer's business.
                 default: http
+              loadbalancer_source_ranges:
+                type: array
+                description: The only networks that may reach the load balancer.
+                items:
+                  type: string
+              maintenance_pod_template:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                description: The same for the operator's Jobs, such as migrations and backups. Name their containers
+                  as `*`.
+              metrics:
+                type: boolean
+                description: Make a read-only account in AWX, and a ServiceMonitor that scrapes AWX's metrics with
+                  it.
               metrics_utility_configmap:
                 type: string
                 description: 'Your ConfigMap with the program''s variables. Default: `awx-metrics-utility-configmap`.'
@@ -398,6 +452,9 @@ spec:
               metrics_utility_ship_target:
                 type: string
                 description: 'Where gathered data goes. Default: `directory`, and `crc` for the console.'
+              network_policy:
+                type: boolean
+                description: Let only the traffic that AWX needs reach its pods, its database and its mesh ingresses.
               nginx_client_max_body_size:
                 type: integer
                 description: The largest request body, in megabytes.
@@ -418,6 +475,9 @@ spec:
                 description: 'Upstream''s switch for hiding task output. No effect: secret values are always redacted,
                   and errors always shown.'
                 default: true
+              no_proxy:
+                type: string
+                description: What is reached without the proxy, beside the cluster's Services and its API server.
               node_selector:
                 type: string
                 description: Labels that a pod's node must have.
@@ -512,6 +572,10 @@ spec:
                 type: string
                 description: 'How upstream finds the database pod. No effect: the database is reached through its
                   Service.'
+              postgres_pod_template:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                description: The same for the managed database, whose container is `postgres`.
               postgres_priority_class:
                 type: string
                 description: The database pod's priority class.
@@ -761,6 +825,10 @@ spec:
               task_node_selector:
                 type: string
                 description: Replaces `node_selector` for task pods.
+              task_pod_template:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                description: The same for task pods, whose containers are `task`, `ee`, `redis` and `rsyslog`.
               task_privileged:
                 type: boolean
                 description: Run the task container privileged.
@@ -1020,6 +1088,11 @@ spec:
               web_node_selector:
                 type: string
                 description: Replaces `node_selector` for web pods.
+              web_pod_template:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                description: '`metadata` and `spec` to merge into web pods. The containers are `web`, `redis` and
+                  `rsyslog`.'
               web_readiness_failure_threshold:
                 type: integer
                 description: Failed web readiness probes in a row that count as a failure.
@@ -1085,7 +1158,7 @@ spec:
                 description: The version of AWX in that image.
               URL:
                 type: string
-                description: Where the Ingress or Route serves AWX.
+                description: Where the Ingress, Route or HTTPRoute serves AWX.
               migratedFromSecret:
                 type: string
                 description: The Secret of the old database that was copied in.

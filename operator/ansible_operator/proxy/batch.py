@@ -18,6 +18,7 @@ from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.interests import View
 from ansible_operator.kube.objects import JSON, Key, Kind, Obj
 from ansible_operator.kube.pod_exec import output_of
+from ansible_operator.kube.rights import Rights
 from ansible_operator.kube.selectors import Selector, is_label
 from ansible_operator.plugins.client import OperatorError
 from ansible_operator.proxy.sessions import Session
@@ -104,7 +105,9 @@ class _Status(_Strict):
 class Batch:
     def __init__(self, client: KubeClient, discovery: Discovery, cache: Cache) -> None:
         self._client, self._discovery, self._cache = client, discovery, cache
+        self._rights = Rights(client)
         self._operations = {
+            "access": self._access,
             "apply": self._apply,
             "exec": self._exec,
             "groups": self._groups,
@@ -131,6 +134,11 @@ class Batch:
             message, reason = str(error), error.reason
         failure = {"message": session.redactor.text(message), "reason": reason}
         return web.json_response(failure, status=HTTPStatus.UNPROCESSABLE_ENTITY)
+
+    async def _access(self, session: Session, request: Obj) -> Obj:
+        if not (kind := await self._discovery.kind(str(request["apiVersion"]), str(request["kind"]))):
+            return {"access": "absent"}
+        return {"access": "granted" if await self._rights.cover(kind, session.key.namespace) else "forbidden"}
 
     async def _read(self, session: Session, request: Obj) -> bytes:
         references = _Read.model_validate(request).objects

@@ -1,11 +1,13 @@
 """How a step reads the cluster."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from ansible_operator.base.lookout import Lookout as Lookout
 from awx_operator.core.changes import Change
 from awx_operator.core.objects import API_VERSIONS, Object
+
+Access = Literal["granted", "forbidden", "absent"]
 
 
 class Cluster(Protocol):
@@ -35,6 +37,9 @@ class ClusterForWork(Cluster, Protocol):
 
     def foresee(self, changes: Sequence[Change]) -> list[Object]:
         """The objects as these would leave them. One that they would not touch may be left out."""
+
+    def access(self, api_version: str, kind: str) -> Access:
+        """Whether the cluster serves the kind, and the operator may manage it in this namespace."""
 
     def redacted(self, text: str) -> str:
         """For words of a pod that are to be stored. Findings need not ask."""

@@ -22,6 +22,10 @@ API_VERSIONS = {
     "CustomResourceDefinition": "apiextensions.k8s.io/v1",
     "StorageClass": "storage.k8s.io/v1",
     "Ingress": "networking.k8s.io/v1",
+    "NetworkPolicy": "networking.k8s.io/v1",
+    "PodDisruptionBudget": "policy/v1",
+    "ServiceMonitor": "monitoring.coreos.com/v1",
+    **dict.fromkeys(["HTTPRoute", "TLSRoute"], "gateway.networking.k8s.io/v1"),
     "Route": "route.openshift.io/v1",
 }
 

@@ -51,8 +51,15 @@ def age_of(item: Object) -> timedelta:
 
 
 def container_statuses(pod: Object) -> list[Object]:
+    """Sidecars come last: one that is stopped with its pod is not why the pod failed."""
     status = pod.get("status", {})
-    return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    listed = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    return sorted(listed, key=lambda item: is_sidecar(pod, item["name"]))
+
+
+def is_sidecar(pod: Object, container: str) -> bool:
+    before = pod.get("spec", {}).get("initContainers", [])
+    return any(item["name"] == container and item.get("restartPolicy") == "Always" for item in before)
 
 
 def last_exit(status: Object) -> Object:

@@ -17,7 +17,14 @@ from awx_operator.core.objects import (
     name_of,
     owned_by,
 )
-from awx_operator.diagnosis.evidence import DATABASE_ERROR, Evidence, age_of, container_statuses, since
+from awx_operator.diagnosis.evidence import (
+    DATABASE_ERROR,
+    Evidence,
+    age_of,
+    container_statuses,
+    is_sidecar,
+    since,
+)
 from awx_operator.diagnosis.pods import DATABASE_ADVICE, PodTroubles, out_of_memory
 from awx_operator.manifests.instance import Instance
 
@@ -25,7 +32,10 @@ from awx_operator.manifests.instance import Instance
 _SEE_THE_LOG = "See `kubectl logs job/"
 _NAMED_CAUSE = re.compile(r"\[([A-Z][A-Za-z]{1,40})\] (.+)")
 _REFUSAL_ADVICE = {
-    "PodSecurity": "Set security_context_settings and postgres_security_context_settings to fit the policy",
+    "PodSecurity": (
+        "Annotate the AWX with awx.ansible.com/pod-security=restricted, or set security_context_settings and "
+        "postgres_security_context_settings to fit the policy"
+    ),
     "must specify": "Give the *_resource_requirements that the quota asks for",
     "quota": "Raise the quota, or lower the *_resource_requirements",
     "": "Change what is refused, or the rule that refuses it",
@@ -53,7 +63,10 @@ def is_rolled_out(workload: Object | None) -> bool:
 def is_at_work(pod: Object) -> bool:
     """A pod is still Pending while its init containers run."""
     status = pod.get("status", {})
-    initialising = any("running" in item.get("state", {}) for item in status.get("initContainerStatuses", []))
+    initialising = any(
+        "running" in item.get("state", {}) and not is_sidecar(pod, item["name"])
+        for item in status.get("initContainerStatuses", [])
+    )
     return bool(status.get("phase") == "Running" or (status.get("phase") == "Pending" and initialising))
 
 

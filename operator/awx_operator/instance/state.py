@@ -65,6 +65,10 @@ class State:
     setback: Annotated[Setback, _FROM_JSON, _TO_JSON] = field(default_factory=Setback)
     key_setback: Annotated[Setback, _FROM_JSON, _TO_JSON] = field(default_factory=Setback)
     postgres_setback: Annotated[Setback, _FROM_JSON, _TO_JSON] = field(default_factory=Setback)
+    restricted: Flag = False  # the namespace demanded Pod Security `restricted` at the install
+    extras: str = ""  # as KIND/NAME, the objects that only some specs want, and that may exist
+    shapes_job_pods: Flag = False  # it was new when the operator could give playbooks the pull Secrets and CA
+    configured: str = ""  # a checksum of the pod for playbooks and the metrics account, if AWX has either
     hold: Hold = Hold.NONE  # the one that the task pods were last given
     password: str = ""  # a keyed checksum of the last value of the admin's Secret that was dealt with
     # By what is rotated, a checksum of the last request that was carried out.

@@ -8,6 +8,7 @@ from awx_operator.core.findings import InvalidSpec
 from awx_operator.core.objects import Object, label, name_of, secret_values
 from awx_operator.instance.lock import lock_name
 from awx_operator.instance.ownership import MANAGED_BY, is_labelled_as, is_own
+from awx_operator.instance.restriction import as_admitted
 from awx_operator.instance.servers import Server, major_in_use, placed
 from awx_operator.manifests.claims import metrics_claim_name
 from awx_operator.manifests.inputs import Secret
@@ -61,6 +62,8 @@ class Survey:
         jobs = labelled("Job", self.instance.member_labels)
         self.jobs, *found = cluster.read([jobs, *(named(kind, name) for kind, name in wanted)])
         self._found = {key: next(iter(objects), None) for key, objects in zip(wanted, found, strict=True)}
+        record = self.live("ConfigMap", self.instance.names.state)
+        self.instance = as_admitted(self.instance, resource, record)
         self.servers = self._servers()
         major = major_in_use(self.servers) or self._major_of_new_database()
         self.instance, self.on_next_postgres = placed(

@@ -23,6 +23,6 @@ def without_addresses(spec: AWXSpec, addresses: Collection[str]) -> AWXSpec:
     }
     hosts = [host for host in spec.hosts if host.hostname not in addresses]
     # An Ingress without a host would answer for every name.
-    if spec.ingress_type == "Ingress" and not hosts:
+    if spec.ingress_type in ("Ingress", "HTTPRoute") and not hosts:
         unset["ingress_type"] = "none"
     return spec.model_copy(update=unset | {"ingress_hosts": hosts})

@@ -22,6 +22,7 @@ from awx_operator.manifests.parts import (
     variables,
     variables_from_pod,
 )
+from awx_operator.manifests.pod_templates import shaped
 from awx_operator.manifests.pods import CREDENTIAL_FILES, Component, PodParts
 from awx_operator.manifests.settings import (
     HTTP_PORT,
@@ -30,6 +31,7 @@ from awx_operator.manifests.settings import (
     PROJECTS_PATH,
     credential_files,
 )
+from awx_operator.manifests.spreading import may_spread, with_spreading
 
 _DRAIN_FOLDER = "/var/lib/pre-stop"
 _WAIT_FOR_DRAIN = f"{_DRAIN_FOLDER}/scripts/termination-waiter"
@@ -128,12 +130,15 @@ class Deployments(PodParts):
         }
         body: Object = {
             "selector": {"matchLabels": selector},
-            "template": {"metadata": metadata, "spec": pod},
+            "template": shaped(
+                {"metadata": metadata, "spec": pod}, self.instance, f"{component}_pod_template"
+            ),
         }
         if getattr(spec, f"{component}_manage_replicas"):
             own = getattr(spec, f"{component}_replicas")
             body["replicas"] = spec.replicas if own is None else own
-        return manifest("Deployment", name, labels, spec=body)
+        spread = may_spread(self.instance, body.get("replicas", 2))
+        return with_spreading(manifest("Deployment", name, labels, spec=body), spread)
 
     @cached_property
     def _config(self) -> dict[str, str]:

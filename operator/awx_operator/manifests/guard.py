@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from awx_operator.core.objects import Object, present
 from awx_operator.manifests.instance import Instance
-from awx_operator.manifests.jobs import PURPOSE_LABEL, SCRATCH, job_manifest, modest
+from awx_operator.manifests.jobs import PURPOSE_LABEL, SCRATCH, for_maintenance, job_manifest, modest
 from awx_operator.manifests.parts import SCRIPTS, checksum, empty_volume, unexpanded, variables
 from awx_operator.spec.values import Resources
 
@@ -77,7 +77,7 @@ def guard_job(
     job = job_manifest(instance.names.short(GUARD), labels, pod, users_annotations, checksum(pod))
     # A second pod would hide that jobs were free to start in between.
     job["spec"]["backoffLimit"] = 0
-    return job
+    return for_maintenance(job, instance)
 
 
 def _has_marker(name: str) -> Object:

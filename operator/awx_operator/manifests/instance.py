@@ -60,6 +60,8 @@ class Instance:
     openshift: bool = False
     # The group that pods give to the volumes of the database and of backups; None leaves them as they are.
     volume_group: int | None = POSTGRES_USER_ID
+    # Its spec has been completed to pass Pod Security `restricted`.
+    is_restricted: bool = False
     hold: Hold = Hold.NONE
     # A restored copy that has not been released, and must not act as the original.
     is_quiet: bool = False
@@ -138,7 +140,8 @@ class Instance:
 
     @cached_property
     def proxies(self) -> dict[str, str]:
-        return self.environment.proxies(self.name, self.names.service)
+        own = Environment({**self.environment.variables, **self.spec.proxy_variables})
+        return own.proxies(self.name, self.names.service)
 
     @property
     def pull_secrets(self) -> list[str]:

@@ -21,6 +21,7 @@ from awx_operator.manifests.parts import (
     variables,
     variables_from_secret,
 )
+from awx_operator.manifests.pod_templates import shaped
 from awx_operator.manifests.pods import CREDENTIAL_FILES, PodParts
 from awx_operator.manifests.postgres import server_port
 from awx_operator.manifests.settings import connection_options, credential_files, settings_file
@@ -260,7 +261,20 @@ class Jobs(PodParts):
             inputs.settings_files,
             secrets,
         )
-        return job_manifest(name, labels, pod, annotations, read)
+        return for_maintenance(job_manifest(name, labels, pod, annotations, read), instance)
+
+
+def for_maintenance(item: Object, instance: Instance) -> Object:
+    """A Job or a pod, with the user's template. One that has failed starts anew when that changes."""
+    if not (template := instance.spec.maintenance_pod_template):
+        return item
+    if item["kind"] == "Pod":
+        item = shaped(item, instance, "maintenance_pod_template")
+    else:
+        item["spec"]["template"] = shaped(item["spec"]["template"], instance, "maintenance_pod_template")
+    notes = item["metadata"]["annotations"]
+    notes[INPUTS_ANNOTATION] = checksum(notes[INPUTS_ANNOTATION], template)
+    return item
 
 
 def job_manifest(

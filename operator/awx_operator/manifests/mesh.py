@@ -28,12 +28,21 @@ def job_labels(name: str) -> dict[str, str]:
 def registration_job(awx: Jobs, image: str, name: str, host: str) -> Object:
     env = variables(NODE=name, PORT=str(MESH_PORT), EXTERNAL_HOST=host)
     container = awx.manage_container("register", "register-hop.sh", env, image)
-    return awx.short_job(Names(name).short("register"), "register", container, job_labels(name))
+    return _job(awx, name, container)
 
 
 def removal_job(awx: Jobs, image: str, name: str) -> Object:
     container = awx.manage_container("deregister", "deregister-hop.sh", variables(NODE=name), image)
-    return awx.short_job(Names(name).short("deregister"), "deregister", container, job_labels(name))
+    return _job(awx, name, container)
+
+
+def _job(awx: Jobs, name: str, container: Object) -> Object:
+    """Only its pod has the instance's labels, by which network policies let it reach the database."""
+    purpose = container["name"]
+    job = awx.short_job(Names(name).short(purpose), purpose, container, job_labels(name))
+    pod = job["spec"]["template"]["metadata"]
+    pod["labels"] = pod["labels"] | awx.instance.member_labels
+    return job
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from awx_operator.core.objects import Object, manifest
 from awx_operator.manifests.claims import metrics_claim_name
 from awx_operator.manifests.instance import LABEL
 from awx_operator.manifests.parts import claim_volume, mount, shell, variables
+from awx_operator.manifests.pod_templates import shaped
 from awx_operator.manifests.pods import CREDENTIAL_FILES, PodParts
 from awx_operator.spec.values import requests
 
@@ -67,7 +68,8 @@ class CronJobs(PodParts):
             volumes=volumes,
         )
         labels = instance.versioned_labels | {f"{LABEL}name": name}
-        job = {"spec": {"backoffLimit": 2, "template": {"metadata": {"labels": labels}, "spec": pod}}}
+        template = shaped({"metadata": {"labels": labels}, "spec": pod}, instance, "maintenance_pod_template")
+        job = {"spec": {"backoffLimit": 2, "template": template}}
         return manifest(
             "CronJob", name, labels, spec={"schedule": schedule, "suspend": False, "jobTemplate": job}
         )

@@ -26,6 +26,9 @@ def service(instance: Instance, *, closed: bool = False) -> Object:
     if spec.service_type == "LoadBalancer":
         port |= {"name": spec.loadbalancer_protocol, "port": spec.loadbalancer_port}
         body |= present(loadBalancerClass=spec.loadbalancer_class, loadBalancerIP=spec.loadbalancer_ip)
+        body |= present(loadBalancerSourceRanges=spec.loadbalancer_source_ranges)
+    if spec.ingress_type == "HTTPRoute":  # A Gateway need not let websockets through otherwise.
+        port["appProtocol"] = "kubernetes.io/ws"
     if spec.passthrough_route:
         unrelated = [port] if port["name"] != "https" and port["port"] != 443 else []
         body["ports"] = [
@@ -123,6 +126,9 @@ def url(instance: Instance, live_route: Object | None) -> str:
     if spec.ingress_type == "Route" and (host := route_host(live_route) or spec.route_host):
         return f"https://{host}"
     first = spec.hosts[0]
+    if spec.ingress_type == "HTTPRoute" and first.hostname:
+        is_plain = all(item.sectionName == "http" or item.port == 80 for item in spec.gateway_parent_refs)
+        return f"{'http' if is_plain else 'https'}://{first.hostname}{spec.url_prefix}"
     if spec.ingress_type == "Ingress" and first.hostname:
         return f"{'https' if first.tls_secret else 'http'}://{first.hostname}{spec.url_prefix}"
     return ""

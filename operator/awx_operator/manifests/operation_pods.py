@@ -3,11 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from awx_operator.core.objects import Object, present
+from awx_operator.core.objects import Object, pod_spec, present
 from awx_operator.manifests.backup_files import ALL_FILES, SAVED_FILES, SMALL_FILES
 from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.instance import LABEL
-from awx_operator.manifests.jobs import PURPOSE_LABEL, SCRATCH, Jobs, job_manifest, script_command
+from awx_operator.manifests.jobs import (
+    PURPOSE_LABEL,
+    SCRATCH,
+    Jobs,
+    for_maintenance,
+    job_manifest,
+    script_command,
+)
 from awx_operator.manifests.operation_security import container_security, runs_as_any_user, with_groups
 from awx_operator.manifests.parts import (
     checksum,
@@ -203,7 +210,8 @@ class OperationPods(Jobs):
         }
         job["metadata"]["annotations"] |= present(**{REGROUPS_ANNOTATION: place.claim if regroups else ""})
         job["spec"]["backoffLimit"] = 2
-        pin(pod, self.node_of(place.claim))
+        job = for_maintenance(job, instance)
+        pin(pod_spec(job), self.node_of(place.claim))
         return job
 
     def _volumes_for(self, place: Place, steps: Sequence[Object]) -> list[Object]:

@@ -54,7 +54,7 @@ class PodParts:
             image=image,
             imagePullPolicy=self.instance.spec.image_pull_policy,
             resources=resources and resources.manifest(),
-            env=last_of_each("name", env),
+            env=last_of_each("name", [*(self.api_server_bypass if more.get("envFrom") else []), *env]),
             volumeMounts=last_of_each("mountPath", mounts),
             securityContext=self._container_security | (security or {}),
             **more,
@@ -197,6 +197,12 @@ class PodParts:
         return (
             [{"configMapRef": {"name": self.instance.names.proxy_variables}}] if self.instance.proxies else []
         )
+
+    @property
+    def api_server_bypass(self) -> list[Object]:
+        """Receptor reaches the API server by its address, which only the kubelet knows."""
+        names = ("no_proxy", "NO_PROXY") if self.instance.spec.has_own_proxy else ()
+        return [{"name": name, "value": "$(KUBERNETES_SERVICE_HOST),$(NO_PROXY)"} for name in names]
 
     @cached_property
     def client_volumes(self) -> list[Object]:

@@ -2,6 +2,7 @@
 
 import copy
 
+from awx_operator.core.findings import InvalidSpec
 from awx_operator.core.objects import Object, manifest, present
 from awx_operator.manifests.inputs import Inputs
 from awx_operator.manifests.instance import LABEL, POSTGRES_USER_ID, Instance
@@ -14,6 +15,7 @@ from awx_operator.manifests.parts import (
     variables,
     variables_from_secret,
 )
+from awx_operator.manifests.pod_templates import shaped
 
 OLDEST_MAJOR = 14
 DATA_PATH = "/var/lib/pgsql/data"
@@ -66,11 +68,11 @@ def stateful_set(instance: Instance, inputs: Inputs, claim_spec: Object, live: O
     )
     fingerprint = checksum(template, credentials)
     annotations = {}
-    if live and _runs_adopted_pod(live, fingerprint):
+    if live and not instance.spec.postgres_pod_template and _runs_adopted_pod(live, fingerprint):
         annotations[_ADOPTED] = fingerprint
         _keep_init_script(template, live["spec"]["template"])
     else:
-        template = _improved(template, instance, inputs, credentials)
+        template = _as_wished(_improved(template, instance, inputs, credentials), instance)
     body = {
         "replicas": 1,
         "serviceName": instance.name,
@@ -81,6 +83,23 @@ def stateful_set(instance: Instance, inputs: Inputs, claim_spec: Object, live: O
     }
     labels = instance.labels | selector(instance)
     return manifest("StatefulSet", instance.names.database, labels, annotations, spec=body)
+
+
+def _as_wished(template: Object, instance: Instance) -> Object:
+    """A server that does not find its data starts on an empty folder, as if nothing were amiss."""
+
+    def ways_to_the_data(pod: Object) -> list[object]:
+        server = pod["spec"]["containers"][0]
+        mounts = [item for item in server.get("volumeMounts", []) if item["mountPath"].startswith(DATA_PATH)]
+        return [mounts, [item for item in server.get("env", []) if item["name"] == "PGDATA"]]
+
+    wished = shaped(template, instance, "postgres_pod_template")
+    if ways_to_the_data(wished) != ways_to_the_data(template):
+        problem = (
+            f"the server would not find its data; leave PGDATA and the mounts at {DATA_PATH} as they are"
+        )
+        raise InvalidSpec("postgres_pod_template", problem)
+    return wished
 
 
 def _runs_adopted_pod(live: Object, fingerprint: str) -> bool:

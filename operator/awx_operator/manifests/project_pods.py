@@ -8,7 +8,13 @@ from dataclasses import dataclass
 
 from awx_operator.core.objects import Object, manifest, pod_spec, present
 from awx_operator.manifests.backup_files import PROJECTS
-from awx_operator.manifests.jobs import INPUTS_ANNOTATION, PURPOSE_LABEL, SCRATCH, script_command
+from awx_operator.manifests.jobs import (
+    INPUTS_ANNOTATION,
+    PURPOSE_LABEL,
+    SCRATCH,
+    for_maintenance,
+    script_command,
+)
 from awx_operator.manifests.operation_pods import CHECKING_SCRIPTS, OperationPods, Place, pin, place_variables
 from awx_operator.manifests.parts import (
     checksum,
@@ -19,6 +25,7 @@ from awx_operator.manifests.parts import (
     shortened,
     variables,
 )
+from awx_operator.manifests.pod_templates import merged
 from awx_operator.spec.values import Resources, amount
 
 # In place of OPERATION_LABEL, since these pods run beside the operation's Jobs.
@@ -64,7 +71,10 @@ class ProjectPods:
             parts.tool(WAITING, ["linger.sh"]),
         ]
         job = parts.operation_job(FROM_BACKUP, place, steps)
-        return self._pod(FROM_BACKUP, pod_spec(job), job["metadata"]["annotations"][INPUTS_ANNOTATION])
+        pod = self._pod(FROM_BACKUP, pod_spec(job), job["metadata"]["annotations"][INPUTS_ANNOTATION])
+        # The Job's spec has the rest of the user's template already.
+        wished = parts.instance.spec.maintenance_pod_template.get("metadata", {})
+        return pod | {"metadata": merged(pod["metadata"], wished)}
 
     def _on_volume(self, scripts: Sequence[str], image: str, node: str, env: Iterable[Object] = ()) -> Object:
         """As the task container's user, who has the files."""
@@ -90,8 +100,8 @@ class ProjectPods:
             automountServiceAccountToken=False,
             imagePullSecrets=pull_secrets(parts.pull_secret_names),
         )
-        pod = self._pod(ON_VOLUME, spec, checksum(spec))
-        pin(spec, node)
+        pod = for_maintenance(self._pod(ON_VOLUME, spec, checksum(spec)), instance)
+        pin(pod["spec"], node)
         return pod
 
     def _pod(self, purpose: str, spec: Object, inputs: str) -> Object:

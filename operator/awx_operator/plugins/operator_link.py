@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible_operator.plugins import client
 from awx_operator.core.changes import Change
-from awx_operator.core.cluster import Lookout, named
+from awx_operator.core.cluster import Access, Lookout, named
 from awx_operator.core.findings import Condition, Finding
 from awx_operator.core.objects import Object
 from awx_operator.workflow.steps import Refused
@@ -33,6 +33,10 @@ class OperatorCache:
 
     def foresee(self, changes: Sequence[Change]) -> list[Object]:
         return list(client.call("apply", {"objects": changes, "dry_run": True, "foresee": True})["foreseen"])
+
+    def access(self, api_version: str, kind: str) -> Access:
+        found: Access = client.call("access", {"apiVersion": api_version, "kind": kind})["access"]
+        return found
 
     def redacted(self, text: str) -> str:
         return str(client.call("redact", {"text": text})["text"])

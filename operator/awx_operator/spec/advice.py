@@ -15,6 +15,8 @@ def unused_fields(spec: AWXSpec, *, managed_database: bool, openshift: bool) -> 
         return {name for name in changed if name.startswith(prefixes)}
 
     client_side = starting("postgres_keepalives", "postgres_configuration_secret", "postgres_image")
+    is_gateway = spec.ingress_type == "HTTPRoute"
+    of_gateway = ["ingress_hosts", "hostname"] if is_gateway else []
     own_claim = spec.projects_persistence and not spec.projects_existing_claim
     needs: list[tuple[set[str], object, str]] = [
         ({"image_version"}, spec.image, "without image"),
@@ -31,9 +33,15 @@ def unused_fields(spec: AWXSpec, *, managed_database: bool, openshift: bool) -> 
             "unless service_type is LoadBalancer",
         ),
         (
-            starting("ingress_", "hostname") - {"ingress_type", "ingress_path"},
+            starting("ingress_", "hostname") - {"ingress_type", "ingress_path", *of_gateway},
             spec.ingress_type == "Ingress",
             "unless ingress_type is Ingress",
+        ),
+        (starting("gateway_"), is_gateway, "unless ingress_type is HTTPRoute"),
+        (
+            {"ingress_hosts"},
+            not is_gateway or not any(host.tls_secret for host in spec.ingress_hosts),
+            "on TLS with an HTTPRoute; give the certificate to the Gateway",
         ),
         ({"hostname", "ingress_tls_secret"}, not spec.ingress_hosts, "beside ingress_hosts"),
         (

@@ -9,9 +9,13 @@ from awx_operator.spec.database import Database
 from awx_operator.spec.general import General, Images, Secrets
 from awx_operator.spec.metrics import MetricsUtility
 from awx_operator.spec.network import Network
+from awx_operator.spec.pod_templates import PodTemplates
 from awx_operator.spec.pods import Pods, Probes, Projects, Scheduling
 from awx_operator.spec.servers import Servers
+from awx_operator.spec.surroundings import Surroundings
 from awx_operator.spec.upgrades import Upgrades
+
+_POD_SETTING = "DEFAULT_EXECUTION_QUEUE_POD_SPEC_OVERRIDE"
 
 
 class AWXSpec(
@@ -20,8 +24,10 @@ class AWXSpec(
     Images,
     Upgrades,
     Network,
+    Surroundings,
     Scheduling,
     Pods,
+    PodTemplates,
     Probes,
     Projects,
     Servers,
@@ -39,6 +45,10 @@ class AWXSpec(
                 raise ValueError(f"{field}: needs {field}_version too; the tag or digest goes there")
         if self.passthrough_route and not self.route_tls_secret and not self._mounts_own_certificate:
             raise ValueError("route_tls_secret: a passthrough Route needs a certificate for the web pod")
+        if self.ingress_type == "HTTPRoute" and not self.gateway_parent_refs:
+            raise ValueError("gateway_parent_refs: an HTTPRoute needs the name of a Gateway")
+        if self.execution_pod_template and any(item.setting == _POD_SETTING for item in self.extra_settings):
+            raise ValueError(f"execution_pod_template: {_POD_SETTING} in extra_settings would undo it")
         keys = [file.key for _, files in self.extra_settings_files for file in files]
         for key in keys:
             if keys.count(key) > 1 or key in ("credentials.py", "ldap.py", "execution_environments.py"):
@@ -71,7 +81,7 @@ class AWXStatus(Model):
     version: str = ""
     """The version of AWX in that image."""
     URL: str = ""
-    """Where the Ingress or Route serves AWX."""
+    """Where the Ingress, Route or HTTPRoute serves AWX."""
     migratedFromSecret: str = ""
     """The Secret of the old database that was copied in."""
     postgresVersion: str = ""

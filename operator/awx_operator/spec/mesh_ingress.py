@@ -7,14 +7,15 @@ from pydantic import AfterValidator
 
 from awx_operator.spec.base import AnyCase
 from awx_operator.spec.embedded_yaml import YamlMap
+from awx_operator.spec.gateway import Gateway
 from awx_operator.spec.general import PullSecrets
 from awx_operator.spec.pods import Placement
 from awx_operator.spec.values import DNS_NAME, ObjectName, matching
 
-EntryType = Annotated[Literal["none", "Ingress", "IngressRouteTCP", "Route"], AnyCase()]
+EntryType = Annotated[Literal["none", "Ingress", "IngressRouteTCP", "Route", "TLSRoute"], AnyCase()]
 
 
-class MeshIngressSpec(Placement, PullSecrets):
+class MeshIngressSpec(Gateway, Placement, PullSecrets):
     """A receptor hop node inside the cluster, which execution nodes outside it dial."""
 
     deployment_name: ObjectName

@@ -1,13 +1,24 @@
 """AWX fields: how the instance is reached."""
 
+import ipaddress
 from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from awx_operator.spec.base import AnyCase, Model, Port, Stored
 from awx_operator.spec.embedded_yaml import YamlMap
+from awx_operator.spec.gateway import Gateway
 from awx_operator.spec.url_paths import ApiPrefix, IngressPath
 from awx_operator.spec.values import ObjectName, SecretName, matching
 
 PublicUrl = Annotated[str, matching(r"https?://\S+", "an http or https URL")]
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text.strip()))
+    except ValueError:
+        raise ValueError("must be a network's first address and its prefix, such as 192.0.2.0/24") from None
 
 
 class IngressHost(Model):
@@ -17,7 +28,7 @@ class IngressHost(Model):
     """The Secret with that host's certificate."""
 
 
-class Network(Model):
+class Network(Gateway):
     """Network"""
 
     service_type: Annotated[Literal["LoadBalancer", "ClusterIP", "NodePort"], AnyCase()] = "ClusterIP"
@@ -36,7 +47,9 @@ class Network(Model):
     """The load balancer's class."""
     loadbalancer_ip: Stored[str] = ""
     """The address to ask of the load balancer."""
-    ingress_type: Annotated[Literal["none", "Ingress", "Route"], AnyCase()] = "none"
+    loadbalancer_source_ranges: list[Annotated[str, AfterValidator(_network)]] = []
+    """The only networks that may reach the load balancer."""
+    ingress_type: Annotated[Literal["none", "Ingress", "Route", "HTTPRoute"], AnyCase()] = "none"
     """What to put in front of the Service."""
     ingress_api_version: str = "networking.k8s.io/v1"
     """The API version of the Ingress."""
@@ -49,7 +62,7 @@ class Network(Model):
     ingress_path_type: str = "Prefix"
     """How the Ingress matches that path."""
     ingress_hosts: list[IngressHost] = []
-    """One rule of the Ingress for each item."""
+    """One rule of the Ingress, or one host name of the HTTPRoute, for each item."""
     hostname: str = ""
     """Deprecated: the only host, when `ingress_hosts` is empty."""
     ingress_tls_secret: SecretName = ""

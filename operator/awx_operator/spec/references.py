@@ -5,7 +5,8 @@ from typing import Any
 
 _REFERRING_KEYS = {
     **dict.fromkeys(["secret", "secrets", "secretKeyRef", "secretRef", "nodePublishSecretRef"], "Secret"),
-    **dict.fromkeys(["configMap", "configmaps", "configMapKeyRef"], "ConfigMap"),
+    "imagePullSecrets": "Secret",
+    **dict.fromkeys(["configMap", "configmaps", "configMapKeyRef", "configMapRef"], "ConfigMap"),
 }
 
 

@@ -2,7 +2,7 @@
 - name: Wait for AWX to be up, and report its version, URL and Secrets
   awx_operator.plan.run:
     plan: installer
-    steps: [health_findings, status]
+    steps: [health_findings, gateway_findings, status]
     hooks: "{{ installer_hooks }}"
   register: installer_report
 

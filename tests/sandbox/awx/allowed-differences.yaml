@@ -29,3 +29,6 @@
   path: metadata.ownerReferences*
   defect: true
   reason: With an owner, deleting the AWX deletes its manual projects and its metrics.
+- object: Deployment/*
+  path: spec.template.spec.affinity*
+  reason: Web pods, and task pods, prefer different nodes.

@@ -59,6 +59,9 @@ SAMPLES = {
     "deployment_type": "other",
     "upgrade_drain_timeout": "5m",
     "postgres_version": 16,
+    "gateway_parent_refs": [{"name": "another"}],
+    "loadbalancer_source_ranges": ["192.0.2.0/24"],
+    **dict.fromkeys(["http_proxy", "https_proxy"], "http://sample"),
 }
 RECORDS = ("-operator-state", "-served-spec")
 # What must be set beside the fields that begin like this.
@@ -66,6 +69,8 @@ CONTEXTS = {
     "admin_": {"admin_user": "root"},
     "ca_trust_bundle": {"postgres_configuration_secret": "sample"},
     "pg_dump_suffix": {"old_postgres_configuration_secret": "sample"},
+    "gateway_": {"ingress_type": "HTTPRoute", "gateway_parent_refs": [{"name": "one"}]},
+    "no_proxy": {"http_proxy": "http://sample"},
     "nodeport_": {"service_type": "NodePort"},
     "loadbalancer_": {"service_type": "LoadBalancer"},
     "ingress_": {"ingress_type": "Ingress"},
@@ -93,6 +98,8 @@ def sample(name, schema, default):
         return SAMPLES[name]
     if name.endswith("_resource_requirements"):
         return {"limits": {"cpu": "3"}}
+    if name.endswith("_pod_template"):
+        return {"spec": {"dnsPolicy": "Default"}}
     yaml_text = {"YAML mapping": "a: b", "YAML list": "- {name: a, mountPath: /a}"}.get(
         schema.get("contentMediaType")
     )
@@ -152,6 +159,7 @@ def test_every_field_has_an_effect_or_is_marked_as_inert(installed):
     steps = [
         "exposure",
         "record",
+        "extras",
         "secrets",
         "database",
         "configuration",
@@ -196,6 +204,8 @@ def test_every_field_has_an_effect_or_is_marked_as_inert(installed):
 
     def mesh_context(name):
         kind = "Route" if name == "route_annotations" else "Ingress"
-        return {"deployment_name": "demo", "external_hostname": "hop.example.org", "ingress_type": kind}
+        context = {"deployment_name": "demo", "external_hostname": "hop.example.org", "ingress_type": kind}
+        of_gateway = CONTEXTS["gateway_"] | {"ingress_type": "TLSRoute"}
+        return context | (of_gateway if name.startswith("gateway_") else {})
 
     assert effects(MeshIngressSpec, mesh_context, mesh_outcome) == MeshIngressSpec.model_fields.keys()

@@ -138,7 +138,7 @@ def test_a_long_name_and_tag_work_and_helms_labels_stay(awx):
     Awx(awx.client, awx.namespace, "my.awx").create().wait_for("Stalled", "InvalidSpec", "metadata.name")
 
 
-def test_the_documented_spec_passes_pod_security_restricted(cluster, awx):
+def test_a_new_instance_meets_pod_security_restricted_by_itself(cluster, awx):
     cluster.patch(
         "v1",
         "Namespace",
@@ -148,9 +148,14 @@ def test_the_documented_spec_passes_pod_security_restricted(cluster, awx):
     )
     awx.put_secret("authorities", {"bundle-ca.crt": "placeholder"})
     awx.create(bundle_cacert_secret="authorities", projects_persistence=True)
-    awx.wait_for("Stalled", "Rejected", "violates PodSecurity")
+    before = awx.wait_until_ready().templates()
+    assert before["demo-postgres-15"]["spec"]["containers"][0]["securityContext"]["runAsUser"] == 26
+    assert "runAsNonRoot: true" in str(awx.template("demo-configure", "Job")), "for the pods of playbooks"
 
-    awx.change(**documented_example("Pod Security")).wait_until_ready()
+    awx.delete("ConfigMap", "demo-operator-state")
+    eventually(lambda: "'restricted': 'true'" in str(awx.get("ConfigMap", "demo-operator-state")), 60)
+    assert awx.wait_until_ready().rolled_since(before) == set()
+    assert awx.change(**documented_example("Pod Security")).wait_until_ready().rolled_since(before) == set()
 
 
 @pytest.mark.slow

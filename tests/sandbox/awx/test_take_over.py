@@ -38,7 +38,7 @@ def reported(awx):
     return {
         key: value
         for key, value in awx.status.items()
-        if key not in ("conditions", "observedGeneration", "URL")
+        if key not in ("conditions", "observedGeneration", "URL", "postgresVersion")
     }
 
 

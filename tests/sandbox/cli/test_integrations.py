@@ -40,7 +40,8 @@ def test_the_dashboard_names_only_metrics_that_the_operator_has():
     watches = yaml.safe_load((ROOT / "watches.yaml").read_text())
     served |= {gauge["name"] for watch in watches for gauge in watch.get("gauges", [])}
     variables = [item["query"] for item in DASHBOARD["templating"]["list"] if item["type"] == "query"]
-    for query in QUERIES + variables:
+    # tests/node/test_real_fields.py tries AWX's own.
+    for query in [query for query in QUERIES + variables if 'job="awx"' not in query]:
         assert set() < metrics_in(query) <= served, query
 
 

@@ -254,3 +254,46 @@ tests:
         exp_samples:
           - labels: ALERTS{alertname="AWXHeldForLong", alertstate="firing", severity="warning", namespace="a", name="c"}
             value: 1
+  - name: Jobs stay pending, but not under a hold or a drain
+    interval: 1m
+    input_series:
+      - {series: 'up{job="awx-operator"}', values: 1x40}
+      - {series: 'awx_pending_jobs_total{job="awx", namespace="a", awx="stuck", pod="one"}', values: 2x40}
+      - {series: 'awx_pending_jobs_total{job="awx", namespace="a", awx="stuck", pod="two"}', values: 2x40}
+      - {series: 'awx_pending_jobs_total{job="awx", namespace="a", awx="busy"}', values: 2x20 0 2x20}
+      - {series: 'awx_pending_jobs_total{job="awx", namespace="a", awx="held"}', values: 2x40}
+      - {series: 'awx_pending_jobs_total{job="awx", namespace="a", awx="draining"}', values: 2x40}
+      - series: ansible_operator_resource_condition{job="awx-operator", namespace="a", name="held", type="Held"}
+        values: 1x40
+      - series: ansible_operator_resource_condition{job="awx-operator", namespace="a", name="draining", type="Ready", reason="Draining"}
+        values: 0x40
+    promql_expr_test:
+      - eval_time: 35m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXJobsPending", alertstate="firing", severity="warning", namespace="a", awx="stuck"}
+            value: 1
+  - name: AWX loses its task pods, a node or its web pods
+    interval: 1m
+    input_series:
+      - {series: 'up{job="awx-operator"}', values: 1x20}
+      - {series: 'up{job="awx", namespace="a", awx="down"}', values: 0x20}
+      - {series: 'up{job="awx", namespace="a", awx="empty"}', values: 1x20}
+      - {series: 'up{job="awx", namespace="a", awx="mesh"}', values: 1x20}
+      - {series: 'awx_instance_capacity{job="awx", namespace="a", awx="mesh", node_type="control"}', values: 50x20}
+      - series: awx_instance_capacity{job="awx", namespace="a", awx="mesh", node_type="execution", hostname="lost"}
+        values: 0x20
+      - series: awx_instance_capacity{job="awx", namespace="a", awx="mesh", node_type="execution", hostname="off"}
+        values: 0x20
+      - {series: 'awx_instance_info{job="awx", namespace="a", awx="mesh", hostname="lost", enabled="True"}', values: 1x20}
+      - {series: 'awx_instance_info{job="awx", namespace="a", awx="mesh", hostname="off", enabled="False"}', values: 1x20}
+    promql_expr_test:
+      - eval_time: 15m
+        expr: ALERTS{alertstate="firing"}
+        exp_samples:
+          - labels: ALERTS{alertname="AWXMetricsDown", alertstate="firing", severity="warning", namespace="a", awx="down"}
+            value: 1
+          - labels: ALERTS{alertname="AWXHasNoCapacity", alertstate="firing", severity="critical", namespace="a", awx="empty"}
+            value: 1
+          - labels: ALERTS{alertname="AWXExecutionNodeLost", alertstate="firing", severity="warning", namespace="a", awx="mesh", hostname="lost"}
+            value: 1

@@ -78,7 +78,9 @@ def test_default_has_upstreams_names_and_rights(server, shared):
     assert names(theirs) - names(ours) == {binding}
     more = {kind for kind, _, _ in names(ours) - names(theirs)}
     assert more == {"CustomResourceDefinition", "ClusterRoleBinding", *POLICY}
-    assert rights(ours) == rights(theirs)
+    assert rights(ours) >= rights(theirs)
+    optional = {"httproutes", "tlsroutes", "networkpolicies", "poddisruptionbudgets", "servicemonitors"}
+    assert {right[2] for right in rights(ours) - rights(theirs)} == optional
 
 
 @pytest.mark.parametrize("how", [[], ["--server-side"]], ids=["client-side", "server-side"])

@@ -34,7 +34,7 @@ def test_upstreams_31_fields_hold_yaml():
         for name, schema in field_schemas(kind.spec).items()
         if "contentMediaType" in schema
     }
-    assert len(names - {"postgres_annotations", "route_annotations"}) == 31
+    assert len(names - {"postgres_annotations", "route_annotations", "gateway_annotations"}) == 31
 
 
 @pytest.mark.parametrize("field", YAML_FIELDS)

@@ -53,7 +53,7 @@ def test_every_error_has_its_line_its_field_and_a_cure(cli, tmp_path):
     expected = [
         "6: error: spec.service_typ: unknown field; did you mean service_type?",
         "7: error: spec.replicas: must be a whole number, not text; remove the quotes",
-        "8: error: spec.ingress_type: 'ingres' is not one of Ingress, Route, none; did you mean Ingress?",
+        "8: error: spec.ingress_type: 'ingres' is not one of HTTPRoute, Ingress, Route, none; did you me",
         "9: error: spec.nodeport_port: should be less than or equal to 65535",
         "11: error: spec.web_resource_requirements.limit: unknown field; did you mean limits?",
         "12: error: spec.web_resource_requirements.requests.memory: '2GB' is not a quantity such as",

@@ -20,10 +20,7 @@ def check_namespace(subject: Subject) -> Iterator[Result]:
     elif is_terminating(live):
         yield Result("failed", f"{name} is being deleted")
     elif live["metadata"].get("labels", {}).get(_POD_SECURITY) == "restricted":
-        cure = "set security_context_settings and postgres_security_context_settings to meet it"
-        yield Result(
-            "warning", f"{name} enforces Pod Security `restricted`, which refuses default pods; {cure}"
-        )
+        yield Result("ok", f"{name} enforces Pod Security `restricted`, which a new AWX meets by itself")
     else:
         yield Result("ok", f"{name} exists")
 

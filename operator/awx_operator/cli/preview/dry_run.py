@@ -47,6 +47,9 @@ class DryRun:
     def api_groups(self) -> set[str]:
         return self._api.api_groups()
 
+    def serves(self, api_version: str, kind: str) -> bool:
+        return self._api.kind(kind, api_version) is not None
+
     def resource(self, wanted: Object) -> tuple[Object | None, Object]:
         """As it is now, and as it would be stored: with its CRD's defaults, and without what that drops."""
         kind, name = self._api.served(wanted["kind"]), name_of(wanted)

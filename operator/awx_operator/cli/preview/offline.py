@@ -41,6 +41,9 @@ class Nowhere:
     def api_groups(self) -> set[str]:
         return set(self.groups)
 
+    def serves(self, api_version: str, kind: str) -> bool:
+        return True
+
     def outcome(self, manifest: Object, live: Object | None, change: Change) -> Object:
         return manifest
 

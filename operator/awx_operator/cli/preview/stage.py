@@ -9,7 +9,7 @@ from ansible_operator.apply.manifests import merge_patched, tidied
 from ansible_operator.apply.owners import other_holder, with_owner
 from ansible_operator.kube.objects import Kind
 from awx_operator.core.changes import Change
-from awx_operator.core.cluster import Lookout
+from awx_operator.core.cluster import Access, Lookout
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import Object, name_of, owned_by
 from awx_operator.instance.lock import Lock
@@ -27,6 +27,8 @@ class Ground(Protocol):
     def read(self, references: Sequence[Mapping[str, Any]]) -> list[list[Object]]: ...
 
     def api_groups(self) -> set[str]: ...
+
+    def serves(self, api_version: str, kind: str) -> bool: ...
 
     def outcome(self, manifest: Object, live: Object | None, change: Change) -> Object:
         """The object as it would be stored. Raises Stalled if it would be refused."""
@@ -79,6 +81,9 @@ class Stage:
 
     def look(self, lookout: Lookout, usual: str, patience: float) -> str:
         return usual
+
+    def access(self, api_version: str, kind: str) -> Access:
+        return "granted" if self._ground.serves(api_version, kind) else "absent"
 
     def redacted(self, text: str) -> str:
         return text
@@ -169,6 +174,10 @@ def _gone_well(item: Object) -> Object:
         return item | {"status": {"succeeded": 1}}
     if item["kind"] == "AWXBackup" and not item.get("status"):
         return item | {"status": {"backupDirectory": "/backups/FOLDER", "completionTime": _NOW}}
+    if item["kind"] in ("HTTPRoute", "TLSRoute"):
+        accepted = [{"type": "Accepted", "status": "True"}]
+        parents = [{"parentRef": parent, "conditions": accepted} for parent in item["spec"]["parentRefs"]]
+        return item | {"status": {"parents": parents}}
     if item["kind"] == "Route" and not item["spec"].get("host"):
         return item | {"spec": item["spec"] | {"host": "chosen-by-the-router.invalid"}}
     return item

@@ -5,14 +5,17 @@ from dataclasses import replace
 from functools import cached_property
 
 from awx_operator.archive import restore_ledger
+from awx_operator.controllers.awx.admission import Admission
 from awx_operator.controllers.awx.change.conduct import Conduct
 from awx_operator.controllers.awx.change.needs import Needs
 from awx_operator.controllers.awx.database_work import DatabaseWork
+from awx_operator.controllers.awx.extras import Extras
 from awx_operator.controllers.awx.health import Health
 from awx_operator.controllers.awx.hold import Holding
 from awx_operator.controllers.awx.objects import Objects
 from awx_operator.controllers.awx.passwords import Passwords
 from awx_operator.controllers.awx.postgres_upgrade import PostgresUpgrade
+from awx_operator.controllers.awx.provisions import Provisions
 from awx_operator.controllers.awx.restore_hold import RestoreHold
 from awx_operator.controllers.awx.schema_lock import SchemaLock
 from awx_operator.controllers.awx.stopping import Stopping
@@ -75,6 +78,7 @@ class Installer(Plan):
             *self._passwords.warnings(),
             *self._conduct.rotation.warnings(),
             *awx.spec_warnings,
+            *(self._extras.findings() if awx.mode in _CHANGING else []),
             *unused_fields(
                 awx.spec, managed_database=awx.inputs.managed_database, openshift=awx.instance.openshift
             ),
@@ -112,6 +116,18 @@ class Installer(Plan):
             ),
         ]
         return StepResult(changes, conditions=self._held())
+
+    @step(*_CHANGING)
+    def pod_security(self) -> StepResult:
+        return Admission(self._awx).learning_the_policy()
+
+    @step(*_CHANGING)
+    def template_trial(self) -> StepResult:
+        return Admission(self._awx).trying_templates()
+
+    @step(*_CHANGING)
+    def extras(self) -> StepResult:
+        return StepResult(self._extras.changes())
 
     @step(*_CHANGING)
     def secrets(self) -> StepResult:
@@ -187,6 +203,8 @@ class Installer(Plan):
         if rotation := self._passwords.admin_rotation():
             return StepResult(rotation, again=True)
         state, changes = self._work.initialisation()
+        if self._may_provide:
+            state, changes = self._provisions.advance(state)
         if self._is_up_to_date(state):
             state = replace(state, settled=awx.spec_checksum)
             changes += [] if state.setback else [served_spec.saving(awx)]
@@ -203,6 +221,7 @@ class Installer(Plan):
         else:
             server = self._work.server_findings()
             findings = [*self._work.initialisation_findings(), *self._route_findings(), *self._unrecorded()]
+            findings += self._provisions.findings() if self._work.is_initialised else []
         for name, live in deployments.items():
             findings += diagnosis.workload("Deployment", name, live, "RollingOut")
         if awx.mode is Mode.FROZEN_WITHOUT_INPUTS:
@@ -219,6 +238,10 @@ class Installer(Plan):
             *filling,
         ]
         return StepResult(health.learning(), findings=findings, conditions=[*self._held(), *conditions])
+
+    @step(Mode.SERVING, Mode.FROZEN)
+    def gateway_findings(self) -> StepResult:
+        return self._extras.route_report()
 
     @step(*_WITH_INPUTS)
     def status(self) -> StepResult:
@@ -271,6 +294,19 @@ class Installer(Plan):
         return Holding(self._awx, self._cluster)
 
     @cached_property
+    def _extras(self) -> Extras:
+        return Extras(self._awx, self._holding, self._cluster)
+
+    @cached_property
+    def _provisions(self) -> Provisions:
+        return Provisions(self._awx, self._diagnosis)
+
+    @property
+    def _may_provide(self) -> bool:
+        work = self._work
+        return work.is_initialised and work.is_fit_for_pods and work.server_runs and not self._awx.is_held
+
+    @cached_property
     def _passwords(self) -> Passwords:
         return Passwords(self._awx, self._cluster)
 
@@ -308,6 +344,8 @@ class Installer(Plan):
             state = replace(
                 state, rotated={what: awx.request(what) for what in Rotatable if awx.request(what)}
             )
+        if not (state.has_data or awx.status.image or awx.is_held or awx.inputs.old_database):
+            state = replace(state, shapes_job_pods=True)
         if awx.mode is Mode.IDLE and not (awx.stored and awx.stored.place == state.place):
             state = replace(state, place="")  # It keeps a database that it has, and claims no other.
         return state
@@ -341,6 +379,7 @@ class Installer(Plan):
             and not state.change.phase
             and self._conduct.may_deploy
             and is_initialised
+            and self._provisions.is_done(state)
             and all(map(is_rolled_out, self._deployments.values()))
         )
 

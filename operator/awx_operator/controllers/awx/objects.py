@@ -16,6 +16,7 @@ from awx_operator.instance.storage import Storage
 from awx_operator.manifests import configuration, network
 from awx_operator.manifests.deployments import Deployments
 from awx_operator.manifests.metrics import CronJobs
+from awx_operator.manifests.spreading import is_spread, with_spreading
 
 _UNPROVEN = (Changing.WORKING, Changing.PROVING, Changing.ROLLING_BACK)
 
@@ -106,15 +107,17 @@ class Objects:
         return Deployments(self.awx.instance, self.awx.inputs)
 
     def _applying(self, wanted: Object) -> Change:
-        """The operator's version is a label of the pods, but no reason to replace them."""
+        """Neither the label with the operator's version nor the spreading is a reason to replace pods."""
         change = apply(wanted, hand_over=[] if "replicas" in wanted["spec"] else ["spec.replicas"])
         live = self.awx.own("Deployment", name_of(wanted))
         if not live or written_by_upstream(live):
             return change
-        running = label(live["spec"]["template"], OPERATOR_VERSION)
-        if running in ("", label(wanted, OPERATOR_VERSION)):
+        as_spread = with_spreading(wanted, is_spread(live))
+        running = label(live["spec"]["template"], OPERATOR_VERSION) or label(wanted, OPERATOR_VERSION)
+        if as_spread is wanted and running == label(wanted, OPERATOR_VERSION):
             return change
-        as_before = copy.deepcopy(change)
+        as_before = change.copy()
+        as_before["object"] = copy.deepcopy(as_spread)
         as_before["object"]["spec"]["template"]["metadata"]["labels"][OPERATOR_VERSION] = running
         foreseen = next(iter(self.cluster.foresee([as_before])), live)
         return as_before if foreseen["spec"]["template"] == live["spec"]["template"] else change

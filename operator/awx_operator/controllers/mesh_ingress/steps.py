@@ -5,15 +5,17 @@ from functools import cached_property
 from awx_operator.archive.surroundings import is_for_a_copy, waiting_for_release
 from awx_operator.controllers.mesh_ingress.ownership import looks_like_a_hops
 from awx_operator.core.changes import Change, amend, apply, apply_or_delete, delete
-from awx_operator.core.cluster import Cluster, labelled, read_one
+from awx_operator.core.cluster import Cluster, ClusterForWork, labelled, named, read_one
 from awx_operator.core.findings import Finding, InstanceMissing, InvalidSpec, Stalled, waiting, warning
-from awx_operator.core.objects import Object, is_terminating, manifest, name_of, owned_by
+from awx_operator.core.objects import API_VERSIONS, Object, is_terminating, manifest, name_of, owned_by
 from awx_operator.diagnosis.resources import waiting_for
+from awx_operator.diagnosis.routes import route_findings
 from awx_operator.diagnosis.workloads import Diagnosis
+from awx_operator.instance.access import lacking
 from awx_operator.instance.ownership import check_own
 from awx_operator.instance.situation import Situation, situation_of
 from awx_operator.instance.survey import check_name, has_usable_name
-from awx_operator.manifests import mesh
+from awx_operator.manifests import gateway, mesh, network_policies
 from awx_operator.manifests.jobs import PURPOSE_LABEL, Jobs
 from awx_operator.manifests.network import route_host
 from awx_operator.manifests.parts import checksum
@@ -57,6 +59,8 @@ class _MeshSteps(Plan):
 
 
 class MeshIngress(_MeshSteps):
+    _cluster: ClusterForWork
+
     def __init__(self, resource: Object, cluster: Cluster, environment: Environment) -> None:
         check_name(resource)
         self._spec, self._warnings = parse_spec(MeshIngressSpec, resource)
@@ -72,6 +76,8 @@ class MeshIngress(_MeshSteps):
     def input_findings(self) -> StepResult:
         if inactive := waiting_for_release(self._resource, self._awx_resource) or self._waiting_for_host():
             return StepResult(findings=inactive)
+        if lacks := self._lacks():
+            return StepResult(findings=lacks)
         self._entry()
         self._check_name_is_free()
         check_own(
@@ -132,9 +138,40 @@ class MeshIngress(_MeshSteps):
             [] if series.complete else series.findings("Registering", "registering the node with AWX")
         )
         live = read_one(self._cluster, "Deployment", self._name)
-        return StepResult(
-            findings=[*self._diagnosis.workload("Deployment", self._name, live, "RollingOut"), *registering]
+        route = named("TLSRoute", self._name) | {"apiVersion": self._tls_route_version}
+        found = self._cluster.read([route])[0] if self._entry_type == "TLSRoute" else []
+        of_route, patience = route_findings(next(iter(found), None))
+        rolling = self._diagnosis.workload("Deployment", self._name, live, "RollingOut")
+        return StepResult(findings=[*rolling, *registering, *of_route], next_run_within=patience)
+
+    @cached_property
+    def _tls_route_version(self) -> str:
+        """The newest that the cluster serves."""
+        versions = gateway.TLS_ROUTE_VERSIONS
+        asked = versions if versions[0].partition("/")[0] in self._groups else ()
+        served = (item for item in asked if self._cluster.access(item, "TLSRoute") != "absent")
+        return next(served, versions[0])
+
+    def _lacks(self) -> list[Finding]:
+        needs = []
+        if self._entry_type == "TLSRoute":
+            needs.append(("ingress_type", self._tls_route_version, "TLSRoute"))
+        if self._awx_resource and self._awx.spec.network_policy:
+            needs.append(
+                (f"network_policy of AWX {self._awx_name}", API_VERSIONS["NetworkPolicy"], "NetworkPolicy")
+            )
+        answers = ((field, kind, self._cluster.access(version, kind)) for field, version, kind in needs)
+        return [lacking(field, kind, access) for field, kind, access in answers if access != "granted"]
+
+    def _optional(self, kind: str, api_version: str, wanted: Object | None) -> list[Change]:
+        """Of a kind that upstream's Role does not cover."""
+        if wanted:
+            return [apply(wanted)]
+        may_exist = (
+            api_version.partition("/")[0] in self._groups
+            and self._cluster.access(api_version, kind) == "granted"
         )
+        return [delete(kind, self._name, api_version=api_version)] if may_exist else []
 
     @property
     def _awx_is_up(self) -> bool:
@@ -185,6 +222,11 @@ class MeshIngress(_MeshSteps):
         kind, name, hop = self._entry_type, self._name, self._hop
         if kind in ("Ingress", "IngressRouteTCP") and not self._spec.external_hostname:
             raise InvalidSpec("external_hostname", f"an {kind} needs the name that outside nodes dial")
+        if kind == "TLSRoute" and not (self._spec.external_hostname and self._spec.gateway_parent_refs):
+            field = "gateway_parent_refs" if self._spec.external_hostname else "external_hostname"
+            raise InvalidSpec(field, "a TLSRoute needs a Gateway, and the name that outside nodes dial")
+        tls_version = self._tls_route_version
+        tls_route = gateway.tls_route(name, self._spec, tls_version) if kind == "TLSRoute" else None
         if kind == "Route" and "route.openshift.io" not in self._groups:
             raise InvalidSpec("ingress_type", "this cluster does not serve Routes")
         traefik = self._traefik_version() if kind == "IngressRouteTCP" else ""
@@ -197,6 +239,7 @@ class MeshIngress(_MeshSteps):
                 if other != traefik
             ),
             *([apply(hop.traefik_route(traefik))] if traefik else []),
+            *self._optional("TLSRoute", tls_version, tls_route),
         ]
 
     def _traefik_version(self) -> str:
@@ -217,7 +260,10 @@ class MeshIngress(_MeshSteps):
             self._hop.service(),
             self._hop.deployment(self._parts, self._host),
         ]
-        return [apply(item) for item in wanted]
+        policy = (
+            network_policies.of_hop(self._name, self._hop.selector) if self._awx.spec.network_policy else None
+        )
+        return [*self._optional("NetworkPolicy", API_VERSIONS["NetworkPolicy"], policy), *map(apply, wanted)]
 
     def _registration(self) -> JobSeries:
         return self._series(
