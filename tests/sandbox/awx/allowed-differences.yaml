@@ -1,5 +1,8 @@
 ---
 # Where the objects differ from upstream's on purpose. docs/reference/upstream.md explains each to users.
+- object: AWX/*
+  path: status.postgresVersion
+  reason: A managed database stays on its version until it is asked to move, so the spec does not tell it.
 - object: AWX*/*
   path: status.observedGeneration
   reason: Flux, Argo CD and `kubectl wait` need it to tell whether Ready describes the present spec.
