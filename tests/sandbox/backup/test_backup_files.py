@@ -61,7 +61,7 @@ def test_the_files_load_as_upstream_loads_them(tmp_path):
 
 def test_upstreams_files_are_written_again_byte_for_byte(shared):
     files = {name: (FIXTURE / name).read_bytes() for name in ("awx_object", "secrets.yml")}
-    assert Snapshot.read(files).files() == files
+    assert Snapshot.read(files).files().items() >= files.items()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

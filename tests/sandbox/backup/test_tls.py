@@ -79,7 +79,7 @@ def test_dockers_image_trusts_what_awx_trusts(tls_server, volume, purpose):
     job = {
         "copy": lambda: jobs.copy(given.old_database),
         "settling": lambda: jobs.settling("a-restore", "public", undo=True),
-        "probe": lambda: jobs.probe(Loading("public", "0195", "x", may_end_sessions=True)),
+        "probe": lambda: jobs.probe("awx", Loading("public", "0195", "x", True, known_image="awx")),
     }[purpose]()
     pod = TwoImages(job, [given.database, given.old_database], volumes={"/etc/pki/tls/certs": volume})
     pod.authority = tls_server.folder / "server.crt"

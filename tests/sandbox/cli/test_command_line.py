@@ -49,7 +49,7 @@ def test_the_examples_in_the_help_and_the_manual_have_valid_flags(cli, monkeypat
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        ("validate", "required: -f"),
+        ("validate", "give -f or -k"),
         ("validate -f absent.yaml", "cannot read absent.yaml: No such file"),
         ("statsu", "invalid choice"),
         ("status", "no-kubeconfig does not exist"),

@@ -97,7 +97,9 @@ def test_a_file_is_checked_for_its_class_its_size_its_placement_and_the_quota(
 def test_outdated_crds_are_reported(doctor, request):
     assert "outdated" not in said(doctor(), "CRDs")
     request.getfixturevalue("upstream_crds")
-    assert "warning: AWX: outdated, so the API server drops spec.idle_deployment" in said(doctor(), "CRDs")
+    assert "warning: AWX: outdated, so the API server drops spec.execution_pod_template" in said(
+        doctor(), "CRDs"
+    )
 
 
 def test_the_shipped_role_is_enough_and_a_missing_right_is_named(doctor, awx, installed):

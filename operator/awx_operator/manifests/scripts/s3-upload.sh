@@ -16,8 +16,8 @@ if [ -d /bucket-keys ]; then
 fi
 show_progress echo "uploading"
 # An earlier try may have left the other form, and a readable file must not stay beside a sealed one.
-other=/{$ALL_FILES}.bin
-[ "$to" != sealed: ] || other=/{$ALL_FILES}
+other="/{$ALL_FILES}.bin"
+[ "$to" != sealed: ] || other="/{$ALL_FILES}"
 bucket delete "s3:$copy" --filter '- /manifest.yml' --filter "+ $other" --filter '- *'
 # The manifest goes last, so a copy that has one is whole.
 bucket copy "$from" "$to" "$@" --filter '- /manifest.yml' --filter "+ /{$ALL_FILES}" --filter '- *'
