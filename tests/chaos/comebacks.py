@@ -65,6 +65,7 @@ class Comebacks:
         self._copies, self._files, self._numbers = [], {}, itertools.count(1)
         self._last_second = 0
         s3 = {"bucket": BUCKET, "prefix": AWX, "endpoint": bucket.endpoint, "secret": "bucket"}
+        s3["encryption"] = "none"  # so that the copies can be compared with the folders
         self._backup_spec = {"deployment_name": AWX, "s3": s3}
         self.landed, self.missed, self.actions = Counter(), Counter(), Counter()
 
