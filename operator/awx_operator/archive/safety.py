@@ -22,6 +22,7 @@ _KEPT = 2
 class Occasion(StrEnum):
     UPGRADE = "upgrade"
     ROTATION = "rotation"
+    POSTGRES = "postgres"
     RESTORE = "restore"
 
 

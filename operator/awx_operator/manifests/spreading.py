@@ -7,7 +7,11 @@ from awx_operator.manifests.instance import Instance
 def may_spread(instance: Instance, replicas: int) -> bool:
     """Also a single pod, so that scaling up replaces none; but not away from a volume of one node."""
     is_shared = replicas > 1 and instance.spec.projects_storage_access_mode == "ReadWriteMany"
-    return not instance.projects_claim or is_shared
+    spec = instance.spec
+    has_other_claim = "persistentVolumeClaim" in str(
+        [spec.extra_volumes, spec.web_pod_template, spec.task_pod_template]
+    )
+    return not has_other_claim and (not instance.projects_claim or is_shared)
 
 
 def is_spread(deployment: Object) -> bool:

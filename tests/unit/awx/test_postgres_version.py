@@ -126,7 +126,10 @@ def test_a_move_waits_for_jobs_backs_up_and_keeps_the_old_claim():
     assert life.servers == sclorg(18) and life.claims == [15, 18] and len(life.running) == 1
     assert life.get(claim(18))["spec"]["resources"]["requests"]["storage"] == "50Gi"
     assert life.value("demo-postgres-configuration", "host") == b"demo-postgres-18"
-    assert ["before-postgres" in name_of(item) for item in life.all("AWXBackup")] == [True]
+    # Not among those of AWX's upgrades, which it must neither push out nor pass for.
+    assert [item["metadata"]["labels"]["awx.ansible.com/before"] for item in life.all("AWXBackup")] == [
+        "postgres"
+    ]
     assert life.get(AWX)["status"]["postgresVersion"] == "18"
 
 

@@ -344,7 +344,8 @@ class Installer(Plan):
             state = replace(
                 state, rotated={what: awx.request(what) for what in Rotatable if awx.request(what)}
             )
-        if not (state.has_data or awx.status.image or awx.is_held or awx.inputs.old_database):
+        is_known = state.has_data or awx.status.image or awx.task_deployment
+        if not (is_known or awx.is_held or awx.inputs.old_database):
             state = replace(state, shapes_job_pods=True)
         if awx.mode is Mode.IDLE and not (awx.stored and awx.stored.place == state.place):
             state = replace(state, place="")  # It keeps a database that it has, and claims no other.

@@ -225,7 +225,7 @@ class Backup(Sending):
     def _packer(self) -> Carrier | None:
         instance = self._awx.instance
         # These touch only the database, and AWX is down until their backup ends.
-        is_for_data = label(self._resource, BEFORE_LABEL) in (Occasion.UPGRADE, Occasion.ROTATION)
+        is_for_data = label(self._resource, BEFORE_LABEL) in set(Occasion) - {Occasion.RESTORE}
         claim = None if self._spec.skip_projects or is_for_data else self._claim(instance.projects_claim)
         if not claim or is_blank(claim):
             return None

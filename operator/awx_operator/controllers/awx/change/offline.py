@@ -197,6 +197,10 @@ class Offline(Restarting):
             series, "UpgradingDatabase", f"copying the data to PostgreSQL {version}"
         )
         is_working = any(map(self.diagnosis.is_working, series.existing))
+        if series.current and series.current.get("status", {}).get("failed"):
+            # Its second pod gets as long to start as the first.
+            newest = self.diagnosis.pods(series.current)[:1]
+            is_working |= any(has_ended(pod) or age_of(pod) < _LONGEST_WAIT for pod in newest)
         if series.has_failed or (self.has_lasted(_LONGEST_WAIT_SECONDS) and not is_working):
             cause = without_advice(
                 (series.findings("UpgradingDatabase", "") if series.has_failed else findings)[0]

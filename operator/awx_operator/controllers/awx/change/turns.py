@@ -84,7 +84,9 @@ class Turns:
             return Purpose.UPGRADE
         if self.rotation.is_wanted and awx.state.key_setback.wish != awx.key_wish:
             return Purpose.KEY
-        if self.move.target and self.work.is_migrated and awx.state.postgres_setback.wish != awx.wish:
+        # Its switch would count as a new wish, and so start a failed upgrade again.
+        may_move = self.work.is_migrated and not awx.state.setback
+        if self.move.target and may_move and awx.state.postgres_setback.wish != awx.wish:
             return Purpose.POSTGRES
         restarts = (needs.task_restart or self.pods.is_halted) and not self.work.check.is_due
         return Purpose.RESTART if restarts and self.pods.working else Purpose.NONE

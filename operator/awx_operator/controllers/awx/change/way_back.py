@@ -87,7 +87,7 @@ class WayBack:
 
     @property
     def backup_name(self) -> str:
-        return self._dated(f"before-{'postgres' if self.awx.state.change.postgres else self._occasion}")
+        return self._dated(f"before-{self._occasion}")
 
     @cached_property
     def backup(self) -> Object | None:
@@ -140,7 +140,10 @@ class WayBack:
 
     @property
     def _occasion(self) -> Occasion:
-        return Occasion.ROTATION if self.awx.state.change.purpose is Purpose.KEY else Occasion.UPGRADE
+        course = self.awx.state.change
+        if course.postgres:
+            return Occasion.POSTGRES
+        return Occasion.ROTATION if course.purpose is Purpose.KEY else Occasion.UPGRADE
 
     def _dated(self, word: str) -> str:
         began = datetime.fromtimestamp(self.awx.state.change.began, UTC)
