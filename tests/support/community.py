@@ -32,7 +32,10 @@ def stand_in(folder, helm):
     }
     for name, documents in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text("\n---\n".join(map(json.dumps, documents)))
+        # Helm 3 takes a file that begins with a brace for one JSON value.
+        (folder / name).write_text(
+            "".join(f"# {name}\n{json.dumps(item)}\n---\n" for item in documents).removesuffix("---\n")
+        )
     return folder
 
 

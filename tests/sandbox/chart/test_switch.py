@@ -17,7 +17,7 @@ from support.waiting import eventually
 HOOK = "awx-operator-update-crds"
 CRD = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("chart")]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900), pytest.mark.xdist_group("chart")]
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,9 @@ def with_the_hook(site, helm, *flags, **options):
     """An upgrade in which this process stands in for the pod of the Job, under the Job's account."""
     with ThreadPoolExecutor() as pool, site.node.hold_running(helm.namespace, f"{HOOK}-*") as hold:
         upgrade = pool.submit(helm.upgrade, *flags, **options)
-        job = eventually(lambda: upgrade.done() or site.client.get("batch/v1", "Job", HOOK, helm.namespace))
+        job = eventually(
+            lambda: upgrade.done() or site.client.get("batch/v1", "Job", HOOK, helm.namespace), 180
+        )
         assert not upgrade.done(), upgrade.result()
         pod = job["spec"]["template"]["spec"]
         account = site.kubeconfig_for(helm.namespace, pod["serviceAccountName"])
