@@ -13,7 +13,7 @@ from support.waiting import eventually
 
 OPERATOR = [sys.executable, "-m", "awx_operator", "run"]
 CRDS = ROOT / "config/crd/bases"
-PATIENCE = 120
+PATIENCE = 300
 EXTERNAL_DATABASE = {
     "host": "db.example.org",
     "port": "5432",

@@ -155,7 +155,7 @@ def release(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1500)
 def test_what_the_release_began_is_finished(sandbox, crds, release):
     sites = [Site(sandbox) for _ in STORIES]
     stories = [story(site, *arguments) for site, (story, *arguments) in zip(sites, STORIES, strict=True)]

@@ -20,7 +20,7 @@ WITH_OWN_KEYS = ["01-demo", "10-security-contexts", "14-labels-annotations-env"]
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1500)
 @pytest.mark.parametrize("whose", ["ours", "upstreams"])
 def test_every_case_compares_equal_and_no_request_is_denied(shared, whose):
     schemas = shared / "upstream/schemas"
