@@ -7,7 +7,7 @@ import yaml
 
 from awx_operator.archive.listing import backups_in
 from awx_operator.archive.restore_checks import DumpFacts
-from awx_operator.controllers.restore.loading import Restore
+from awx_operator.controllers.restore.switching import Restore
 from awx_operator.core.objects import manifest
 from awx_operator.manifests.backup_files import CORE_ENTRIES, Manifest, Saved, Snapshot
 from awx_operator.manifests.operation_jobs import Loading, OperationJobs

@@ -5,7 +5,7 @@ from awx_operator.controllers.backup.making import Backup
 from awx_operator.controllers.backup.removal import BackupRemoval
 from awx_operator.controllers.drill import Drill
 from awx_operator.controllers.mesh_ingress.steps import MeshIngress, MeshRemoval
-from awx_operator.controllers.restore.loading import Restore
+from awx_operator.controllers.restore.switching import Restore
 from awx_operator.controllers.schedule.steps import Schedule
 from awx_operator.workflow.steps import Plan
 

@@ -4,7 +4,7 @@ import pytest
 
 from awx_operator.archive import restore_ledger
 from awx_operator.controllers.backup.making import Backup
-from awx_operator.controllers.restore.loading import Restore
+from awx_operator.controllers.restore.switching import Restore
 from awx_operator.core.findings import Stalled
 from awx_operator.core.objects import manifest
 from awx_operator.spec.environment import Environment

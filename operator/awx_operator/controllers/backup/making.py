@@ -3,16 +3,21 @@
 import re
 import time
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 
 from awx_operator.archive import parcel
 from awx_operator.archive.origin import origin_of
-from awx_operator.archive.record import FOLDER_FORMAT, has_lost_result
+from awx_operator.archive.record import has_lost_result
 from awx_operator.archive.safety import BEFORE_LABEL, UNDER_ANNOTATION, Occasion
 from awx_operator.archive.snapshot import take_snapshot
-from awx_operator.controllers.backup.sending import Sending, copy_status
-from awx_operator.core.changes import Change, amend, apply
+from awx_operator.controllers.backup.recording import (
+    FLAW_ANNOTATION,
+    PLACE_ANNOTATION,
+    UNSENT_ANNOTATION,
+    Recording,
+)
+from awx_operator.core.changes import Change, apply
 from awx_operator.core.cluster import labelled
 from awx_operator.core.findings import Finding, InvalidSpec, Stalled, stalled
 from awx_operator.core.objects import (
@@ -23,7 +28,6 @@ from awx_operator.core.objects import (
     label,
     name_of,
     present,
-    timestamp,
 )
 from awx_operator.diagnosis.evidence import age_of
 from awx_operator.diagnosis.resources import trouble_of, waiting_for
@@ -36,28 +40,24 @@ from awx_operator.instance.phases import (
 )
 from awx_operator.instance.storage import is_blank
 from awx_operator.manifests.backup_files import Manifest
-from awx_operator.manifests.operation_jobs import DUMP_CONTAINER, STARTED_ANNOTATION
-from awx_operator.manifests.operation_pods import OPERATION_LABEL, Place
+from awx_operator.manifests.operation_jobs import DUMP_CONTAINER
+from awx_operator.manifests.operation_pods import OPERATION_LABEL
 from awx_operator.manifests.project_pods import WAITING, ProjectPods
 from awx_operator.workflow import backup_claim
 from awx_operator.workflow.carriage import Carrier, carry, projects_node
 from awx_operator.workflow.hooks import Hook, Point
-from awx_operator.workflow.job_series import RETRY_SECONDS, JobSeries, is_retired, retire
+from awx_operator.workflow.job_series import JobSeries, is_retired, retire
 from awx_operator.workflow.operation import PROGRESS_SECONDS
 from awx_operator.workflow.queue import is_waiting
 from awx_operator.workflow.steps import StepResult, step
 
-_PLACE_ANNOTATION = "awx.ansible.com/place"
-_FLAW_ANNOTATION = "awx.ansible.com/flaw"
-_UNSENT_ANNOTATION = "awx.ansible.com/unsent"
 _UNMIGRATED = (
     "SchemaIncomplete: the last migration of its database had not succeeded, so its schema may be of no "
     "version. Take another once the AWX is ready"
 )
-_PROMPT_QUESTIONS = 3
 
 
-class Backup(Sending):
+class Backup(Recording):
     @step()
     def marking(self) -> StepResult:
         """Before anything else, so that a resource which comes back is known for what it is."""
@@ -214,9 +214,9 @@ class Backup(Sending):
             has_projects=bool(self._packer),
         )
         notes = {
-            _PLACE_ANNOTATION: place.model_dump_json(),
-            _FLAW_ANNOTATION: self._known_flaw,
-            _UNSENT_ANNOTATION: "true" if self._spec.is_bucket_undecided else "",
+            PLACE_ANNOTATION: place.model_dump_json(),
+            FLAW_ANNOTATION: self._known_flaw,
+            UNSENT_ANNOTATION: "true" if self._spec.is_bucket_undecided else "",
         }
         job["metadata"]["annotations"] |= present(**notes)
         return self._series(job)
@@ -308,63 +308,3 @@ class Backup(Sending):
         if awx.lacks_server:
             return waiting_for(awx.resource, f"Waiting for the database of {subject} to run")
         return []
-
-    @cached_property
-    def _done_job(self) -> Object | None:
-        return next(filter(self._diagnosis.has_done_its_work, self._jobs_for("backup")), None)
-
-    @property
-    def _times_asked_again(self) -> int:
-        return self._provenance.record.askedAgain
-
-    def _asking_again(self, job: Object) -> list[Change]:
-        """Only its pod knew the folder, which may be an earlier Job's. Another finds it by its manifest."""
-        if self._times_asked_again < _PROMPT_QUESTIONS:
-            backup, record = self._provenance.backup, self._provenance.record
-            return [record.saving(backup, askedAgain=self._times_asked_again + 1), retire(job)]
-        return [amend(job, spec={"ttlSecondsAfterFinished": RETRY_SECONDS})]
-
-    def _lost_reports(self) -> Finding | None:
-        job = self._done_job
-        if not job or self._times_asked_again < _PROMPT_QUESTIONS or self._diagnosis.report(job) is not None:
-            return None
-        return stalled(
-            "JobFailed",
-            f"The backup is made, but the pods of Job {name_of(job)} keep being deleted before they have "
-            "told its folder; let finished pods stay for a minute",
-        )
-
-    def _recording_of_job(self) -> list[Change]:
-        job = self._done_job
-        if job is None:
-            return []
-        report = self._diagnosis.report(job)
-        if report is None:
-            return self._asking_again(job)
-        place = Place.model_validate_json(annotation(job, _PLACE_ANNOTATION))
-        started = datetime.fromtimestamp(int(annotation(job["spec"]["template"], STARTED_ANNOTATION)), UTC)
-        folder, verification = (
-            report.get("folder") or started.strftime(FOLDER_FORMAT),
-            report.get("verification"),
-        )
-        verified = verification == "passed" if verification else None
-        # The folder may be an earlier Job's, and then its manifest is right.
-        flaw = report.get("flaw", "") if "folder" in report else annotation(job, _FLAW_ANNOTATION)
-        ended = job["status"].get("completionTime") or timestamp(datetime.now(UTC))
-        unsent = ended if annotation(job, _UNSENT_ANNOTATION) else ""
-        status = present(
-            backupClaim=place.claim,
-            backupDirectory=folder,
-            **copy_status(place.s3, folder, self._uid),
-            sizeBytes=int(report["bytes"]) if "bytes" in report else None,
-            backupPostgres=False if report.get("bytes") == "0" else None,
-            verified=verified,
-            completionTime=None if verified is False or flaw or unsent else ended,
-        )
-        notes = present(
-            verification=verification,
-            flaw=flaw,
-            unsent=unsent,
-            hookIsDue=Point.AFTER_BACKUP in self.hooked or None,
-        )
-        return [self._provenance.recording(status, **notes)]
