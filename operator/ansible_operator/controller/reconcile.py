@@ -25,7 +25,7 @@ from ansible_operator.kube.errors import ApiError
 from ansible_operator.kube.events import Recorder
 from ansible_operator.kube.lookouts import Lookouts
 from ansible_operator.kube.nesting import too_deep
-from ansible_operator.kube.objects import Key, Obj
+from ansible_operator.kube.objects import Entry, Key, Obj
 from ansible_operator.kube.subscription import Subscription
 from ansible_operator.proxy.sessions import Session
 from ansible_operator.runner.artifacts import Artifacts
@@ -196,6 +196,7 @@ class Reconciler:
         settings = services.settings
         labels = request.resource["metadata"].get("labels") or {}
         deciding = {name for name, _, _ in settings.watch_label_selector.expressions}
+        request.subscription.begin(Entry.of(request.resource))
         session = Session(
             request.key,
             request.resource,

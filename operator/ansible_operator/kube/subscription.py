@@ -33,10 +33,15 @@ class Subscription:
         self._views: set[View] = set()
         self._read: set[Key] = set()
         self._overtaken: Key | None = None
+        self._given: _Seen | None = None
         self._closed = False
 
     def __contains__(self, key: Key) -> bool:
         return key in self._seen
+
+    def begin(self, resource: Entry) -> None:
+        """The run acts on this state of its resource, even if it reads a later one."""
+        self._given = _Seen.of(resource, with_status=False)
 
     def hold(self, target: Key | View) -> None:
         """Keep the target in the cache until `close`."""
@@ -50,7 +55,8 @@ class Subscription:
         # The operator writes the resource's own status after the run.
         if read and key != self._resource:
             self._read.add(key)
-        if key in self._seen and self._seen[key].differs_from(entry):
+        earlier = self._seen.get(key, self._given if key == self._resource else None)
+        if earlier and earlier.differs_from(entry):
             self._overtaken = key  # earlier tasks acted on something else
         self.wrote(key, entry)
 

@@ -282,3 +282,24 @@ def test_wait_sets_the_time_of_the_next_run_of_a_resource_that_is_ready(shop):
     widget = shop.widget("- ansible_operator.kube.wait: {findings: [], at_most: 0.2}").succeed()
     widget.wait_for_runs(2)
     assert widget.logs("Run started")[1]["cause"] == "its period is over"
+
+
+READS_ITSELF_LATE = """
+- shell: touch {{ here }}/begun; until test -e {{ here }}/edited; do sleep 0.05; done
+- ansible_operator.kube.read:
+    objects: [{apiVersion: test.example.com/v1, kind: Widget, name: "{{ ansible_operator_meta.name }}"}]
+- copy:
+    dest: "{{ here }}/note"
+    content: "{{ _test_example_com_widget.metadata.annotations.note | default('none') }}"
+"""
+
+
+def test_an_edit_between_a_runs_start_and_its_read_of_its_resource_starts_the_next(shop):
+    widget = shop.widget(READS_ITSELF_LATE)
+    eventually((widget.here / "begun").exists)
+    widget.patch({"metadata": {"annotations": {"note": "edited"}}})
+    consistently(lambda: not widget.runs())  # meanwhile the edit reaches the cache
+    (widget.here / "edited").touch()
+    widget.wait_for_runs(2, timeout=20)
+    assert widget.read("note") == "edited"
+    consistently(lambda: len(widget.logs("Run started")) == 2)
