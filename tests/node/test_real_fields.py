@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 import pytest
 import yaml
 
+from awx_operator.demo.trial import reconcile_request
 from node.real_awx import RealAwx, needs_real_awx, serve_playbook
 from support.awx import Awx, documented_example
 from support.deployment import NAMESPACE
@@ -120,6 +121,9 @@ def test_a_job_pod_has_its_template_and_prometheus_fills_the_dashboard(node, ope
     ]
     with running_prometheus(node, tmp_path, scrapes) as ask:
         eventually(lambda: len(ask("sum_over_time(up[1m]) > 3")) == 2, timeout=120, interval=2)
+        # Only a task that runs while Prometheus watches has a rate.
+        resource.patch("AWX", "awx-demo", reconcile_request())
+        eventually(lambda: ask("rate(ansible_operator_task_duration_seconds_count[1m]) > 0"), interval=2)
         empty = set()
         for panel in json.loads((ROOT / "config/grafana/awx-operator.json").read_text())["panels"]:
             for target in panel["targets"]:
