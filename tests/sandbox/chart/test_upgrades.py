@@ -78,3 +78,14 @@ def test_root_stays_until_it_is_turned_off_and_stray_values_are_named(awx, upgra
     assert "have no effect: AWX.hostname, replicaCount\n" in notes
     assert "WARNING" not in upgrade(AWX={"enabled": True, "runAsRoot": False})
     assert user() is None
+
+
+def test_helm_4_takes_back_a_field_that_was_changed_elsewhere_only_when_forced(sandbox, awx):
+    helm = Helm(4, sandbox.kubeconfig, awx.namespace)
+    values = {"rbac": {"create": False}, "replicas": 0, "AWX": {"enabled": True, "spec": {"web_replicas": 1}}}
+    helm.upgrade("--skip-crds", values=values)
+    awx.change(web_replicas=2)
+    with pytest.raises(HelmError, match=r"conflict.*web_replicas"):
+        helm.upgrade("--skip-crds", values=values)
+    helm.upgrade("--skip-crds", "--force-conflicts", values=values)
+    assert awx.get("AWX", "awx")["spec"]["web_replicas"] == 1

@@ -11,6 +11,8 @@ def test_diff_says_when_a_change_drains_stops_or_migrates(admin, write, awx, sta
     awx.with_placeholder_keys().create(**older).wait_until_ready()
     for spec, steps in [
         ({"web_replicas": 2}, []),
+        ({"network_policy": True}, []),
+        ({"task_pod_template": {"spec": {"dnsPolicy": "Default"}}}, ["drain"]),
         ({"task_replicas": 0}, ["drain"]),
         ({"postgres_annotations": "a: b"}, ["drain"]),
         ({"postgres_version": 16}, ["drain", "stop", "back-up", "copy"]),

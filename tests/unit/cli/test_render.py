@@ -134,3 +134,22 @@ def test_fields_of_a_managed_database_are_idle_only_if_its_secret_is_known_to_be
     assert "postgres_storage_class" not in unknown and "nodeport_port has no effect" in unknown
     external = cli("render", "-f", write(secret("db", **EXTERNAL_DATABASE), **spec)).err
     assert "postgres_storage_class has no effect on a database that is not managed" in external
+
+
+def test_templates_routes_policies_and_proxies_are_shown(cli, write):
+    spec = {
+        "web_pod_template": {"spec": {"dnsPolicy": "Default"}},
+        "ingress_type": "httproute",
+        "gateway_parent_refs": [{"name": "public"}],
+        "network_policy": True,
+        "metrics": True,
+        "https_proxy": "http://proxy.example.org:3128",
+        "service_type": "LoadBalancer",
+        "loadbalancer_source_ranges": ["192.0.2.0/24"],
+    }
+    objects = rendered(cli, write(**spec))
+    assert objects["Deployment/demo-web"]["spec"]["template"]["spec"]["dnsPolicy"] == "Default"
+    assert objects["HTTPRoute/demo"]["spec"]["parentRefs"][0]["name"] == "public"
+    assert objects["Service/demo-service"]["spec"]["loadBalancerSourceRanges"] == ["192.0.2.0/24"]
+    assert objects["ConfigMap/demo-proxy-env"]["data"]["HTTPS_PROXY"] == spec["https_proxy"]
+    assert {"NetworkPolicy/demo-web", "ServiceMonitor/demo"} < set(objects)
