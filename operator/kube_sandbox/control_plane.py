@@ -91,7 +91,8 @@ class ControlPlane:
             "--audit-log-maxsize=100000",  # marks are offsets, so the file must not rotate
             # The cache needs a newer etcd to stay current, and it would hide a compaction from watches.
             "--watch-cache=false",
-            "--feature-gates=WatchList=false",
+            # The simulated kubelet speaks WebSocket alone, so kubectl's must not be translated to SPDY.
+            "--feature-gates=WatchList=false,TranslateStreamCloseWebsocketRequests=false",
             "--etcd-compaction-interval=0",
             "--enable-priority-and-fairness=false",
             "--profiling=false",

@@ -108,7 +108,7 @@ class SimulatedNode:
         """New claims stay Pending, with `message` in a Warning Event, and so do the pods that use them."""
         return self._hold(CLAIM, namespace, pattern, Unschedulable(message))
 
-    def attach(self, runtime: Runtime, port: int) -> None:
+    def attach(self, runtime: Runtime | None, port: int) -> None:
         """The API server then asks for exec and logs at this loopback port, as it would a kubelet."""
         self._runtime = runtime
         status = {

@@ -1,16 +1,19 @@
 """A throw-away Kubernetes cluster: a real control plane and a simulated node."""
 
 import subprocess
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 from kube_sandbox import audit
+from kube_sandbox.answers import Answer, Answers
 from kube_sandbox.audit import AuditEvent
 from kube_sandbox.client import Client
 from kube_sandbox.control_plane import ADMIN, ControlPlane
 from kube_sandbox.errors import ApiError, SandboxError
 from kube_sandbox.keeper import Keeper
+from kube_sandbox.kubelet import serving_kubelet
 from kube_sandbox.node import SimulatedNode
 from kube_sandbox.tools import tool
 
@@ -55,6 +58,11 @@ class Sandbox:
         if self._node is None:
             raise SandboxError("This sandbox has no node")
         return self._node
+
+    def answer_exec(self, answers: Iterable[Answer]) -> None:
+        """From now on, commands in pods get these answers, and a pod's log is empty."""
+        port = self._cleanup.enter_context(serving_kubelet(self.credentials, Answers(answers)))
+        self.node.attach(None, port)
 
     def create_namespace(self, prefix: str = "test") -> str:
         """A namespace with a fresh name, in which pods can be made at once."""

@@ -13,6 +13,7 @@ from awx_operator.manifests.inputs import Secret
 from awx_operator.manifests.jobs import PURPOSE_LABEL, SETTLING
 from awx_operator.manifests.operation_jobs import OFFER_CONTAINER
 from awx_operator.workflow.operation import secret_values
+from kube_sandbox.answers import Reply
 from kube_sandbox.errors import ApiError
 from kube_sandbox.pod_status import Exited, Running, Waiting
 from kube_sandbox.tools import tool
@@ -47,9 +48,10 @@ class JobPods:
     def answer(self, name, command):
         """To the two commands of a restore. One fetches a file that its check has left in the pod."""
         if command[0] == "df":
-            return b"simulated 8388608 0 8388608 0% /var/lib/pgsql/data\n"
+            return Reply(stdout="simulated 8388608 0 8388608 0% /var/lib/pgsql/data\n")
         work = self._named(name)
-        return work.offered.get(PurePath(command[-1]).name) if work and command[0] == "cat" else None
+        file = work.offered.get(PurePath(command[-1]).name) if work and command[0] == "cat" else None
+        return Reply(stderr="no such file", exit_code=1) if file is None else Reply(stdout=file)
 
     def log(self, name):
         return work.log if (work := self._named(name)) else ""

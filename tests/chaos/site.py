@@ -10,10 +10,10 @@ import yaml
 from ansible_operator.process.processes import become_subreaper
 from awx_operator.demo.trial import Trial
 from chaos.job_pods import JobPods
-from chaos.kubelet import serving_kubelet
 from chaos.operator_pod import OperatorPod
 from chaos.tenant import Tenant
 from kube_sandbox import Sandbox, SandboxError
+from kube_sandbox.kubelet import serving_kubelet
 from kube_sandbox.relay import Relay
 from support.paths import ROOT
 from support.postgres import BINARIES, running_server

@@ -13,6 +13,7 @@ from chaos.changes.pace import Pace
 from chaos.changes.schema import NAMES
 from chaos.changes.server import DatabaseServer
 from chaos.job_pods import JobPods
+from kube_sandbox.answers import Reply
 from kube_sandbox.pod_status import Exited, Fate, Running, Waiting
 
 _STARTING, _UP = Waiting("ContainerCreating", "", None), Running(ready=True)
@@ -66,7 +67,7 @@ class ChangePods(JobPods):
         return super().stop(pod)
 
     def answer(self, name, command):
-        return b"HTTP 200\n" if command[0] == AWX_PYTHON else super().answer(name, command)
+        return Reply(stdout="HTTP 200\n") if command[0] == AWX_PYTHON else super().answer(name, command)
 
     def close(self):
         super().close()
