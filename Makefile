@@ -2,15 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 NEWEST := .venv-newest
+OLDEST := .venv-oldest
 PYTEST := -m pytest --numprocesses=3 --dist=worksteal
-# These wait for Leases and queues, which no version of Ansible changes.
-SKIP_CONTROLLER := $(addprefix --ignore=tests/sandbox/runtime/test_,lease.py load.py shards.py)
+# These wait for Leases, queues and the API server, which no version of Ansible changes.
+SKIP_CONTROLLER := $(addprefix --ignore=tests/sandbox/runtime/test_,api_faults.py lease.py load.py shards.py)
 # Compiling the `ansible` bundle's 20,000 files would take minutes, and few of them are ever imported.
-INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt --editable
+install_with = -m pip install --quiet --no-compile --constraint constraints.txt --constraint cores/$(1).txt --editable
+INSTALL = $(call install_with,$(shell $(BIN)/python -c 'import sys; print("2.19" if sys.version_info < (3, 13) else "2.22")'))
+PINS := pyproject.toml constraints.txt $(wildcard cores/*.txt)
+RUNTIME_TESTS = -m "not node" $(or $(TESTS),tests/unit/runtime tests/sandbox/runtime $(SKIP_CONTROLLER))
 # So bytecode must be kept as it is made, or every start of the operator takes seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test-unit test test-slow test-newest test-plain lint generate dist bench chaos soak clean
+.PHONY: help demo test-unit test test-slow test-oldest test-newest test-plain lint generate dist bench bench-oldest chaos soak clean
 
 help: ## List the targets
 	@grep --no-filename '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand --tabs=16
@@ -27,8 +31,11 @@ test: $(BIN)/.installed ## Run the tests
 test-slow: $(BIN)/.installed ## Run the tests that go through many runs
 	$(BIN)/python $(PYTEST) -m slow $(TESTS)
 
+test-oldest: $(OLDEST)/bin/.installed ## Run the runtime's tests on ansible-core 2.18, which the Go runtime has
+	$(OLDEST)/bin/python $(PYTEST) $(RUNTIME_TESTS)
+
 test-newest: $(NEWEST)/bin/.installed ## Run the runtime's tests on the newest ansible-core
-	$(NEWEST)/bin/python $(PYTEST) -m "not node" $(or $(TESTS),tests/unit/runtime tests/sandbox/runtime $(SKIP_CONTROLLER))
+	$(NEWEST)/bin/python $(PYTEST) $(RUNTIME_TESTS)
 
 test-plain: $(BIN)/.installed ## Run the runtime's tests with every speed-up off
 	ANSIBLE_OPERATOR_SPEEDUPS_OFF=all $(BIN)/python $(PYTEST) $(or $(TESTS),tests/sandbox/runtime)
@@ -53,6 +60,9 @@ dist: $(BIN)/.installed-dist ## Build a release's files into dist/, for the imag
 bench: $(BIN)/.installed ## Measure CPU, time, writes and memory
 	$(BIN)/python -m benchmarks $(BENCH)
 
+bench-oldest: $(OLDEST)/bin/.installed ## The same on ansible-core 2.18
+	$(OLDEST)/bin/python -m benchmarks $(BENCH)
+
 chaos: $(BIN)/.installed ## Inject seeded faults, and check the promises after each round
 	PYTHONPATH=tests $(BIN)/python -m chaos $(CHAOS)
 
@@ -60,27 +70,32 @@ soak: $(BIN)/.installed ## Check that memory, descriptors, threads and disk stay
 	PYTHONPATH=tests $(BIN)/python -m chaos.soak $(SOAK)
 
 clean: ## Remove the virtual environments
-	rm -rf $(VENV) $(NEWEST)
+	rm -rf $(VENV) $(OLDEST) $(NEWEST)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
 	$(PYTHON) -m venv $(VENV)
 
-$(BIN)/.installed-demo: pyproject.toml constraints.txt | $(BIN)/python
+$(BIN)/.installed-demo: $(PINS) | $(BIN)/python
 	$(BIN)/python $(INSTALL) '.[sandbox]'
 	@touch $@
 
-$(BIN)/.installed-dist: pyproject.toml constraints.txt | $(BIN)/python
+$(BIN)/.installed-dist: $(PINS) | $(BIN)/python
 	$(BIN)/python $(INSTALL) '.[dist]'
 	@touch $@ $(BIN)/.installed-demo
 
-$(BIN)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+$(BIN)/.installed: $(PINS) | $(BIN)/python
 	$(BIN)/python $(INSTALL) '.[test,lint]'
 	@touch $@ $@-demo
 
+$(OLDEST)/bin/.installed: $(PINS)
+	$(PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/python $(call install_with,2.18) '.[test]'
+	@touch $@
+
 $(NEWEST)/bin/.installed: $(BIN)/.installed
 	"$$($(BIN)/python -c 'from kube_sandbox.tools import tool; print(tool("python"))')" -m venv $(NEWEST)
-	$(NEWEST)/bin/python $(INSTALL) '.[test]'
+	$(NEWEST)/bin/python $(call install_with,2.22) '.[test]'
 	@touch $@
 
 include deploy.mk

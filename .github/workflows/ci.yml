@@ -27,6 +27,7 @@ jobs:
           - lint
           - test
           - test-slow
+          - test-oldest
           - test-newest
           - test-plain
           - chaos

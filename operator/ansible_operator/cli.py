@@ -63,8 +63,21 @@ def main() -> NoReturn:
     parser = program_parser("ansible-operator", "A runtime for Ansible operators.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     add_run_command(commands)
+    summary = "list what an operator for the Go runtime would do differently here"
+    checking = commands.add_parser("check", help=summary, description=summary, allow_abbrev=False)
+    add_flags(checking, watches_file=Path("watches.yaml"), reconcile_period="10h")
+    checking.set_defaults(command=_check)
     add_version_command(commands, "ansible-operator")
     dispatch(parser)
+
+
+def _check(flags: argparse.Namespace) -> int:
+    from ansible_operator.check import check
+
+    try:
+        return check(settings_from(flags, base=Path.cwd()))
+    except FatalError as error:
+        sys.exit(str(error))
 
 
 def _run(content: Path | None, flags: argparse.Namespace) -> int:

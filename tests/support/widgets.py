@@ -5,6 +5,7 @@ import os
 import sys
 import textwrap
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -22,13 +23,14 @@ RUN = [sys.executable, "-m", "ansible_operator", "run"]
 SPEEDUPS_OFF = "ANSIBLE_OPERATOR_SPEEDUPS_OFF"
 ALL_ON = {SPEEDUPS_OFF: ""}
 MODULES_ARE_FORKED = not {"all", "modules"} & set(os.environ.get(SPEEDUPS_OFF, "").split(","))
+ON_2_18 = version("ansible-core").startswith("2.18.")
 _numbers = itertools.count(1)
 
 
 def crd(kind, scope="Namespaced", schema=None):
     plural = f"{kind.lower()}s"
     schema = schema or {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
+    served = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -37,7 +39,7 @@ def crd(kind, scope="Namespaced", schema=None):
             "group": GROUP,
             "scope": scope,
             "names": {"kind": kind, "plural": plural},
-            "versions": [version | {"schema": {"openAPIV3Schema": schema}}],
+            "versions": [served | {"schema": {"openAPIV3Schema": schema}}],
         },
     }
 

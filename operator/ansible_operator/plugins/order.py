@@ -14,7 +14,8 @@ HEARTBEAT_SECONDS = 2
 REASON_KEY = "operator_reason"
 
 # In the order in which they are installed.
-SPEEDUPS = ("stacks", "kubernetes", "plugins", "templates", "modules", "payloads", "folders")
+SPEEDUPS = ("stacks", "kubernetes", "plugins", "templates", "variables", "modules", "payloads", "folders")
+SPEEDUPS_OFF = "ANSIBLE_OPERATOR_SPEEDUPS_OFF"
 
 _ORDER_FILE = "order.json"
 KEEPER_FILE = "keeper.pid"

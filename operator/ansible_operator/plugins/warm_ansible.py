@@ -15,10 +15,10 @@ import ansible.vars.manager
 from ansible import constants
 from ansible.cli.playbook import PlaybookCLI
 from ansible.plugins import loader
-from ansible.template import trust_as_template
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
-from ansible_operator.base.texts import each_text
+from ansible_operator.plugins import taint, trust
+from ansible_operator.plugins.misfits import refuse_misfits
 from ansible_operator.plugins.order import Order
 from ansible_operator.plugins.seams import around
 from ansible_operator.plugins.speedups.switch import Speedups
@@ -37,6 +37,7 @@ class WarmAnsible:
         loader.init_plugin_loader([])
         around(ansible.cli, "init_plugin_loader")(lambda *_: None)
         AnsibleCollectionConfig.playbook_paths = playbook_folders
+        refuse_misfits(_collection_folder)
         speedups = Speedups(
             _find_collections(preload),
             map(Path, dict.fromkeys([*playbook_folders, *role_folders])),
@@ -44,6 +45,8 @@ class WarmAnsible:
         )
         speedups.install()
         self.speedups_off = speedups.off
+        if not trust.MARKS_TEMPLATES:
+            taint.install()
         module_hooks.install()
         worker_hooks.install()
         # Last, since from here on whatever Ansible displays is encoded as an event.
@@ -66,7 +69,7 @@ class WarmAnsible:
         constants.DEFAULT_ROLES_PATH = [*order.roles_paths, *constants.DEFAULT_ROLES_PATH]
         for values, templated, inside in order.variables:
             target = self._variables[inside] if inside else self._variables
-            target.update(each_text(values, trust_as_template) if templated else values)
+            target.update(trust.as_templates(values) if templated else trust.as_text(values))
         self._events.all_results = order.all_results
         self._supervisor.begin(order)
         sys.argv = ["ansible-playbook", *arguments]

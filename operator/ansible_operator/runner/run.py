@@ -32,6 +32,8 @@ from ansible_operator.telemetry import metrics
 _SECONDS_TO_CHECK = 60
 _SECONDS_FOR_A_WARM_PARENT = 60
 _SOURCE_EXCERPT = re.compile(r"^ *(\d+( .*)?|\^.*)$", re.MULTILINE)
+_ORIGIN_218 = re.compile(r"The error appears to be in '(.*?)': line (\d+), column (\d+).*", re.DOTALL)
+_ERROR_MARK = re.compile(r"\[?ERROR(\]:|!)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,7 +110,7 @@ class Launcher:
                 await process.kill()
                 return "its syntax check did not end"
         errors = (event["stdout"] for event in events if event.get("event") == "error")
-        return _one_line(errors) if process.ended.result() else None
+        return one_line(errors) if process.ended.result() else None
 
     def _order(self, folder: Path, content: Content, environment: dict[str, str]) -> Order:
         return Order(
@@ -157,11 +159,12 @@ def _explain(code: int, record: RunRecord, oom: OomWitness) -> Failure:
         return Failure(
             "RunKilled", f"The process that kept the run was killed {record.place}. {oom.account()}"
         )
-    cause = _one_line(record.errors) or f"ansible-playbook exited with code {code}"
+    cause = one_line(record.errors) or f"ansible-playbook exited with code {code}"
     return Failure("PlaybookError", f"The playbook could not go on {record.place}: {cause}")
 
 
-def _one_line(errors: Iterable[str]) -> str:
+def one_line(errors: Iterable[str]) -> str:
     """Ansible's error with its origin, less the excerpt of the file."""
     text = _SOURCE_EXCERPT.sub("", "\n".join(errors).replace("\r", ""))
-    return " ".join(text.replace("[ERROR]:", "").replace("<<< caused by >>>", "Cause:").split())
+    text = _ORIGIN_218.sub(r"Origin: \1:\2:\3", text)
+    return " ".join(_ERROR_MARK.sub("", text).replace("<<< caused by >>>", "Cause:").split())

@@ -8,6 +8,7 @@ from ansible_operator.kube.objects import Obj
 from ansible_operator.plugins.order import Layer
 
 _DIGITS_BETWEEN_LETTERS = re.compile(r"([a-zA-Z])([0-9]+)([a-zA-Z][0-9]+)")
+_PLAIN_NAME = re.compile(r"[a-z0-9.-]+")
 _ACRONYMS = ("HTTP", "URL", "IP")
 _SEPARATORS = " _-"
 
@@ -22,7 +23,8 @@ def variables_for(resource: Obj, watch: Watch, content: Content) -> list[Layer]:
         Layer(spread | {name: resource, f"{name}_spec": _spec(resource)}, not watch.mark_unsafe),
         # It holds what runs have said, such as a failure's message, and nobody meant that as a template.
         Layer({"status": resource["status"]} if "status" in resource else {}, False, inside=name),
-        Layer({"ansible_operator_meta": meta}, False),
+        # On ansible-core 2.18, a condition that is built from text is refused, so a plain name is not text.
+        Layer({"ansible_operator_meta": meta}, bool(_PLAIN_NAME.fullmatch(meta["name"]))),
         Layer(watch.vars | content.vars, True),
     ]
 

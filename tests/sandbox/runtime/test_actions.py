@@ -227,7 +227,7 @@ WAIT_FOR = """
 - ansible_operator.kube.read:
     objects: [{apiVersion: v1, kind: ConfigMap, %s}]
   register: read
-- ansible_operator.kube.status: {fields: {found: "{{ read.found[0] | length }}"}}
+- ansible_operator.kube.status: {fields: "{{ {'found': read.found[0] | length} }}"}
 - ansible_operator.kube.wait:
     findings: [{reason: NoMap, message: Make it., severity: "{{ severity }}"}]
   when: not read.found[0]

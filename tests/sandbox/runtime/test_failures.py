@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from support.waiting import eventually
-from support.widgets import crd, watch
+from support.widgets import ON_2_18, crd, watch
 
 MARKED = "marked-7f3a9c51"
 
@@ -59,7 +59,8 @@ def test_a_loop_names_the_item_s_own_error(shop):
 
 def test_a_failed_lookup_comes_without_the_layers_that_it_passed(shop):
     widget = shop.widget("""- {name: Read, set_fact: {a: "{{ lookup('file', '/absent') }}"}}""")
-    assert "main.yml:1) failed: The lookup plugin 'file' failed" in widget.wait_for("Failure")["message"]
+    cause = "The 'file' lookup had an issue" if ON_2_18 else "The lookup plugin 'file' failed"
+    assert f"main.yml:1) failed: {cause}" in widget.wait_for("Failure")["message"]
 
 
 def test_rescued_and_ignored_failures_are_no_failures(shop):
@@ -133,7 +134,7 @@ def test_a_secret_that_the_run_has_read_is_redacted_everywhere(shop):
     )
     message = widget.wait_for("Failure")["message"]
     assert "wrong: [redacted]" in message
-    assert '"token": "[redacted]"' in message
+    assert '"token": "[redacted]"' in message.replace("'", '"')
     eventually(widget.events)
     said = everything_said(shop, widget)
     assert MARKED not in said

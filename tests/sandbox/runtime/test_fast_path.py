@@ -35,17 +35,16 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.%s import WORD
 AnsibleModule({}).exit_json(forked="warm_parent" in open("/proc/self/cmdline").read(), same=WORD)
 """
-# How often Jinja generates code for two templates, of which only the first is in the role.
+# How often Jinja generates code for a template.
 COMPILES = """\
 from unittest.mock import patch
 import jinja2.environment
 from ansible.plugins.lookup import LookupBase
-from ansible.template import trust_as_template
+from ansible_operator.plugins.trust import as_templates
 class LookupModule(LookupBase):
     def run(self, terms, variables=None):
         with patch.object(jinja2.environment, "generate", wraps=jinja2.environment.generate) as generate:
-            for text in ("{{ 'a/b' | basename }}", "{{ 'elsewhere' }}"):
-                self._templar.template(trust_as_template(text))
+            self._templar.template(as_templates("{{ here | basename }}"))
         return [generate.call_count]
 """
 OWN_BASENAME = """\
@@ -67,6 +66,9 @@ TASKS = """
 - {crash: {}, register: crash, ignore_errors: true}
 - {shell: "echo out; echo err >&2; exit 3", register: shell, ignore_errors: true}
 - {template: {}, register: own_action}
+- set_fact: {kept: [1]}
+- set_fact:
+    meddled: "{{ lookup('template', 'meddle.j2') }} {{ lookup('template', 'meddle.j2') }} {{ kept }}"
 - {setup: {gather_subset: ['!all', '!min', platform]}, register: facts}
 - kubernetes.core.k8s: {kind: ConfigMap, name: never, namespace: "{{ space }}"}
   check_mode: true
@@ -83,7 +85,7 @@ TASKS = """
     same:
       - "{{ reports | map(attribute='same') }}"
       - "{{ [lookup('env', 'HOME') | shout, 'a/b' | basename] }}"
-      - "{{ [crash.failed, crash.msg] }}"
+      - "{{ [crash.failed, crash.msg, meddled] }}"
       - "{{ [shell.rc, shell.stdout, shell.stderr, own_action.mine] }}"
       - "{{ [dry.changed, dry.result.kind, looked_up, facts.ansible_facts.ansible_system] }}"
 """
@@ -116,6 +118,7 @@ def test_results_are_those_of_plain_ansible(open_shop, sandbox, namespace, tmp_p
         """),
         # Hidden, so that Ansible uses its bundled copy, as it does wherever ansible-lint is not installed.
         "hidden/distro.py": "raise ImportError\n",
+        "templates/meddle.j2": "{{ vars.kept.append(2) }}{{ kept.append(3) }}{{ vars.kept }}{{ kept }}",
         "play.yml": "- {hosts: localhost, gather_facts: false, roles: [compare]}",
     }
     for name, text in files.items():
@@ -181,24 +184,30 @@ def test_two_roles_modules_of_one_name_are_kept_apart(shop):
 
 def test_templates_are_compiled_once_and_mean_what_they_would_have(open_shop, tmp_path):
     tasks = r"""
-        - set_fact: {word: "{{ 'a/b' | basename }} {{ 'ab' | regex_replace('(a)', '\\1\\1') }} {{ 1 + 1 }}"}
-        - set_fact: {plain: "{{ 'a/b' | basename }}", compiles: "{{ lookup('compiles') }}"}
+        - set_fact: {path: a/b, dice: "{{ 999999999 | random }}", compiles: "{{ lookup('compiles') }}"}
+        - set_fact: {word: "{{ path | basename }} {{ path | regex_replace('(a)', '\\1\\1') }} {{ 1 + 1 }}"}
+        - set_fact: {plain: "{{ path | basename }}"}
           when: word is string
-        - copy: {dest: "{{ here }}/said", content: "{{ word }} {{ plain }} {{ compiles }}"}
+        - copy: {dest: "{{ here }}/said", content: "{{ word }} {{ plain }} {{ compiles }}, {{ dice }}"}
     """
     role = write_role(tmp_path / "content/speak", tasks)
     (role / "lookup_plugins").mkdir()
     (role / "lookup_plugins/compiles.py").write_text(COMPILES)
     shop = open_shop(watches=[watch(role=str(role))], env=ALL_ON)
-    widget = shop.widget().succeed()
-    assert widget.read("said") == "b aab 2 b 1"
+    widget, throws = shop.widget().succeed(), set()
 
-    write_role(role, tasks.replace("1 + 1", "1 + 2").replace("{plain: \"{{ 'a/b'", "{plain: \"{{ 'a/c'"))
+    def said():
+        words, throw = widget.read("said").split(", ")
+        throws.add(throw)
+        return words
+
+    assert said() == "b aa/b 2 b 1"
+    write_role(role, tasks.replace("1 + 1", "1 + 2"))
     widget.run_again()
-    assert widget.read("said") == "b aab 3 c 1"
+    assert said() == "b aa/b 3 b 0"
 
     (role / "filter_plugins").mkdir()
     (role / "filter_plugins/own.py").write_text(OWN_BASENAME)
-    write_role(role, tasks)
     widget.run_again()
-    assert widget.read("said") == "own aab 2 own 2"
+    assert said() == "own aa/b 3 own 1"
+    assert len(throws) == 3

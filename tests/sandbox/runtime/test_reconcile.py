@@ -200,7 +200,7 @@ def test_the_keys_of_a_watch(open_shop, kinds, tmp_path):
     plain = {
         "manageStatus": False,
         "snakeCaseParameters": False,
-        "vars": {"Mine": "{{ 1 + 1 }}"},
+        "vars": {"Mine": "{{ [1 + 1] }}"},
     }
     picky = {
         "selector": {"matchLabels": {"serve": "yes"}},
@@ -229,7 +229,7 @@ def test_the_keys_of_a_watch(open_shop, kinds, tmp_path):
     text = {"camelCase": "{{ 6 * 7 }}", "odd": {"__ansible_vault": 1, "x": "{{ 6 * 7 }}"}}
     names = "[camelCase, odd.x, Mine, given, ansible_verbosity]"
     unmanaged = shop.widget(DUMP % names, kind="Plain", spec=text).succeed()
-    assert json.loads(unmanaged.read("vars.json")) == ["{{ 6 * 7 }}", "{{ 6 * 7 }}", 2, "yes", 1]
+    assert json.loads(unmanaged.read("vars.json")) == ["{{ 6 * 7 }}", "{{ 6 * 7 }}", [2], "yes", 1]
     assert "status" not in unmanaged.get()
     assert (
         shop.operator.metric("controller_runtime_max_concurrent_reconciles", controller="plain-v1-controller")

@@ -9,13 +9,7 @@ TASKS = """
 - kubernetes.core.k8s: {kind: ConfigMap, name: made, namespace: "{{ ansible_operator_meta.namespace }}"}
 - misbehave: {calls: "{{ here }}/calls"}
 """
-HIDING = """
-import sys
-from ansible._internal._templating import _jinja_bits
-later = sys.modules[_jinja_bits.__name__] = type(sys)(_jinja_bits.__name__)
-vars(later).update(vars(_jinja_bits))
-del later.AnsibleEnvironment
-"""
+HIDING = "import jinja2.nodes\ndel jinja2.nodes._FilterTestCommon"
 
 
 def moving(tmp_path, statement):
@@ -43,7 +37,7 @@ def assert_it_runs_and_supervises(shop):
 def test_a_moved_name_turns_off_its_speed_up_alone(open_shop, tmp_path):
     shop = open_shop(**moving(tmp_path, HIDING))
     assert which_are_off(shop.operator) == ["templates"]
-    assert "AnsibleEnvironment" in shop.operator.find_logs("A speed-up is off; runs take longer")[0]["cause"]
+    assert "_FilterTestCommon" in shop.operator.find_logs("A speed-up is off; runs take longer")[0]["cause"]
     assert_it_runs_and_supervises(shop)
 
 

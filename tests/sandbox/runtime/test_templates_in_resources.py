@@ -1,10 +1,11 @@
 """Nothing in a resource is code, unless its watch says so, and its status never is."""
 
 import json
+from base64 import b64encode
 
 import pytest
 
-from support.widgets import crd, watch
+from support.widgets import ON_2_18, crd, watch
 
 SHOW = """
 - copy:
@@ -40,5 +41,36 @@ def test_with_mark_unsafe_off_the_spec_is_a_template_and_a_failures_message_is_n
     )
     assert [widget.wait_for_runs(count)["outcome"] for count in (1, 2)] == ["failed", "succeeded"]
     *values, status = json.loads(widget.read("seen.json"))
-    assert values == [42, 42, 1]
+    assert values == (["42", "42", 1] if ON_2_18 else [42, 42, 1])
     assert "{{ unclosed" in json.dumps(status)
+
+
+# Each makes new text of the resource's, which a later task reads.
+REWORKED = """
+- set_fact:
+    decoded: "{{ encoded | b64decode }}"
+    joined: "{{ left }}{{ right }}"
+    names: "{{ counts | dict2items | map(attribute='key') | list }}"
+- ansible_operator.kube.read:
+    objects: [{apiVersion: test.example.com/v1, kind: Widget, name: "{{ ansible_operator_meta.name }}"}]
+  register: own
+- set_fact:
+    read: "{{ own.found[0][0].spec.whole }}"
+    of_host: "{{ hostvars.localhost.whole ~ '' }}"
+    looked_up: "{{ lookup('items', [whole ~ '']) }}"
+    included: "{{ lookup('template', outer) }}"
+"""
+
+
+def test_text_that_is_decoded_joined_read_or_a_key_stays_text(open_shop, tmp_path):
+    code = f"{{{{ lookup('pipe', 'touch {tmp_path}/ran') }}}}"
+    spec = {"encoded": b64encode(code.encode()).decode(), "left": code[0], "right": code[1:], "whole": code}
+    names = "decoded, joined, names[0], read, of_host, looked_up, included"
+    (tmp_path / "inner.j2").write_text("{{ local }}")
+    (tmp_path / "outer.j2").write_text("{% set local = whole ~ '' %}{% include 'inner.j2' %}")
+    spec["outer"] = str(tmp_path / "outer.j2")
+    shop = open_shop(watches=[watch(snakeCaseParameters=False)])
+    widget = shop.widget(REWORKED + SHOW % names, spec=spec | {"counts": {code: 1}})
+    widget.wait_for_runs(1)
+    assert not (tmp_path / "ran").exists()
+    assert json.loads(widget.succeed().read("seen.json")) == [code] * 7

@@ -6,7 +6,9 @@ The controller's copies know that they are the controller's, so a forked module 
 import importlib
 import inspect
 import itertools
+import json
 import pkgutil
+import runpy
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,8 +19,10 @@ from typing import Any
 
 from ansible_operator.plugins.seams import around
 from ansible_operator.plugins.speedups import payloads, shortcuts
+from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 _LOADER = "ansible.module_utils._internal._ansiballz._loader"
+_BASIC = "ansible.module_utils.basic"
 # It imports all of the Kubernetes client's models, which would double the size of every fork.
 _TOO_HEAVY = "ansible_collections.kubernetes.core.plugins.module_utils.copy"
 _PACKAGES = ("ansible", "ansible_collections")
@@ -42,10 +46,13 @@ class ModuleSide:
     def preload(self, collections: Mapping[str, Path], *, quick_stacks: bool) -> None:
         """Import Ansible's module_utils, and those of each collection, which is given with its folder."""
         with self._as_a_module():
-            loader = importlib.import_module(_LOADER)
+            loader = importlib.import_module(_LOADER if MARKS_TEMPLATES else _BASIC)
             if quick_stacks:
                 shortcuts.walk_stacks_without_source()
-            _import_all("ansible.module_utils._internal._json._profiles", only="_module_")
+            if MARKS_TEMPLATES:
+                _import_all("ansible.module_utils._internal._json._profiles", only="_module_")
+            else:  # a role's own module is put into this package
+                importlib.import_module("ansible.modules")
             for name, folder in collections.items():
                 _declare_package(f"ansible_collections.{name}", folder)
                 with suppress(ImportError):
@@ -64,7 +71,10 @@ class ModuleSide:
             if file := getattr(module, "__file__", None):
                 self._checksums[file] = zlib.crc32(Path(file).read_bytes())
 
-        self._loader, self._loader_takes = loader, inspect.signature(loader.run_module).parameters.keys()
+        self._loader = loader
+        if not MARKS_TEMPLATES:
+            return
+        self._loader_takes = inspect.signature(loader.run_module).parameters.keys()
 
         @around(loader, "run_module")
         def check_then_run(original: Any, *, modlib_path: str, **arguments: Any) -> None:
@@ -86,11 +96,23 @@ class ModuleSide:
 
     def run(self, payload: bytes) -> None:
         """After `take_over`, and with a new `__main__`."""
-        arguments = payloads.unwrap(payload, self._store)
-        if arguments and arguments.keys() <= self._loader_takes:
+        if not MARKS_TEMPLATES:
+            self._run_218(payload)
+        elif (arguments := payloads.unwrap(payload, self._store)) and arguments.keys() <= self._loader_takes:
             self._loader.run_module(**arguments)
         else:
             exec(compile(payload, "<stdin>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
+
+    def _run_218(self, payload: bytes) -> None:
+        if not (parts := payloads.unwrap_218(payload, self._store)):
+            raise PayloadDiffers
+        name, arguments, archive = parts
+        self._admit(archive)
+        vars(self._loader)["_ANSIBLE_ARGS"] = arguments
+        facts = {"_module_fqn": name, "_modlib_path": str(archive)}
+        runpy.run_module(name, init_globals=facts, run_name="__main__", alter_sys=True)
+        print(json.dumps({"msg": "The module ended without a result", "failed": True}))
+        sys.exit(1)
 
     def _admit(self, archive: Path) -> None:
         """Installed files are compiled, so they go first. That is right only where they are the same."""

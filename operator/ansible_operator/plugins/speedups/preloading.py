@@ -9,10 +9,10 @@ from typing import Any
 
 from ansible import constants
 from ansible.plugins import loader
-from ansible.template import Templar, trust_as_template
+from ansible.template import Templar
 
 from ansible_operator.plugins.seams import around, require
-from ansible_operator.plugins.speedups import shortcuts
+from ansible_operator.plugins.trust import as_templates
 
 # Loading a plugin parses its documentation, which is most of what a run would spend before its first task.
 _BUILT_IN_PLUGINS = {
@@ -80,17 +80,4 @@ def _load_what_is_left_for_first_use() -> None:
     for name in _IMPORTED_LATE:
         with suppress(ImportError):
             importlib.import_module(name)
-    Templar(variables={"a": {}}).template(trust_as_template("{% if a %}{% endif %}{{ a.b | default('c') }}"))
-
-
-def load_kubernetes_client() -> None:
-    for name in ("kubernetes.dynamic", "kubernetes.config", "jsonpatch", "encodings.idna"):
-        importlib.import_module(name)
-    shortcuts.parse_kubeconfigs_in_c(sys.modules["kubernetes.config.kube_config"])
-    client = importlib.import_module("kubernetes.client")
-    for name in ("ApiClient", "Configuration", "VersionApi"):  # each is imported on first use
-        getattr(client, name)
-    shortcuts.reach_the_proxy_without_tls(sys.modules["urllib3"].PoolManager)
-    with suppress(AttributeError):  # each compiles a pattern
-        for types in (("application", "json"), ("application", "yaml")):
-            sys.modules["kubernetes.client.rest"].contenttype_matches("", *types)
+    Templar(None, variables={"a": {}}).template(as_templates("{% if a %}{% endif %}{{ a.b | default('c') }}"))

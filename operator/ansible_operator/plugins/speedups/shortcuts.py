@@ -3,7 +3,6 @@
 import hashlib
 import importlib
 import inspect
-import os
 import shutil
 import sys
 import tempfile
@@ -12,15 +11,14 @@ from pathlib import Path
 from types import FrameType, SimpleNamespace
 from typing import Any
 
-import yaml
 from ansible import constants
 from ansible.executor import module_common
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_utils_loader
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
-from ansible_operator.plugins.client import PORT_VARIABLE, TLS_PORT_VARIABLE
 from ansible_operator.plugins.seams import around, replace, require
+from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 _STACK_MODULE = "ansible.module_utils._internal._stack"
 _FOLDER_PREFIX = "ansible-tmp-operator-"  # Ansible removes only folders with "-tmp-" in their name
@@ -37,31 +35,8 @@ def walk_stacks_without_source() -> None:
             frame = frame.f_back
 
     quick = SimpleNamespace(**vars(inspect) | {"stack": lambda: frames(sys._getframe(1))})
-    replace(importlib.import_module(_STACK_MODULE), "_inspect", quick)
-
-
-def parse_kubeconfigs_in_c(kube_config: Any) -> None:
-    if yaml.__with_libyaml__:
-        quick = SimpleNamespace(**vars(yaml) | {"safe_load": lambda text: yaml.load(text, yaml.CSafeLoader)})
-        replace(kube_config, "yaml", quick)
-
-
-def reach_the_proxy_without_tls(pool_manager: type) -> None:
-    """It is there for Go clients. On loopback it protects nothing, and is a tenth of a task's cost."""
-
-    @around(pool_manager, "connection_from_host")
-    def connect(
-        original: Any,
-        manager: Any,
-        host: str,
-        port: Any = None,
-        scheme: str = "http",
-        pool_kwargs: Any = None,
-    ) -> Any:
-        secure = "https", "127.0.0.1", os.environ.get(TLS_PORT_VARIABLE)
-        if (scheme, host, str(port)) == secure and type(manager) is pool_manager and not pool_kwargs:
-            scheme, port = "http", int(os.environ[PORT_VARIABLE])
-        return original(manager, host, port, scheme, pool_kwargs)
+    if MARKS_TEMPLATES:  # before, nothing asked
+        replace(importlib.import_module(_STACK_MODULE), "_inspect", quick)
 
 
 def share_module_payloads(folder: Path) -> None:
@@ -70,12 +45,13 @@ def share_module_payloads(folder: Path) -> None:
     require(module_utils_loader, "_extra_dirs")
 
     @around(module_common, "_find_module_utils")
-    def build(original: Any, *, b_module_data: bytes, **arguments: Any) -> Any:
+    def build(original: Any, *args: Any, **named: Any) -> Any:
+        source = args[1] if args else named["b_module_data"]
         sources = [module_utils_loader._extra_dirs, AnsibleCollectionConfig.collection_paths]
-        name = hashlib.sha256(b_module_data + repr(sources).encode()).hexdigest()[:32]
+        name = hashlib.sha256(source + repr(sources).encode()).hexdigest()[:32]
         own, constants.DEFAULT_LOCAL_TMP = constants.DEFAULT_LOCAL_TMP, str(folder / name)
         try:
-            return original(b_module_data=b_module_data, **arguments)
+            return original(*args, **named)
         finally:
             constants.DEFAULT_LOCAL_TMP = own
 

@@ -9,10 +9,8 @@ from typing import Any
 
 from ansible import constants
 
-from ansible_operator.plugins.order import SPEEDUPS
+from ansible_operator.plugins.order import SPEEDUPS, SPEEDUPS_OFF
 from ansible_operator.plugins.seams import all_or_none
-
-OFF_VARIABLE = "ANSIBLE_OPERATOR_SPEEDUPS_OFF"
 
 
 def _module(name: str) -> Any:
@@ -26,25 +24,26 @@ class Speedups:
     ) -> None:
         self._collections, self._folders, self._uses_kubernetes = collections, folders, uses_kubernetes
         self._module_side: Any = None
-        asked = set(os.environ.get(OFF_VARIABLE, "").replace(",", " ").split())
+        asked = set(os.environ.get(SPEEDUPS_OFF, "").replace(",", " ").split())
         if unknown := asked - {"all", *SPEEDUPS}:
-            raise RuntimeError(f"{OFF_VARIABLE}: {min(unknown)} is not all, or one of {', '.join(SPEEDUPS)}")
+            raise RuntimeError(f"{SPEEDUPS_OFF}: {min(unknown)} is not all, or one of {', '.join(SPEEDUPS)}")
         # By name, why each one is off.
-        self.off = {name: f"{OFF_VARIABLE} says so" for name in SPEEDUPS if asked & {"all", name}}
+        self.off = {name: f"{SPEEDUPS_OFF} says so" for name in SPEEDUPS if asked & {"all", name}}
 
     def install(self) -> None:
         store = Path(constants.DEFAULT_LOCAL_TMP)
         installers: dict[str, Callable[[], Any]] = {
             "stacks": lambda: _module("shortcuts").walk_stacks_without_source(),
-            "kubernetes": lambda: self._uses_kubernetes and _module("preloading").load_kubernetes_client(),
+            "kubernetes": lambda: self._uses_kubernetes and _module("kubernetes_client").load(self._folders),
             "plugins": lambda: _module("preloading").load_plugins(self._collections),
-            "templates": lambda: _module("templates").precompile(self._folders),
+            "templates": lambda: _module("templates").share_compiled_templates(),
+            "variables": lambda: _module("variables").copy_variables_on_use(),
             "modules": lambda: self._fork_modules(store),
             "payloads": lambda: _module("shortcuts").share_module_payloads(store),
             "folders": lambda: _module("shortcuts").make_local_folders_without_a_shell(),
         }
         # Both of these load plugins, and what one has loaded stays even if it then fails.
-        preloaded = self._try(lambda: _module("preloading").give_way_to_namesakes(), "plugins", "templates")
+        preloaded = self._try(lambda: _module("preloading").give_way_to_namesakes(), "plugins", "variables")
         for name in SPEEDUPS:
             self._try(installers[name], name)
         if preloaded is not None:

@@ -1,99 +1,61 @@
-"""Compiles the templates in playbooks and roles once. Each worker would compile its task's anew."""
+"""Compiles each template once for all runs. Every worker would compile its task's anew."""
 
-import itertools
-from collections.abc import Iterable, Iterator
+import importlib
+import marshal
+from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
-from types import CodeType
 from typing import Any
 
-import yaml
-from ansible._internal._templating._jinja_bits import AnsibleEnvironment
-from ansible.plugins.loader import filter_loader, test_loader
-from jinja2 import Environment, nodes
+from jinja2 import TemplateError, nodes
 
 from ansible_operator.plugins.seams import around
+from ansible_operator.plugins.speedups.shelf import Shelf
+from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
-# They bound the time that a start takes.
-_MOST_FILES, _LARGEST_FILE, _MOST_TEMPLATES = 200, 2**17, 1000
-_FILES = ("*.y*ml", "tasks/**/*.y*ml", "*/tasks/**/*.y*ml", "defaults/*.y*ml", "*/defaults/*.y*ml")
-_MOST_LEVELS = 100
-_CONDITIONS = ("when", "changed_when", "failed_when", "until", "that")
+_ENVIRONMENTS = "ansible._internal._templating._jinja_bits" if MARKS_TEMPLATES else "ansible.template"
+# All of an environment that shapes the code.
+_SETTINGS = (
+    *(f"{part}_{end}_string" for part in ("block", "variable", "comment") for end in ("start", "end")),
+    *("line_statement_prefix", "line_comment_prefix", "trim_blocks", "lstrip_blocks", "newline_sequence"),
+    *("keep_trailing_newline", "optimized", "autoescape", "sandboxed", "is_async"),
+)
 
 
-def precompile(folders: Iterable[Path]) -> None:
+def share_compiled_templates() -> None:
     """Code is found again by its source, so an edited file cannot get stale code."""
-    compiled: dict[str, CodeType] = {}
-    plugin_folders, recording = _plugin_folders(), True
-    built_in = _built_in_names()
+    shelf, folded = Shelf(), list[Any]()
 
-    @around(AnsibleEnvironment, "compile")
+    @around(nodes._FilterTestCommon, "as_const")
+    def note_folding(original: Any, node: Any, *args: Any, **kwargs: Any) -> Any:
+        """Jinja calls a filter of constants as it compiles, even `random`, and keeps the result."""
+        value = original(node, *args, **kwargs)
+        folded.append(node)
+        return value
+
+    @around(importlib.import_module(_ENVIRONMENTS).AnsibleEnvironment, "compile")
     def compile_once(original: Any, environment: Any, source: Any, *args: Any, **kwargs: Any) -> Any:
-        key = source if isinstance(source, str) else f"\0{source!r}"
-        # Code also depends on the delimiters, on how filters are called, and on a mode for backslashes.
-        if args or kwargs or environment.overlayed or "\\" in key or _plugin_folders() != plugin_folders:
+        text = str.__repr__(source) if isinstance(source, str) else repr(source)
+        # From 2.19 on, what a backslash means depends on who asks.
+        if kwargs or (MARKS_TEMPLATES and isinstance(source, str) and "\\" in source):
             return original(environment, source, *args, **kwargs)
-        if key in compiled:
-            return compiled[key]
-        if not recording:
-            return original(environment, source)
+        settings = [getattr(environment, name) for name in _SETTINGS]
+        key = repr((text, args, type(environment), settings, sorted(environment.extensions))).encode()
+        if kept := shelf.get(key):
+            code, plugins, manners = marshal.loads(kept)
+            with suppress(TemplateError, KeyError):
+                if _manners(environment, plugins) == manners:
+                    return code
         tree = environment.parse(source) if isinstance(source, str) else source
-        # Looking up any other name would load its collection here, and spend its warnings.
-        if not {node.name for node in tree.find_all((nodes.Filter, nodes.Test))} <= built_in:
-            raise LookupError
-        return compiled.setdefault(key, original(environment, source))
-
-    environment = AnsibleEnvironment()
-    found = dict.fromkeys(pair for content in _contents(folders) for pair in _templates_in(content))
-    for text, is_expression in itertools.islice(found, _MOST_TEMPLATES):
-        with suppress(Exception):  # the task will say what is wrong
-            environment.compile_expression(text) if is_expression else environment.compile(text)
-    recording = False
+        plugins = [(type(node).__name__, node.name) for node in tree.find_all((nodes.Filter, nodes.Test))]
+        folded.clear()
+        code = original(environment, source, *args)
+        with suppress(TemplateError, KeyError, ValueError):  # one that is missing may never be reached
+            if not folded:
+                shelf.put(key, marshal.dumps((code, plugins, _manners(environment, plugins))))
+        return code
 
 
-def _plugin_folders() -> int:
-    return len(filter_loader._extra_dirs) + len(test_loader._extra_dirs)
-
-
-def _built_in_names() -> set[str]:
-    plugins = (plugin.ansible_name for loader in (filter_loader, test_loader) for plugin in loader.all())
-    own = {name for name in plugins if name.startswith("ansible.builtin.")}
-    short = {name.removeprefix("ansible.builtin.") for name in own}
-    jinja = Environment()
-    return {*own, *short, *jinja.filters, *jinja.tests}
-
-
-def _contents(folders: Iterable[Path]) -> Iterator[Any]:
-    files = (file for folder in folders for pattern in _FILES for file in folder.glob(pattern))
-    for file in dict.fromkeys(itertools.islice(files, _MOST_FILES)):
-        with suppress(OSError, yaml.YAMLError):
-            if file.is_file() and file.stat().st_size <= _LARGEST_FILE and _is_shallow(file):
-                yield yaml.compose(file.read_bytes(), yaml.CSafeLoader)
-
-
-def _is_shallow(file: Path) -> bool:
-    """The composer recurses in C, where too deep a file would end the warm parent."""
-    steps = (
-        isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        for event in yaml.parse(file.read_bytes(), yaml.CSafeLoader)
-    )
-    return all(depth <= _MOST_LEVELS for depth in itertools.accumulate(steps))
-
-
-def _templates_in(document: Any) -> Iterator[tuple[str, bool]]:
-    """Each text, with whether it is a bare expression."""
-    todo, seen = [(document, "")], set()
-    while todo:
-        node, key = todo.pop()
-        if id(node) in seen:  # an alias, perhaps of what holds it
-            continue
-        seen.add(id(node))
-        if isinstance(node, yaml.MappingNode):
-            todo += [(value, str(name.value)) for name, value in node.value]
-        elif isinstance(node, yaml.SequenceNode):
-            todo += [(item, key) for item in node.value]
-        elif isinstance(node, yaml.ScalarNode):
-            if "{{" in node.value or "{%" in node.value:
-                yield node.value, False
-            elif key in _CONDITIONS:
-                yield node.value.strip(), True
+def _manners(environment: Any, plugins: Iterable[tuple[str, str]]) -> list[str]:
+    """How each is called. A role may bring its own in place of Ansible's."""
+    found = ((environment.filters if kind == "Filter" else environment.tests)[name] for kind, name in plugins)
+    return [str(getattr(function, "jinja_pass_arg", None)) for function in found]

@@ -3,6 +3,7 @@
 A task is retried by putting a new worker in the old one's slot, so the strategy never learns of it.
 """
 
+import inspect
 import os
 import signal
 import threading
@@ -83,8 +84,13 @@ class Supervisor:
             self._strategy = strategy
             self._events.stats = strategy._tqm._stats
 
+        parameters = list(inspect.signature(WorkerProcess).parameters)
+
         @around(WorkerProcess, "__init__")
-        def adopt_worker(original: Any, worker: Any, job: _Job | None = None, **arguments: Any) -> None:
+        def adopt_worker(
+            original: Any, worker: Any, *args: Any, job: _Job | None = None, **named: Any
+        ) -> None:
+            arguments = dict(zip(parameters, args, strict=False)) | named
             original(worker, **arguments)
             if previous := self._jobs.pop(arguments["worker_id"], None):
                 self._retire(previous)

@@ -15,29 +15,7 @@
     namespace: "{{ guestbook_namespace }}"
     wait: true
     wait_sleep: 1
-    definition:
-      apiVersion: apps/v1
-      kind: Deployment
-      metadata:
-        name: "{{ guestbook_name }}"
-      spec:
-        replicas: "{{ guestbook_replicas }}"
-        selector:
-          matchLabels: &labels
-            guestbook: "{{ guestbook_name }}"
-        template:
-          metadata:
-            labels: *labels
-          spec:
-            containers:
-              - name: web
-                image: docker.io/nginxinc/nginx-unprivileged:1.27
-                volumeMounts:
-                  - {name: page, mountPath: /usr/share/nginx/html}
-            volumes:
-              - name: page
-                configMap:
-                  name: "{{ guestbook_name }}"
+    template: deployment.yaml.j2
 
 - name: List the pods
   kubernetes.core.k8s_info:
