@@ -29,11 +29,15 @@ def goals(report: Report) -> Iterator[Goal]:
         yield from _of_one_instance(report.awx, report.baseline.median.cpu_seconds)
     if stock := report.stock:
         gain = stock.plain.median.cpu_seconds / stock.runtime.median.cpu_seconds
-        yield Goal("Stock role: times less CPU than plain Ansible", gain, 10, at_least=True)
+        yield Goal("Stock role: times less CPU than plain Ansible", gain, 12, at_least=True)
+    for other in report.operators:
+        gain = other.plain.cpu_seconds / other.runtime.median.cpu_seconds
+        yield Goal(f"{other.name}: times less CPU than plain Ansible", gain, 5, at_least=True)
+        yield Goal(f"{other.name}: differences from plain Ansible", len(other.differences), 0)
     if len(report.fleets) == 2 and report.baseline:
         yield from _of_fleets(report.fleets[0], report.fleets[1], report.baseline.median.cpu_seconds)
-    if report.old_backups:
-        yield from _of_old_backups(report.old_backups)
+    if report.old_backups and report.baseline:
+        yield from _of_old_backups(report.old_backups, report.baseline.median.cpu_seconds)
     if clutter := report.clutter:
         name, without, within = f"{clutter.count} unrelated objects", clutter.without, clutter.within
         idle, peak = (
@@ -51,7 +55,7 @@ def _of_one_instance(awx: AwxResults, task: float) -> Iterator[Goal]:
     touches = sum(cost.object_writes + cost.execs for cost in awx.unchanged.repetitions)
     works = awx.first_install, awx.unchanged, awx.deleted_service, awx.edited_deployment
     peak = max(work.median.peak_megabytes for work in works)
-    yield Goal("Unchanged AWX: CPU in baseline tasks", awx.unchanged.median.cpu_seconds / task, 1.1)
+    yield Goal("Unchanged AWX: CPU in baseline tasks", awx.unchanged.median.cpu_seconds / task, 0.8)
     yield Goal("Unchanged AWX: writes to objects and execs, in all", touches, 0)
     yield Goal("First install: CPU in baseline tasks", awx.first_install.median.cpu_seconds / task, 10)
     yield Goal("Deleted Service: seconds to repair", awx.deleted_service.median.wall_seconds, 1)
@@ -76,8 +80,11 @@ def _of_fleets(small: FleetResults, large: FleetResults, task: float) -> Iterato
     yield Goal(f"{growth}: ratio of CPU for an unchanged run", each_run, _NOISE)
 
 
-def _of_old_backups(results: OldBackupResults) -> Iterator[Goal]:
+def _of_old_backups(results: OldBackupResults, task: float) -> Iterator[Goal]:
     name, without, within = f"{results.count} backups", results.restart_without, results.restart
+    yield Goal(
+        f"{name}: take-over in baseline tasks", results.take_over.cpu_seconds / task, results.count / 25
+    )
     delay = within.seconds_to_earlier_edit - without.seconds_to_earlier_edit
     yield Goal(f"{name}: seconds added to an edit at a restart", delay, 1)
     delay = results.edit_seconds_in_take_over - results.edit_seconds_without

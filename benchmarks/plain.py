@@ -20,7 +20,7 @@ FURTHER_TASKS = 5
 
 
 class PlainAnsible:
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, environment: Mapping[str, str] | None = None) -> None:
         self._process: psutil.Process | None = None
         # One TMPDIR for all runs, since kubernetes.core keeps its discovery cache there.
         self._env = {
@@ -30,14 +30,22 @@ class PlainAnsible:
             "TMPDIR": str(sandbox.directory),
             "K8S_AUTH_KUBECONFIG": str(sandbox.kubeconfig),
             "ANSIBLE_PIPELINING": "1",
+            **(environment or {}),
         }
 
     def run(self, playbook: Path, variables: Mapping[str, object] | None = None) -> None:
         extra = json.dumps({"ansible_python_interpreter": sys.executable, **(variables or {})})
         program = Path(sys.executable).with_name("ansible-playbook")
         with closing(Keeper("plain-ansible-")) as keeper:
+            (keeper.directory / "extra.json").write_text(extra)
             child = keeper.spawn(
-                [program, "--inventory=localhost,", "--connection=local", f"--extra-vars={extra}", playbook],
+                [
+                    program,
+                    "--inventory=localhost,",
+                    "--connection=local",
+                    "--extra-vars=@extra.json",
+                    playbook,
+                ],
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 env=self._env,

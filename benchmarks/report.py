@@ -10,6 +10,7 @@ from benchmarks.clutter import ClutterResults
 from benchmarks.fleet import FleetResults
 from benchmarks.meter import Result
 from benchmarks.old_backups import OldBackupResults
+from benchmarks.others.trial import OperatorResults
 from benchmarks.shards import ShardResults
 from benchmarks.stock_role import StockResults
 
@@ -30,6 +31,7 @@ class Report:
     baseline: Result | None = None
     awx: AwxResults | None = None
     stock: StockResults | None = None
+    operators: list[OperatorResults] = field(default_factory=list)
     # The small fleet, then the large one.
     fleets: list[FleetResults] = field(default_factory=list)
     old_backups: OldBackupResults | None = None

@@ -32,6 +32,13 @@ def show(report: Report, console: Console) -> None:
             f"the standby's first run began {shards.failover_seconds:.1f} s later. "
             f"Then {shards.moves} instances changed shard during a run."
         )
+    for other in report.operators:
+        left = ", ".join(other.left_after_deletion) or "nothing"
+        summary = (
+            f"{other.name} made {other.objects} objects, and was quiet after run {other.runs_until_quiet}."
+        )
+        for line in (f"{summary} Its deletion left {left}.", *other.differences):
+            console.print(line, markup=False)
     console.print(f"Short work: medians of {report.repetitions}. The node is simulated.")
     console.print(f"{report.machine}; load average {report.load_at_start:.1f} at the start.")
 
@@ -48,6 +55,9 @@ def _costs(report: Report) -> Iterator[tuple[str, Cost]]:
     if stock := report.stock:
         yield f"Stock role: the operator{_counted(stock.tasks, 'tasks')}", stock.runtime.median
         yield "Stock role: plain Ansible", stock.plain.median
+    for other in report.operators:
+        yield f"{other.name}: the operator, {other.tasks} tasks", other.runtime.median
+        yield f"{other.name}: plain Ansible", other.plain
     for fleet in report.fleets:
         yield f"{fleet.size} instances: install", fleet.install
         yield f"{fleet.size} instances: one unchanged", fleet.unchanged.median

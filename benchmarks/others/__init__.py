@@ -1,0 +1,1 @@
+"""Another project's operator, under this runtime and under plain ansible-playbook."""
