@@ -9,6 +9,7 @@ from typing import Any
 from ansible.plugins.loader import lookup_loader
 
 from ansible_operator.plugins.seams import replace
+from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 _COPIERS = (
     "ansible.plugins.lookup.template",
@@ -54,6 +55,8 @@ def _deepcopy(value: Any, *memo: Any) -> Any:
 
 def copy_variables_on_use() -> None:
     """Call it once the plugins are loaded."""
+    if MARKS_TEMPLATES:  # from 2.19 on, an included file accepts only a plain dict
+        return
     for name in ("template", "ansible.builtin.template"):
         lookup_loader.get(name, class_only=True)
     for name, module in list(sys.modules.items()):
