@@ -1,5 +1,6 @@
 """What a cluster holds after a reconcile, in a form that two clusters can share."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from kube_sandbox.client import Object
 # By object, the value at each path.
 Outcome = dict[str, dict[str, Any]]
 
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _OF_THE_CLUSTER = {
     *("APIService", "ComponentStatus", "ControllerRevision", "CustomResourceDefinition", "Endpoints"),
     *("EndpointSlice", "Event", "FlowSchema", "IPAddress", "Lease", "Node", "PriorityLevelConfiguration"),
@@ -58,7 +60,9 @@ def differences(one: Outcome, other: Outcome, varies: Sequence[re.Pattern[str]])
 
 
 def _from_the_role(obj: Object, *, with_status: bool) -> dict[str, Any]:
-    status = obj.pop("status", None)
+    status, notes = obj.pop("status", None), obj["metadata"].get("annotations", {})
+    if _LAST_APPLIED in notes:  # so that only those of its values may vary which vary in the object
+        notes[_LAST_APPLIED] = json.loads(notes[_LAST_APPLIED])
     if with_status and status:
         conditions = {item.get("type"): item for item in status.pop("conditions", None) or []}
         obj["status"] = status | ({"conditions": conditions} if conditions else {})
