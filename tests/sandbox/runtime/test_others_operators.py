@@ -103,7 +103,8 @@ def test_check_passes_a_sound_operator_and_names_a_role_that_does_not_load(tmp_p
     code, lines = check(tmp_path, markUnsafe=False, taskTimeout="1m")
     assert (code, lines[-1]) == (0, f"Errors: 0. Notes: {0 if ON_2_18 else 1}.")
     write_role(role, "- include_tasks: objects.yml")
-    assert "objects.yml: error" in "".join(check(tmp_path)[1])
+    said = "".join(check(tmp_path)[1])
+    assert "objects.yml: error: line 2: " in said and "a_template" not in said
     write_role(role, "- import_role: {name: absent}")
     code, lines = check(tmp_path)
     assert code == 1 and "'absent'" in lines[-2]

@@ -7,6 +7,8 @@ from pathlib import Path
 import yaml
 from ansible.playbook.handler import Handler
 
+from ansible_operator.base.yaml_errors import problem_of
+
 _TASK_LISTS = ("pre_tasks", "tasks", "post_tasks", "handlers", "block", "rescue", "always")
 _KEYWORDS = {*Handler.fattributes, "async", "local_action", "block", "rescue", "always"}
 
@@ -59,8 +61,11 @@ class Reading:
         for file in dict.fromkeys(files):
             try:
                 self._visit(file, yaml.compose(file.read_bytes(), yaml.SafeLoader))
-            except (yaml.YAMLError, OSError, RecursionError) as error:
-                unreadable[file] = " ".join(str(error).split())
+            except yaml.YAMLError as error:
+                mark = getattr(error, "problem_mark", None)
+                unreadable[file] = (f"line {mark.line + 1}: " if mark else "") + problem_of(error)
+            except (OSError, RecursionError) as error:
+                unreadable[file] = str(error)
         # Some roles keep templates among their tasks.
         loaded = " ".join(text for task in self.tasks if "_tasks" in task.action for text in task.texts())
         self.errors = {
