@@ -1,6 +1,5 @@
 """What the Go runtime does for a reconcile, with plain ansible-playbook and no proxy."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -52,7 +51,7 @@ class ByHand:
     def _reconcile(self, watch: Watch, resource: Object) -> None:
         variables: Object = {}
         for values, _, inside in variables_for(resource, watch, watch):
-            (variables[inside] if inside else variables).update(json.loads(json.dumps(values)))
+            (variables[inside] if inside else variables).update(values)
         gathers_facts = self._site.environment.get("ANSIBLE_GATHERING") != "explicit"
         playbook = watch.playbook or write_play(self._site.sandbox.directory, Path(watch.role), gathers_facts)
         self.ansible.run(Path(playbook), variables)

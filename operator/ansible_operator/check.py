@@ -13,7 +13,7 @@ from ansible_operator.base.errors import FatalError
 from ansible_operator.config.settings import Settings
 from ansible_operator.config.watches import SearchPaths, Watch, load_watches
 from ansible_operator.runner.environment import warm_environment
-from ansible_operator.runner.folder import write_play
+from ansible_operator.runner.folder import collection_of, write_play
 from ansible_operator.runner.run import one_line
 
 _SECONDS_TO_LOAD = 120
@@ -83,7 +83,7 @@ def _of_content(settings: Settings, watches: list[Watch], scratch: Path) -> Iter
         "playbooks": playbooks,
         "role_folders": list(map(str, [*roles, *folders])),
         "preload": [name for watch in watches for name in watch.preload],
-        "collections": [".".join(role.parts[-4:-2]) for role in roles if "ansible_collections" in role.parts],
+        "collections": list(filter(None, map(collection_of, roles))),
     }
     done = run(_INSPECTION, given=json.dumps(wanted))
     if done.returncode:

@@ -47,9 +47,14 @@ def write_inventory(folder: Path) -> str:
     return _write(folder / "hosts.json", {"all": {"hosts": {"localhost": localhost}}})
 
 
-def write_play(folder: Path, role: Path, gathers_facts: bool) -> str:
+def collection_of(role: Path) -> str:
+    """Empty for a role that is in none."""
     in_collection = role.parent.name == "roles" and role.parts[-5:-4] == ("ansible_collections",)
-    name = ".".join([*role.parts[-4:-2], role.name]) if in_collection else role.name
+    return ".".join(role.parts[-4:-2]) if in_collection else ""
+
+
+def write_play(folder: Path, role: Path, gathers_facts: bool) -> str:
+    name = f"{collection}.{role.name}" if (collection := collection_of(role)) else role.name
     play = {"hosts": "localhost", "roles": [name]} | ({} if gathers_facts else {"gather_facts": False})
     return _write(folder / "play.json", [play])
 

@@ -38,7 +38,7 @@ def remarks(wanted: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
         add_all_plugin_dirs(str(folder))
     collections = list(dict.fromkeys([*wanted["collections"], *reading.collections]))
     for task in reading.tasks:
-        yield from ((task.place, *remark) for remark in dict.fromkeys(remarks_on(task, collections)))
+        yield from ((task.place, *remark) for remark in remarks_on(task, collections))
 
 
 if __name__ == "__main__":
