@@ -23,6 +23,7 @@
   kind: AWXBackup
   optional: true
   oneShot: true
+  takeOver: awx_operator.archive.inheritance:take_over
   playbook: playbooks/backup.yml
   finalizer:
     name: awx.ansible.com/finalizer

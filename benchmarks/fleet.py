@@ -40,7 +40,7 @@ def measure_fleet(site: Installation, size: int, repetitions: int) -> FleetResul
     def install() -> None:
         for name in names:
             site.create(name, node_port=False)
-        site.wait_until_up(operator, interval=1)
+        site.wait_until_up(operator, interval=max(1, size / 50))  # each look lists them all
 
     def reconcile(meter: Meter) -> Cost:
         return unchanged_reconcile(meter, site.contender, operator, site.address(names[0]))

@@ -4,6 +4,8 @@ import statistics
 import time
 from dataclasses import dataclass
 
+from awx_operator.archive.record import FOLDER_FORMAT
+from awx_operator.core.objects import created_at, manifest
 from awx_operator.demo.trial import AWX
 from benchmarks.fleet import SAMPLE_SECONDS, Restart, measure_restart, seconds_to_serve_an_edit
 from benchmarks.installation import Installation
@@ -11,6 +13,7 @@ from benchmarks.meter import Cost, Meter
 from kube_sandbox.process import OperatorProcess
 
 _NAMES = "first", "second"
+_CLAIM = "first-backup-claim"
 _EDITS = 3
 
 
@@ -32,6 +35,8 @@ def measure_old_backups(site: Installation, count: int) -> OldBackupResults:
         site.settle(operator)
         edit_alone = _edit_seconds(site, operator)
     restart_alone = measure_restart(site, *_NAMES)
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "5Gi"}}}
+    site.cluster.create(manifest("PersistentVolumeClaim", _CLAIM, spec=claim), site.namespace)
     for number in range(count):
         _leave_finished_backup(site, f"backup-{number}")
     edits = []
@@ -57,11 +62,11 @@ def _edit_seconds(site: Installation, operator: OperatorProcess) -> float:
 def _leave_finished_backup(site: Installation, name: str) -> None:
     metadata = {"name": name, "finalizers": ["awx.ansible.com/finalizer"]}
     backup = {"apiVersion": AWX[0], "kind": "AWXBackup", "metadata": metadata}
-    site.cluster.create(backup | {"spec": {"deployment_name": _NAMES[0]}}, site.namespace)
+    made = site.cluster.create(backup | {"spec": {"deployment_name": _NAMES[0]}}, site.namespace)
     ended = {"status": "True", "reason": "Successful", "lastTransitionTime": "2024-01-01T00:00:00Z"}
     status = {
-        "backupClaim": f"{_NAMES[0]}-backup-claim",
-        "backupDirectory": "/backups/tower-openshift-backup-2024-01-01-000000",
+        "backupClaim": _CLAIM,
+        "backupDirectory": created_at(made).strftime(FOLDER_FORMAT),
         "conditions": [ended | {"type": type_, "message": ""} for type_ in ("Running", "Successful")],
     }
     site.cluster.patch(AWX[0], "AWXBackup", name, site.namespace, {"status": status}, subresource="status")

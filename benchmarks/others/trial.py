@@ -35,7 +35,7 @@ def measure_operator(folder: Path, repetitions: int) -> OperatorResults:
     with installed(subject) as site, start(site) as operator:
         before = outcome_in(site.sandbox)
         fast = _settled(site, operator, before)
-        runs = len(operator.find_logs("Run finished", name=site.address[2]))
+        runs = len(operator.find_logs("Run finished", name=site.address[2])) - 1  # one was asked for
         runtime = repeat(site.sandbox, repetitions, lambda meter: _unchanged(meter, site, operator))
         job = operator.find_logs("Run finished", name=site.address[2])[-1]["job"]
         tasks = len(operator.find_logs("[playbook task end]", job=job))

@@ -175,6 +175,7 @@ class Watch(GroupVersionKind, Content):
     preload: list[str] = ["kubernetes.core"]
     optional: bool = False
     one_shot: bool = False
+    take_over: Annotated[str, Field(pattern=r"^([\w.]+:\w+)?$")] = ""
     gauges: list[Gauge] = []
 
     @cached_property

@@ -14,6 +14,7 @@ State = Literal["succeeded", "waiting", "stalled", "failed"]
 _FIRST_RETRY, _LONGEST_RETRY = 0.005, 1000
 # Most waits end with an event. This is for those that cannot, such as a mended outside database.
 _FIRST_LOOK, _LONGEST_LOOK = 5, 60
+_WENT_THROUGH = "The last run went through."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,10 @@ class Outcome:
         )
 
     @classmethod
+    def of_take_over(cls, status_fields: Obj) -> "Outcome":
+        return cls(state="succeeded", reason="Reconciled", message=_WENT_THROUGH, status_fields=status_fields)
+
+    @classmethod
     def of_run(cls, record: RunRecord, session: Session) -> "Outcome":
         def safe(message: str) -> str:
             return shortened(session.redactor.text(message))
@@ -60,7 +65,7 @@ class Outcome:
                 blockers[0].message,
             )
         else:
-            state, reason, message, stalled = "succeeded", "Reconciled", "The last run went through.", False
+            state, reason, message, stalled = "succeeded", "Reconciled", _WENT_THROUGH, False
         return cls(
             state=state,
             reason=reason,

@@ -17,7 +17,8 @@ from ansible_operator.controller.outcome import Outcome
 from ansible_operator.controller.queue import Cause
 from ansible_operator.controller.slots import Slots
 from ansible_operator.controller.status import ResourceWriter
-from ansible_operator.controller.triggers import PAUSE_ANNOTATION, is_being_deleted, is_paused
+from ansible_operator.controller.take_over import TakeOver
+from ansible_operator.controller.triggers import PAUSE_ANNOTATION, is_being_deleted, is_inherited, is_paused
 from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.client import KubeClient
 from ansible_operator.kube.discovery import Discovery
@@ -68,6 +69,7 @@ class Reconciler:
         self._services, self._name = services, name
         self._writer = ResourceWriter(services.client, services.cache)
         self._announcer = Announcer(services.recorder)
+        self._take_over = TakeOver(services.discovery, services.cache, self._writer)
         # A CRD may prune `observedGeneration`.
         self._generations: dict[Key, int | None] = {}
         self._stalls: dict[Key, Outcome] = {}
@@ -87,6 +89,8 @@ class Reconciler:
         key, watch, job = request.key, request.watch, str(secrets.randbits(63))
         fields = {"name": key.name, "namespace": key.namespace, "gvk": watch.gvk, "job": job}
         log = get_logger("reconciler").bind(**fields)
+        if taken_over := await self._without_a_run(request, log):
+            return taken_over
         routine = log.debug if request.cause.repeat or is_paused(request.resource) else log.info
         routine("Run started", cause=request.cause.text)
         started, state, reason = time.monotonic(), "cancelled", None
@@ -100,6 +104,16 @@ class Reconciler:
             routine(
                 "Run finished", outcome=state, reason=reason, duration=round(time.monotonic() - started, 3)
             )
+
+    async def _without_a_run(self, request: Request, log: Logger) -> Outcome | None:
+        key, resource, watch = request.key, request.resource, request.watch
+        if request.cause.urgent or not watch.take_over or not is_inherited(watch, resource):
+            return None
+        if outcome := await self._take_over.outcome(watch.take_over, key, resource, log):
+            outcome = await self._record(request, outcome, log)
+            self._announcer.announce(key, watch.gvk, resource, outcome, log)
+            log.debug("Taken over without a run", outcome=outcome.state)
+        return outcome
 
     async def _guarded(self, request: Request, fields: Obj, log: Logger) -> Outcome:
         """Whatever goes wrong is this resource's failure alone."""

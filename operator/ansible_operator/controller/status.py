@@ -1,4 +1,4 @@
-"""Writes to the resource itself: its status and its finalizer. Neither is written when it is already so."""
+"""Writes to the resource itself: its status, finalizer and annotations. What is already so is left."""
 
 import re
 from collections.abc import Callable
@@ -40,6 +40,10 @@ class ResourceWriter:
             }
 
         return await self._update(key, uid, "", patch_for)
+
+    async def annotate(self, key: Key, uid: str, annotations: Obj) -> None:
+        patch = {"metadata": {"annotations": annotations}}
+        await self._update(key, uid, "", lambda _: dict(patch) if annotations else {})
 
     async def mark_start(self, key: Key, resource: Obj, changed: bool) -> Obj | None:
         generation = resource["metadata"].get("generation")

@@ -22,14 +22,24 @@ def is_paused(resource: Obj) -> bool:
 
 def cause_at_start(watch: Watch, resource: Obj) -> Cause | None:
     """What was done while no operator ran goes before the others. None for a finished one-shot resource."""
-    metadata, conditions = resource["metadata"], c.conditions_of(resource)
     if is_being_deleted(resource) or (watch.manage_status and _has_news(resource)):
         return Cause("the operator started")
-    guarded = not watch.finalizer or watch.finalizer.name in metadata.get("finalizers", [])
-    finished = watch.manage_status and all(c.is_true(conditions, type_) for type_ in (c.SUCCESSFUL, c.READY))
-    if watch.one_shot and guarded and finished:
+    if _is_finished(watch, resource) and c.is_true(c.conditions_of(resource), c.READY):
         return None
     return Cause("the operator started", urgent=False)
+
+
+def is_inherited(watch: Watch, resource: Obj) -> bool:
+    """The Go runtime has finished it, and nothing has been asked of it since."""
+    is_new_here = not c.find(c.conditions_of(resource), c.RECONCILING)
+    is_at_rest = not (is_being_deleted(resource) or is_paused(resource) or _has_news(resource))
+    return _is_finished(watch, resource) and is_new_here and is_at_rest
+
+
+def _is_finished(watch: Watch, resource: Obj) -> bool:
+    guarded = not watch.finalizer or watch.finalizer.name in resource["metadata"].get("finalizers", [])
+    succeeded = watch.manage_status and c.is_true(c.conditions_of(resource), c.SUCCESSFUL)
+    return watch.one_shot and guarded and succeeded
 
 
 def _has_news(resource: Obj) -> bool:

@@ -99,11 +99,12 @@ class Cache:
         """The last known members, however old."""
         if view in self._members:
             return {key: entry for key in self._members[view] if (entry := self.peek(key))}
+        demanded = dict(view.selector.equalities).items()  # sifts a fleet's objects far faster than `covers`
         return {
             key: entry
             for informer in self._informers_under(view)
             for key, entry in informer.entries.items()
-            if not entry.gone and view.covers(key, entry.labels)
+            if demanded <= entry.labels.items() and not entry.gone and view.covers(key, entry.labels)
         }
 
     def follows(self, target: Key | View) -> bool:

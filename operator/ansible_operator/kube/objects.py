@@ -1,7 +1,9 @@
 """Names for kinds and objects, and the compact form in which the cache holds an object."""
 
 import json
+import zlib
 from dataclasses import dataclass
+from sys import intern
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -42,7 +44,7 @@ class Kind(NamedTuple):
         return Key(self, namespace if self.namespaced else "", name)
 
     def key_of(self, obj: Obj) -> "Key":
-        return Key(self, obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
+        return Key(self, intern(obj["metadata"].get("namespace", "")), obj["metadata"]["name"])
 
     @property
     def is_secret(self) -> bool:
@@ -99,7 +101,7 @@ def owners_of(obj: Obj) -> tuple[Owner, ...]:
         namespace, _, name = annotations[OWNER_NAME_ANNOTATION].rpartition("/")
         kind, _, group = annotations[OWNER_TYPE_ANNOTATION].partition(".")
         owners.append(Owner(group, kind, namespace, name))
-    return tuple(owners)
+    return tuple(Owner(*map(intern, owner)) for owner in owners)
 
 
 def version_of(obj: Obj) -> int:
@@ -110,9 +112,9 @@ def version_of(obj: Obj) -> int:
 
 @dataclass(slots=True)
 class Entry:
-    """As JSON, an object takes a tenth of the memory that it takes as dictionaries."""
+    """A fleet has tens of thousands, so the object is compressed JSON and the words that recur are shared."""
 
-    raw: bytes
+    packed: bytes
     version: int
     uid: str
     labels: dict[str, str]
@@ -127,16 +129,21 @@ class Entry:
     @classmethod
     def of(cls, obj: Obj) -> "Entry":
         metadata = obj["metadata"]
+        labels = metadata.get("labels") or {}
         content = obj | {"status": None, "metadata": metadata | dict.fromkeys(_BOOKKEEPING)}
         return cls(
-            raw=json.dumps(obj, separators=(",", ":")).encode(),
+            packed=zlib.compress(json.dumps(obj, separators=(",", ":")).encode(), level=1),
             version=version_of(obj),
             uid=metadata.get("uid", ""),
-            labels=metadata.get("labels") or {},
+            labels={intern(name): intern(str(value)) for name, value in labels.items()},
             owners=owners_of(obj),
             content_hash=hash(json.dumps(content, sort_keys=True)),
             status_hash=hash(json.dumps(obj.get("status"), sort_keys=True)),
         )
+
+    @property
+    def raw(self) -> bytes:
+        return zlib.decompress(self.packed)
 
     @property
     def is_whole(self) -> bool:

@@ -14,7 +14,10 @@ HEARTBEAT_SECONDS = 2
 REASON_KEY = "operator_reason"
 
 # In the order in which they are installed.
-SPEEDUPS = ("stacks", "kubernetes", "plugins", "templates", "variables", "modules", "payloads", "folders")
+SPEEDUPS = (
+    *("stacks", "kubernetes", "plugins", "templates", "variables"),
+    *("modules", "payloads", "folders", "walks", "garbage", "tasks"),
+)
 SPEEDUPS_OFF = "ANSIBLE_OPERATOR_SPEEDUPS_OFF"
 
 _ORDER_FILE = "order.json"

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from awx_operator.archive.record import Record, has_lost_result, made_at, record_of, result_of
 from awx_operator.core.changes import Change, amend
-from awx_operator.core.cluster import Cluster, read_one
+from awx_operator.core.cluster import Reader, read_one
 from awx_operator.core.objects import Object, annotation, created_at, name_of
 from awx_operator.manifests.parts import checksum
 from awx_operator.spec.backup import BackupStatus
@@ -18,7 +18,7 @@ _SUCCESSOR_ANNOTATION = "awx.ansible.com/successor"
 _PROVISIONED = re.compile(r".+-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def origin_of(resource: Object, cluster: Cluster) -> str:
+def origin_of(resource: Object, cluster: Reader) -> str:
     """NAMESPACE/CLUSTER. Of what a namespaced Role can read, only the authority tells clusters apart."""
     authority = read_one(cluster, "ConfigMap", "kube-root-ca.crt") or {}
     return f"{resource['metadata']['namespace']}/{checksum((authority.get('data') or {}).get('ca.crt'))}"
@@ -27,7 +27,7 @@ def origin_of(resource: Object, cluster: Cluster) -> str:
 @dataclass(frozen=True)
 class Provenance:
     backup: Object
-    cluster: Cluster
+    cluster: Reader
 
     @cached_property
     def record(self) -> Record:

@@ -43,6 +43,10 @@ class Record(Model):
         return amend(backup, metadata={"annotations": {_ANNOTATION: text}})
 
 
+def has_record(backup: Object) -> bool:
+    return bool(annotation(backup, _ANNOTATION))
+
+
 def record_of(backup: Object) -> Record:
     """A copy under another name starts anew."""
     record = Record.on(backup)

@@ -10,10 +10,12 @@ from awx_operator.core.objects import API_VERSIONS, Object
 Access = Literal["granted", "forbidden", "absent"]
 
 
-class Cluster(Protocol):
-    """Read-only. A change to anything that was `read` starts another run."""
-
+class Reader(Protocol):
     def read(self, references: Sequence[Mapping[str, Any]]) -> list[list[Object]]: ...
+
+
+class Cluster(Reader, Protocol):
+    """Read-only. A change to anything that was `read` starts another run."""
 
     def api_groups(self) -> set[str]: ...
 
@@ -53,5 +55,5 @@ def labelled(kind: str, labels: Mapping[str, str]) -> Object:
     return {"apiVersion": API_VERSIONS[kind], "kind": kind, "labels": labels}
 
 
-def read_one(cluster: Cluster, kind: str, name: str) -> Object | None:
+def read_one(cluster: Reader, kind: str, name: str) -> Object | None:
     return next(iter(cluster.read([named(kind, name)])[0]), None)

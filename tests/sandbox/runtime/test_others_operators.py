@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from kube_sandbox import Answer, Sandbox
-from support.widgets import ALL_ON, ON_2_18, watch, workshop, write_role
+from support.widgets import ALL_ON, API_VERSION, ON_2_18, crd, watch, workshop, write_role
 
 FOR_2_18 = """
 - set_fact: {count: "{{ 1 }}"}
@@ -108,3 +108,15 @@ def test_check_passes_a_sound_operator_and_names_a_role_that_does_not_load(tmp_p
     write_role(role, "- import_role: {name: absent}")
     code, lines = check(tmp_path)
     assert code == 1 and "'absent'" in lines[-2]
+
+
+def test_a_take_over_function_that_fails_leaves_the_resource_to_a_run(open_shop, cluster, namespace):
+    cluster.install_crds(crd("Widget"))
+    address = API_VERSION, "Widget", "old", namespace
+    cluster.create({"apiVersion": API_VERSION, "kind": "Widget", "metadata": {"name": "old"}}, namespace)
+    finished = {"conditions": [{"type": "Successful", "status": "True"}]}
+    cluster.patch(*address, {"status": finished}, subresource="status")
+    watches = [watch(oneShot=True, takeOver="no.such:function")]
+    operator = open_shop(namespace=namespace, watches=watches).operator
+    operator.wait_for_log("Run finished", name="old")
+    assert operator.find_logs("Cannot take over without a run", error="ModuleNotFoundError")

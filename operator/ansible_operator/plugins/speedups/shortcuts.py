@@ -1,5 +1,6 @@
 """Cheaper ways to the same results, where a profile of stock tasks showed the cost."""
 
+import gc
 import hashlib
 import importlib
 import inspect
@@ -37,6 +38,11 @@ def walk_stacks_without_source() -> None:
     quick = SimpleNamespace(**vars(inspect) | {"stack": lambda: frames(sys._getframe(1))})
     if MARKS_TEMPLATES:  # before, nothing asked
         replace(importlib.import_module(_STACK_MODULE), "_inspect", quick)
+
+
+def collect_garbage_seldom() -> None:
+    """Runs are short, and in a fork each collection copies the pages of the objects that it looks at."""
+    gc.set_threshold(20_000)
 
 
 def share_module_payloads(folder: Path) -> None:

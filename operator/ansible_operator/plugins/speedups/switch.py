@@ -41,6 +41,9 @@ class Speedups:
             "modules": lambda: self._fork_modules(store),
             "payloads": lambda: _module("shortcuts").share_module_payloads(store),
             "folders": lambda: _module("shortcuts").make_local_folders_without_a_shell(),
+            "walks": lambda: _module("walks").install(),
+            "garbage": lambda: _module("shortcuts").collect_garbage_seldom(),
+            "tasks": lambda: _module("light_tasks").install(),
         }
         # Both of these load plugins, and what one has loaded stays even if it then fails.
         preloaded = self._try(lambda: _module("preloading").give_way_to_namesakes(), "plugins", "variables")

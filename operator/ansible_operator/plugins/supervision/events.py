@@ -38,7 +38,11 @@ class _Budget:
     def plain(self, value: Any) -> Any:
         """As JSON types, and cut off where the budget ends."""
         self._left -= 8
-        if value is None or isinstance(value, bool | int | float):
+        if isinstance(value, str):
+            text = clipped(str(value))
+            self._left -= len(text)
+            return text
+        if value is None or isinstance(value, int | float):
             return value
         if isinstance(value, Mapping):
             keys = [*(key for key in _TELLING_KEYS if key in value), *value]
@@ -47,9 +51,7 @@ class _Budget:
             }
         if isinstance(value, list | tuple | set):
             return [self.plain(item) for item in self._affordable(value)]
-        text = clipped(value.isoformat() if hasattr(value, "isoformat") else str(value))
-        self._left -= len(text)
-        return text
+        return self.plain(value.isoformat() if hasattr(value, "isoformat") else str(value))
 
     def _affordable(self, items: Iterable[Any]) -> Iterable[Any]:
         for item in items:

@@ -48,6 +48,10 @@ class _Job:
     worker: Any = None
     birth: tuple[float, int] = (0, 0)
 
+    @property
+    def is_first_try(self) -> bool:
+        return self.number == 1 and not self.failure
+
 
 class _Results(deque[Any]):
     """Wakes the main thread, which would otherwise poll a thousand times a second."""
@@ -101,7 +105,10 @@ class Supervisor:
         def start(original: Any, worker: Any) -> None:
             self._events.progress[worker._host.name] = worker.job.attempt.progress
             original(worker)
-            worker.job.birth = processes.birth(worker.pid)
+            if worker.pid:
+                worker.job.birth = processes.birth(worker.pid)
+            else:  # the task needed no process
+                worker.job.attempt.progress.stage = ANSWERED
 
         @around(WorkerProcess, "run")
         def enter(original: Any, worker: Any) -> None:
@@ -117,7 +124,8 @@ class Supervisor:
                 self._check_all()
                 time.sleep(0.001)
                 return True
-            self._let_exit(worker)
+            if worker.pid:
+                self._let_exit(worker)
             return bool(original(worker))
 
         @around(TaskQueueManager, "has_dead_workers")

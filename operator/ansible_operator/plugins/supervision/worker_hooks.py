@@ -11,7 +11,7 @@ from ansible.playbook.task import Task
 from ansible.plugins.action import ActionBase
 from ansible.template import Templar
 
-from ansible_operator.plugins.attempt import ANSWERED, ANSWERING, Attempt
+from ansible_operator.plugins.attempt import ANSWERED, ANSWERING, Attempt, Progress
 from ansible_operator.plugins.seams import around
 from ansible_operator.plugins.supervision.patience import declared_wait, seconds
 
@@ -45,10 +45,10 @@ def install() -> None:
 
     @around(FinalQueue, "send_task_result")
     def answer(original: Any, *args: Any, **kwargs: Any) -> None:
-        assert Attempt.current
-        Attempt.current.progress.stage = ANSWERING
+        progress = Attempt.current.progress if Attempt.current else Progress()
+        progress.stage = ANSWERING
         original(*args, **kwargs)
-        Attempt.current.progress.stage = ANSWERED
+        progress.stage = ANSWERED
 
     @around(ActionBase, "_execute_module")
     def note_codes(original: Any, *args: Any, **kwargs: Any) -> Any:
