@@ -108,9 +108,9 @@ class Cache:
         }
 
     def follows(self, target: Key | View) -> bool:
-        """Whether changes to it arrive, if not at once then when the API server is back."""
+        """Whether changes to it arrive, if not at once then with the list or after an outage."""
         informer = self.informer(target.kind, target.namespace)
-        return bool(informer and informer.listed and not informer.refused)
+        return bool(informer and (informer.listed or not informer.tried.is_set()) and not informer.refused)
 
     def knows(self, target: Key | View) -> bool:
         """Whether `peek` or `members` is as good as asking the API server."""

@@ -43,6 +43,8 @@ class Informer:
         # The server refuses the list or the watch, so changes are seen late or never.
         self.refused = False
         self.tried = asyncio.Event()
+        # The first list has been tried, or is so long that asking for single objects is quicker.
+        self.need_not_wait = asyncio.Event()
         self.trouble = f"{kind.plural} have not been listed yet"
         self.position = 0
         self._client, self._wanted, self._changed = client, wanted, changed
@@ -82,11 +84,15 @@ class Informer:
                     self.refused = not error.is_transient and error.status != HTTPStatus.UNAUTHORIZED
                     must_list = must_list or self.refused
                     self._report(error)
-                self.tried.set()
+                self._have_tried()
                 await asyncio.sleep(pause * random.uniform(0.75, 1))
                 pause = min(
                     pause * 2, _LONGEST_OUTAGE_PAUSE if error.is_transient else _LONGEST_REFUSAL_PAUSE
                 )
+
+    def _have_tried(self) -> None:
+        self.tried.set()
+        self.need_not_wait.set()
 
     async def _list(self) -> None:
         listed = set()
@@ -96,7 +102,10 @@ class Informer:
             if version_of(page) < self.position:  # etcd was restored, so later-looking versions are void
                 self._versions = dict.fromkeys(self._versions, 0)
                 self.position = 0
+            if page["metadata"].get("remainingItemCount", 0) > _PAGE_SIZE:
+                self.need_not_wait.set()
             for item in page.get("items") or []:
+                await asyncio.sleep(0)  # runs are served meanwhile
                 key = self.kind.key_of(item)
                 listed.add(_short(key))
                 self._update(key, {"apiVersion": self.kind.api_version, "kind": self.kind.name} | item)
@@ -126,7 +135,7 @@ class Informer:
         async for event in self._client.watch(self.kind.path(self.namespace), self.position, seconds):
             if event is None:
                 self.live, self.refused, self.trouble = True, False, ""
-                self.tried.set()
+                self._have_tried()
                 continue
             obj = event["object"]
             self.position = version_of(obj)

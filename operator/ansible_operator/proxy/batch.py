@@ -43,8 +43,9 @@ class Reference(_Strict):
     namespace: str | None = None
     name: str | None = None
     labels: dict[str, str] | None = None
+    without: dict[str, str] = {}
 
-    @field_validator("labels")
+    @field_validator("labels", "without")
     @classmethod
     def _are_labels(cls, labels: dict[str, str] | None) -> dict[str, str] | None:
         for key, value in (labels or {}).items():
@@ -56,6 +57,8 @@ class Reference(_Strict):
     def _has_one_way(self) -> "Reference":
         if bool(self.name) == (self.labels is not None):
             raise ValueError("give either name or labels")
+        if self.name and self.without:
+            raise ValueError("without needs labels, which may be empty")
         if self.name and self.namespace == _WATCHED_NAMESPACES:
             raise ValueError("the namespace `*` needs labels")
         return self
@@ -157,10 +160,9 @@ class Batch:
         given = reference.namespace or session.key.namespace
         namespaces = self._cache.scopes(kind) if given == _WATCHED_NAMESPACES else [given]
         keys = (kind.key(namespace, reference.name or "") for namespace in namespaces)
-        return [
-            key if key.name else View(kind, key.namespace, Selector.of(reference.labels or {}))
-            for key in keys
-        ]
+        unwanted = [(name, "NotIn", frozenset([value])) for name, value in reference.without.items()]
+        selector = Selector.of(reference.labels or {}, unwanted)
+        return [key if key.name else View(kind, key.namespace, selector) for key in keys]
 
     async def _find(self, session: Session, target: Key | View, reference: Reference) -> list[bytes]:
         try:
@@ -229,10 +231,10 @@ class Batch:
         for target in targets:
             session.subscription.hold(target)
             informer = session.may_cache(target.kind) and self._cache.watch(target.kind, target.namespace)
-            if informer and not informer.tried.is_set():
+            if informer and not informer.need_not_wait.is_set():
                 starting.add(informer)
         if starting:
-            await asyncio.gather(*(informer.tried.wait() for informer in starting))
+            await asyncio.gather(*(informer.need_not_wait.wait() for informer in starting))
 
     async def _exec(self, session: Session, request: Obj) -> Obj:
         asked = _Exec.model_validate(request)

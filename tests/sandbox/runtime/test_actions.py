@@ -303,3 +303,35 @@ def test_an_edit_between_a_runs_start_and_its_read_of_its_resource_starts_the_ne
     widget.wait_for_runs(2, timeout=20)
     assert widget.read("note") == "edited"
     consistently(lambda: len(widget.logs("Run started")) == 2)
+
+
+def test_what_a_read_leaves_out_starts_no_run(shop):
+    for name, labels in {"sifted-in": {"sift": "a"}, "sifted-out": {"sift": "a", "by": "us"}}.items():
+        shop.cluster.create(config_map(name) | {"metadata": {"name": name, "labels": labels}}, shop.namespace)
+    widget = shop.widget("""
+- ansible_operator.kube.read:
+    objects: [{apiVersion: v1, kind: ConfigMap, labels: {sift: a}, without: {by: us}}]
+  register: read
+- assert: {that: "read.found[0] | map(attribute='metadata.name') | list == ['sifted-in']"}
+""").succeed()
+    for name in ("sifted-out", "sifted-in"):
+        shop.cluster.patch("v1", "ConfigMap", name, shop.namespace, {"data": {"a": "2"}})
+    widget.wait_for_runs(2)
+    assert widget.logs("Run started")[1]["cause"] == "ConfigMap sifted-in changed"
+
+
+def test_a_run_does_not_wait_for_a_long_list_and_misses_no_change(open_shop, cluster, namespace):
+    for number in range(500):
+        cluster.create(config_map(f"many-{number:03}", a="1"), namespace)
+    widget = (
+        open_shop(namespace=namespace)
+        .widget("""
+- ansible_operator.kube.read: {objects: [{apiVersion: v1, kind: ConfigMap, name: many-499}]}
+  register: read
+- ansible_operator.kube.status: {fields: {a: "{{ read.found[0][0].data.a }}"}}
+""")
+        .succeed()
+    )
+    cluster.patch("v1", "ConfigMap", "many-499", namespace, {"data": {"a": "2"}})
+    eventually(lambda: widget.get()["status"]["a"] == "2")
+    assert len(widget.logs("Run started")) == 2

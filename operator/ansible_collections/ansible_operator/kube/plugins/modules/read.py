@@ -8,6 +8,7 @@ options:
   objects:
     description:
       - Each has C(apiVersion), C(kind), and either C(name) or C(labels).
+      - With C(labels), C(without) leaves out the objects that have any of its labels.
       - C(namespace) defaults to the resource's. With C(labels), V(*) means every namespace that is watched.
     type: list
     elements: dict
