@@ -49,7 +49,8 @@ class Meter:
             settle()
         cost.cpu_seconds = tree.cpu_seconds() - cpu
         events = [e for e in self.sandbox.audit_events(mark) if e.user_agent != "kube-sandbox"]
-        writes = [event for event in events if event.is_write and not event.name.startswith(self.excused)]
+        stored = (event for event in events if event.is_write and not event.resource.endswith("reviews"))
+        writes = [event for event in stored if not event.name.startswith(self.excused)]
         cost.requests, cost.writes = len(events), len(writes)
         cost.object_writes = sum(e.subresource != "status" and e.resource != "events" for e in writes)
         cost.execs = sum(event.is_exec and not event.is_lookout for event in events)

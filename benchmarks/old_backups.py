@@ -5,8 +5,9 @@ import time
 from dataclasses import dataclass
 
 from awx_operator.archive.record import FOLDER_FORMAT
-from awx_operator.core.objects import created_at, manifest
-from awx_operator.demo.trial import AWX
+from awx_operator.core.objects import condition, created_at, manifest
+from awx_operator.demo.trial import AWX, wait_for
+from benchmarks.contender import LONGEST_WAIT, Peer
 from benchmarks.fleet import SAMPLE_SECONDS, Restart, measure_restart, seconds_to_serve_an_edit
 from benchmarks.installation import Installation
 from benchmarks.meter import Cost, Meter
@@ -41,9 +42,15 @@ def measure_old_backups(site: Installation, count: int) -> OldBackupResults:
         _leave_finished_backup(site, f"backup-{number}")
     edits = []
 
+    def are_taken_over() -> bool:
+        """A peer gives them no further condition, so for it only its idleness tells."""
+        backups = site.cluster.list(AWX[0], "AWXBackup", site.namespace)
+        return isinstance(site.contender, Peer) or all(condition(backup, "Ready") for backup in backups)
+
     def take_over() -> None:
         time.sleep(5)
         edits.append(_edit_seconds(site, operator))
+        wait_for(operator, "every backup was taken over", are_taken_over, LONGEST_WAIT, interval=2)
         site.settle(operator)
 
     with site.start() as operator:

@@ -1,6 +1,7 @@
 """The Kubernetes client, imported beforehand and with no more of it than the roles use."""
 
 import importlib
+import importlib.util
 import itertools
 import os
 import re
@@ -16,7 +17,7 @@ import yaml
 from ansible_operator.plugins.client import PORT_VARIABLE, TLS_PORT_VARIABLE
 from ansible_operator.plugins.seams import around, replace
 
-_APIS = "kubernetes.client.api"
+_APIS, _OPTIONAL = "kubernetes.client.api", "kubernetes_validate"
 _NEEDS_CORE_API = re.compile(rb"\bk8s_(exec|cp|drain|taint)\b")
 _TASK_FILES, _MOST_FILES = ("*.y*ml", "tasks/**/*.y*ml", "*/tasks/**/*.y*ml", "*/*/tasks/**/*.y*ml"), 2000
 
@@ -30,8 +31,11 @@ def load(folders: Iterable[Path]) -> None:
         getattr(client, name)
     _reach_the_proxy_without_tls(sys.modules["urllib3"].PoolManager)
     with suppress(AttributeError):  # each compiles a pattern
-        for types in (("application", "json"), ("application", "yaml")):
-            sys.modules["kubernetes.client.rest"].contenttype_matches("", *types)
+        client.ApiClient.select_header_accept(None, ["application/json"])
+        for types in ("application/json", "application/yaml", "text/yaml", "text/x-yaml"):
+            sys.modules["kubernetes.client.rest"].contenttype_matches("", *types.split("/"))
+    if not importlib.util.find_spec(_OPTIONAL):  # each module would search for it three times
+        sys.modules[_OPTIONAL] = None  # type: ignore[assignment]
     _import_apis_one_by_one()
     # It takes 20 MiB here, or most of a second in each such task.
     if _mention(folders, _NEEDS_CORE_API):
