@@ -1,7 +1,9 @@
 """Takes over what the Go runtime has finished, with no run, if the watch's `takeOver` function agrees."""
 
 import asyncio
+import json
 import pkgutil
+from concurrent.futures import ThreadPoolExecutor
 
 from ansible_operator.controller.outcome import Outcome
 from ansible_operator.controller.status import ResourceWriter
@@ -9,6 +11,9 @@ from ansible_operator.kube.cache import Cache
 from ansible_operator.kube.discovery import Discovery
 from ansible_operator.kube.objects import Key, Obj
 from ansible_operator.telemetry.logs import Logger
+
+# Its thread waits for the event loop, so it must not take a place that the loop needs for names and kills.
+_THREAD = ThreadPoolExecutor(1, "take-over")
 
 
 class TakeOver:
@@ -23,8 +28,11 @@ class TakeOver:
             reading = self._get(api_version, kind, key.namespace, name)
             return asyncio.run_coroutine_threadsafe(reading, loop).result()
 
+        def ask() -> str:
+            return json.dumps(pkgutil.resolve_name(function)(resource, get))
+
         try:
-            found = await asyncio.to_thread(lambda: pkgutil.resolve_name(function)(resource, get))
+            found = json.loads(await loop.run_in_executor(_THREAD, ask))
             if found is None:
                 return None
             # These go first: once it is Ready, nothing looks at the resource again.

@@ -110,7 +110,7 @@ class Cache:
     def follows(self, target: Key | View) -> bool:
         """Whether changes to it arrive, if not at once then with the list or after an outage."""
         informer = self.informer(target.kind, target.namespace)
-        return bool(informer and (informer.listed or not informer.tried.is_set()) and not informer.refused)
+        return bool(informer and not informer.refused)
 
     def knows(self, target: Key | View) -> bool:
         """Whether `peek` or `members` is as good as asking the API server."""
@@ -144,6 +144,9 @@ class Cache:
         found = {
             view.kind.key_of(item): self.observe(view.kind, header | item) for item in page["items"] or []
         }
+        # With no watch to tell of them, members that have left would start one run after another.
+        for key in self.members(view).keys() - found.keys():
+            await self.refresh(key)
         if view in self._interests and self.informer(view.kind, view.namespace):
             self._filled.add(view)
         return found

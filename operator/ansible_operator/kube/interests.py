@@ -42,8 +42,11 @@ class Interests:
         self._readers.setdefault(target, Counter())[reader] += 1
 
     def remove(self, target: Key | View, reader: Key | None) -> None:
-        self._readers[target] -= Counter([reader])
-        if self._readers[target]:
+        readers = self._readers[target]
+        readers[reader] -= 1
+        if not readers[reader]:
+            del readers[reader]
+        if readers:
             return
         del self._readers[target]
         if isinstance(target, View):

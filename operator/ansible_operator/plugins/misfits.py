@@ -7,14 +7,14 @@ import yaml
 from ansible.release import __version__ as core_version
 from ansible.utils.version import SemanticVersion
 
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
+from ansible_operator.plugins.core_version import SINCE_2_19
 
 # Each with the first version that is right from ansible-core 2.19 on, and what the earlier ones do.
 _MISFITS = {"kubernetes.core": ("5.3.0", "sends `template:` files to the API server unrendered")}
 
 
 def refuse_misfits(folder_of: Callable[[str], Path | None]) -> None:
-    for name, (first_good, fault) in _MISFITS.items() if MARKS_TEMPLATES else ():
+    for name, (first_good, fault) in _MISFITS.items() if SINCE_2_19 else ():
         folder = folder_of(name)
         if folder and (version := _version_in(folder)) and SemanticVersion(version) < first_good:
             raise RuntimeError(

@@ -1,16 +1,21 @@
 """On ansible-core 2.18: what a template makes of marked text is never evaluated either.
 
-Ansible marks the result of a template that has read such text. It overlooks keys, `hostvars` and included
-files, and before the result is there it evaluates a lookup's arguments and an included file's locals.
+Ansible marks the result of a template that has read such text. It overlooks keys, `hostvars`, included
+files, paths and some failures, and before the result is there it evaluates a lookup's arguments and an
+included file's locals.
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import ansible.template
+from ansible.executor.task_executor import TaskExecutor
+from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 from ansible.vars.hostvars import HostVarsVars
+from jinja2 import Environment, TemplateSyntaxError
 
 from ansible_operator.plugins.seams import around, replace
 from ansible_operator.plugins.trust import as_text
@@ -48,7 +53,26 @@ def install() -> None:
 
     @around(Templar, "_lookup")
     def look_up(original: Any, templar: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return original(templar, *_passed_on(args), **_passed_on(kwargs))
+        found = original(templar, *_passed_on(args), **_passed_on(kwargs))
+        _taints(found)
+        return found
+
+    @around(HostVarsVars, "__repr__")
+    def spell_out_host_variables(original: Any, variables: Any) -> Any:
+        _taints(variables._vars)
+        return original(variables)
+
+    @around(TaskExecutor, "_execute")
+    def mark_a_failure(original: Any, *args: Any, **kwargs: Any) -> Any:
+        result = original(*args, **kwargs)
+        return as_text(result) if result.get("failed") else result
+
+    def keep_the_mark(original: Any, *args: Any, **kwargs: Any) -> Any:
+        path = original(*args, **kwargs)
+        return as_text(path) if _OPENING.search(path) and _taints(args) else path
+
+    for name in ("path_dwim", "path_dwim_relative"):
+        around(DataLoader, name)(keep_the_mark)
 
     around(ansible.template.vars, "_process_locals")(lambda original, given: _passed_on(original(given)))
 
@@ -75,9 +99,15 @@ def _passed_on(value: Any) -> Any:
 def _shielded(value: Any, own_words: str) -> Any:
     """A role's own words stay a template, as in `lookup('template', '{{ item }}.j2')`."""
     if isinstance(value, str):
-        return as_text(value) if _OPENING.search(value) and value not in own_words else value
+        return as_text(value) if _OPENING.search(value) and not _is_quoted_in(own_words, value) else value
     if type(value) is dict:
         return {_shielded(key, own_words): _shielded(item, own_words) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(_shielded(item, own_words) for item in value)
     return value
+
+
+def _is_quoted_in(source: str, text: str) -> bool:
+    with suppress(TemplateSyntaxError):
+        return any(kind == "string" and token[1:-1] == text for _, kind, token in Environment().lex(source))
+    return False

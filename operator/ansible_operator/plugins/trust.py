@@ -5,13 +5,12 @@ from typing import Any
 import ansible.template
 
 from ansible_operator.base.texts import each_text
-
-MARKS_TEMPLATES = hasattr(ansible.template, "trust_as_template")
+from ansible_operator.plugins.core_version import SINCE_2_19
 
 
 def as_templates(value: Any) -> Any:
-    return each_text(value, ansible.template.trust_as_template) if MARKS_TEMPLATES else value
+    return each_text(value, ansible.template.trust_as_template) if SINCE_2_19 else value
 
 
 def as_text(value: Any) -> Any:
-    return value if MARKS_TEMPLATES else ansible.template.wrap_var(value)
+    return value if SINCE_2_19 else ansible.template.wrap_var(value)

@@ -18,6 +18,7 @@ from ansible.plugins import loader
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
 from ansible_operator.plugins import taint, trust
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.misfits import refuse_misfits
 from ansible_operator.plugins.order import Order
 from ansible_operator.plugins.seams import around
@@ -45,7 +46,7 @@ class WarmAnsible:
         )
         speedups.install()
         self.speedups_off = speedups.off
-        if not trust.MARKS_TEMPLATES:
+        if not SINCE_2_19:
             taint.install()
         module_hooks.install()
         worker_hooks.install()

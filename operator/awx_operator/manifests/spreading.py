@@ -3,6 +3,9 @@
 from awx_operator.core.objects import Object, manifest, pod_spec, present
 from awx_operator.manifests.instance import Instance
 
+# No pod has them, so neither has a budget whose labels somebody has copied from the pods.
+BUDGET_LABELS = {"awx.ansible.com/budget": "generated"}
+
 
 def may_spread(instance: Instance, replicas: int) -> bool:
     """Also a single pod, so that scaling up replaces none; but not away from a volume of one node."""
@@ -46,7 +49,7 @@ def disruption_budget(instance: Instance, deployment: str) -> Object:
         # A broken AWX must not keep a node from being drained.
         "unhealthyPodEvictionPolicy": "AlwaysAllow",
     }
-    return manifest("PodDisruptionBudget", deployment, instance.labels, spec=body)
+    return manifest("PodDisruptionBudget", deployment, instance.labels | BUDGET_LABELS, spec=body)
 
 
 def selects(budget: Object, labels: dict[str, str]) -> bool:

@@ -204,8 +204,12 @@ def test_under_upstreams_role_a_missing_right_is_named_and_no_request_is_denied(
     ] == []
 
     rule = {"key": "app.kubernetes.io/name", "operator": "In", "values": ["demo-web"]}
+    copied = {"app.kubernetes.io/managed-by": "awx-operator"}
     mine = manifest(
-        "PodDisruptionBudget", "mine", spec={"selector": {"matchExpressions": [rule]}, "minAvailable": 1}
+        "PodDisruptionBudget",
+        "mine",
+        copied,
+        spec={"selector": {"matchExpressions": [rule]}, "minAvailable": 1},
     )
     awx.client.create(mine, awx.namespace)
     grant(awx, ROOT / "config/rbac/manager.yaml")

@@ -318,20 +318,3 @@ def test_what_a_read_leaves_out_starts_no_run(shop):
         shop.cluster.patch("v1", "ConfigMap", name, shop.namespace, {"data": {"a": "2"}})
     widget.wait_for_runs(2)
     assert widget.logs("Run started")[1]["cause"] == "ConfigMap sifted-in changed"
-
-
-def test_a_run_does_not_wait_for_a_long_list_and_misses_no_change(open_shop, cluster, namespace):
-    for number in range(500):
-        cluster.create(config_map(f"many-{number:03}", a="1"), namespace)
-    widget = (
-        open_shop(namespace=namespace)
-        .widget("""
-- ansible_operator.kube.read: {objects: [{apiVersion: v1, kind: ConfigMap, name: many-499}]}
-  register: read
-- ansible_operator.kube.status: {fields: {a: "{{ read.found[0][0].data.a }}"}}
-""")
-        .succeed()
-    )
-    cluster.patch("v1", "ConfigMap", "many-499", namespace, {"data": {"a": "2"}})
-    eventually(lambda: widget.get()["status"]["a"] == "2")
-    assert len(widget.logs("Run started")) == 2

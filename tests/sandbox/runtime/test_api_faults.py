@@ -146,3 +146,28 @@ def test_a_denied_look_up_is_said_and_ends_the_wait(open_shop, relay):
     operator = open_shop("--cache-sync-timeout=1s", kubeconfig=relay.kubeconfig, wait=False).operator
     assert operator.wait() == 1
     assert "cannot look up Widget" in operator.logs[-1]["msg"]
+
+
+COUNTS = """
+- ansible_operator.kube.read: {objects: [{apiVersion: v1, kind: ConfigMap, labels: {counted: "yes"}}]}
+  register: read
+- ansible_operator.kube.status: {fields: "{{ {'count': read.found[0] | length} }}"}
+"""
+
+
+def test_during_a_long_list_runs_are_served_and_neither_loop_nor_miss_a_change(open_shop, relay):
+    shop = open_shop(kubeconfig=relay.kubeconfig)
+    for number in range(500):
+        metadata = {"name": f"a-{number:03}", "labels": {"counted": "yes" if number < 3 else "no"}}
+        shop.cluster.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}, shop.namespace)
+    relay.delay(10, path="continue=")
+    widget = shop.widget(COUNTS).succeed()
+    assert widget.runs()[0]["duration"] < 10
+
+    shop.cluster.delete("v1", "ConfigMap", "a-000", shop.namespace)
+    widget.run_again()
+    consistently(lambda: len(widget.logs("Run started")) == 2)
+    assert widget.get()["status"]["count"] == 2
+    shop.cluster.delete("v1", "ConfigMap", "a-001", shop.namespace)
+    relay.heal()
+    eventually(lambda: widget.get()["status"]["count"] == 1, timeout=60)

@@ -9,7 +9,7 @@ from importlib.metadata import version
 import pytest
 import yaml
 
-from support.widgets import ALL_ON, watch, write_role
+from support.widgets import ALL_ON, ON_2_18, watch, write_role
 
 HAS_LIGHT_TASKS = version("ansible-core").startswith(("2.18.", "2.19."))
 # Notes the name of each task that gets a process.
@@ -34,6 +34,12 @@ calls = itertools.count()
 class FilterModule:
     def filters(self):
         return {name: lambda _: f"own {next(calls)}" for name in ("counted", "upper", "basename")}
+"""
+OWN_LOOKUP = """\
+from ansible.plugins.lookup import LookupBase
+class LookupModule(LookupBase):
+    def run(self, terms, variables=None):
+        return ["own"]
 """
 OWN_DEBUG = """\
 from ansible.plugins.action import ActionBase
@@ -67,6 +73,8 @@ TASKS = """
   when: item == "b"
   register: looped
 - {name: heavy meddling, set_fact: {meddled: "{{ vars.kept.append(2) }}"}}
+- {name: light lookup, debug: {msg: "{{ lookup('dict', {'a': 1}) }}"}}
+- {name: heavy lookup, debug: {msg: "{{ lookup('sequence', 'end=1') }}"}}
 - {name: heavy chance, debug: {msg: "{{ [1] | random }}"}}
 - {name: heavy include, include_role: {name: "{{ lookup('pipe', 'echo') }}{{ own }}"}}
 - name: heavy report
@@ -79,6 +87,7 @@ TASKS = """
       results: ["{{ skipped }}", "{{ checked }}", "{{ shown }}", "{{ failure.failed }}"]
       items: "{{ looped.results | map(attribute='changed') | list }}"
       own: ["{{ one }}", "{{ two }}", "{{ namesakes }}"]
+      lookups: ["{{ lookup('dict', {}) }}", "{{ lookup('sequence') }}"]
 """
 OWN_TASKS = """
 - {name: heavy filter, set_fact: {one: "{{ 0 | counted }}"}}
@@ -95,6 +104,8 @@ def write(path, text):
 def test_results_and_effects_are_those_of_plain_ansible(open_shop, tmp_path):
     own = write_role(tmp_path / "own", OWN_TASKS)
     write(own / "filter_plugins/counting.py", COUNTING)
+    for name in ("dict", "sequence"):
+        write(own / f"lookup_plugins/{name}.py", OWN_LOOKUP)
     write(tmp_path / "callback_plugins/witness.py", WITNESS)
     play = {"hosts": "localhost", "gather_facts": False, "vars": {"own": str(own)}}
     write(playbook := tmp_path / "play.yml", json.dumps([play | {"tasks": yaml.safe_load(TASKS)}]))
@@ -127,10 +138,13 @@ def test_a_roles_own_action_of_a_light_ones_name_runs_once(open_shop, tmp_path):
     "endless",
     [
         "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
+        "{{ range(10**12) | sum }}",
         "{{ ('a' * 60 ~ 'b') is match('(a+)+$') }}",
     ],
 )
 def test_an_endless_template_times_out_as_any_task_does(shop, endless):
+    if "**" in endless and not ON_2_18:
+        pytest.skip("Ansible refuses so long a range")
     tasks = f"""
     - block:
         - set_fact: {{never: {json.dumps(endless)}}}

@@ -7,6 +7,7 @@ import pytest
 
 from support.widgets import ON_2_18, crd, watch
 
+KEEPS_FAILURE = {"register": "failure", "ignore_errors": True}
 SHOW = """
 - copy:
     dest: "{{ here }}/seen.json"
@@ -74,3 +75,32 @@ def test_text_that_is_decoded_joined_read_or_a_key_stays_text(open_shop, tmp_pat
     widget.wait_for_runs(1)
     assert not (tmp_path / "ran").exists()
     assert json.loads(widget.succeed().read("seen.json")) == [code] * 7
+
+
+@pytest.mark.parametrize(
+    "tasks",
+    [
+        [{"include_tasks": "{{ code }}.yml"}],
+        [{"pause": {"seconds": "{{ code }}"}, **KEEPS_FAILURE}, {"debug": {"msg": "{{ failure.msg }}"}}],
+        [{"include_vars": "{{ code }}.yml", **KEEPS_FAILURE}, {"debug": {"var": "failure"}}],
+        [{"debug": {"msg": "{{ lookup('items', [lookup('vars', 'code') ~ '']) }}"}}],
+        [{"set_fact": {"all": "{{ '' ~ hostvars[inventory_hostname] }}"}}, {"debug": {"msg": "{{ all }}"}}],
+    ],
+    ids=["file name", "refused argument", "missing file", "nested lookups", "all variables"],
+)
+def test_text_stays_text_where_ansible_loses_its_mark(shop, tmp_path, tasks):
+    # It has no slash or quote, which a path or a message would change.
+    spec = {"code": "{{ lookup(kind, command) }}", "kind": "pipe", "command": f"touch {tmp_path}/ran"}
+    widget = shop.widget(
+        json.dumps([{"copy": {"dest": "{{ here }}/began", "content": ""}}, *tasks]), spec=spec
+    )
+    widget.wait_for_runs(1)
+    assert (widget.here / "began").exists() and not (tmp_path / "ran").exists()
+
+
+def test_text_that_equals_a_piece_of_the_roles_template_stays_text(shop, tmp_path):
+    (tmp_path / "inner.j2").write_text("{{ local }}")
+    (tmp_path / "outer.j2").write_text("'{{ kept }}' {% set local = note ~ '' %}{% include 'inner.j2' %}")
+    spec = {"outer": str(tmp_path / "outer.j2"), "kept": "secret", "note": "{{ kept }}"}
+    widget = shop.widget(SHOW % "lookup('template', outer)", spec=spec).succeed()
+    assert json.loads(widget.read("seen.json")) == ["'secret' {{ kept }}"]

@@ -9,9 +9,9 @@ from typing import Any
 
 from ansible.plugins.loader import add_all_plugin_dirs
 
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.inspection.rules import ERROR, NOTE, remarks_on
 from ansible_operator.plugins.inspection.tasks import Reading
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
 from ansible_operator.plugins.warm_ansible import WarmAnsible
 
 _NEWER = (
@@ -23,7 +23,7 @@ _NEWER = (
 def remarks(wanted: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     """Each with its place and its weight."""
     playbooks = list(map(Path, wanted["playbooks"]))
-    if MARKS_TEMPLATES:
+    if SINCE_2_19:
         yield "", NOTE, _NEWER
     try:
         ansible = WarmAnsible(wanted["preload"], [str(file.parent) for file in playbooks])

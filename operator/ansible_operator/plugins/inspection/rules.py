@@ -8,8 +8,8 @@ from ansible.errors import AnsibleError
 from ansible.plugins.loader import action_loader, filter_loader, module_loader
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.inspection.tasks import Task
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 ERROR, NOTE = "error", "note"
 _CONDITIONS = ("when", "changed_when", "failed_when", "until")
@@ -59,7 +59,7 @@ def _on_condition(condition: str) -> Iterator[tuple[str, str]]:
     if "{{" in condition:
         yield NOTE, f"The condition `{shown}` is refused if its template reads a resource's text"
         return
-    tree = _parsed(f"{{{{ {condition} }}}}") if MARKS_TEMPLATES else None
+    tree = _parsed(f"{{{{ {condition} }}}}") if SINCE_2_19 else None
     if tree and any(map(_is_never_boolean, next(tree.find_all(nodes.Output)).nodes)):
         yield ERROR, f"The condition `{shown}` gives no boolean, which fails from ansible-core 2.19 on"
 

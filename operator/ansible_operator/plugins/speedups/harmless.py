@@ -10,14 +10,14 @@ from typing import Any, NoReturn
 import ansible
 from ansible.executor.task_executor import TaskExecutor
 from ansible.playbook.task import Task
-from ansible.plugins.loader import PluginLoader, filter_loader, test_loader
+from ansible.plugins.loader import PluginLoader, filter_loader, lookup_loader, test_loader
 from jinja2.runtime import Context, Macro
 
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.seams import around
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 _ANSIBLE = f"{Path(ansible.__file__).parent}/"
-_INTERCEPTS = "ansible._internal._templating._jinja_plugins" if MARKS_TEMPLATES else "ansible.template"
+_INTERCEPTS = "ansible._internal._templating._jinja_plugins" if SINCE_2_19 else "ansible.template"
 # By type, which of Ansible's own plugins may be used.
 _PLUGINS = {
     "action": ("set_fact", "debug", "assert"),
@@ -26,6 +26,9 @@ _PLUGINS = {
     "lookup": ("env", "vars", "items", "dict", "list"),
 }
 _ROOM_FOR_CHANCE = ("random", "shuffle")  # a second throw would change the odds
+# Their loops are in C, where no signal can end them.
+_UNSTOPPABLE = ("password_hash", "vault", "unvault", "product", "permutations", "combinations")
+_LONGEST_RANGE = 10**5
 _READING = ("get", "keys", "values", "items", "index", "count")
 
 
@@ -65,6 +68,9 @@ class Rehearsal:
         raise NeedsWorker
 
     def _install(self) -> None:
+        for name in _PLUGINS["lookup"]:  # only what is preloaded gives way to namesakes
+            lookup_loader.get(name, class_only=True)
+
         @around(Task, "post_validate")
         def pass_the_conditional(original: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
             """The handler would be refused anyway, but only after the arguments had been templated."""
@@ -81,17 +87,18 @@ class Rehearsal:
 
         @around(PluginLoader, "get_with_context")
         def load(original: Any, loader: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
-            found = original(loader, name, *args, **kwargs)
+            """Before it is imported, after which it would stand in for a later role's namesake."""
             if self._is_on and loader not in (filter_loader, test_loader):
-                path = Path(found.plugin_load_context.plugin_resolved_path or "")
+                found = loader.find_plugin_with_context(name, collection_list=kwargs.get("collection_list"))
+                path = Path(found.plugin_resolved_path or "")
                 if not str(path).startswith(_ANSIBLE) or path.stem not in _PLUGINS.get(loader.type, ()):
                     self._give_up()
-            return found
+            return original(loader, name, *args, **kwargs)
 
         @around(importlib.import_module(_INTERCEPTS).JinjaPluginIntercept, "__getitem__")
         def find_filter_or_test(original: Any, plugins: Any, name: str) -> Any:
             function = original(plugins, name)
-            loader = plugins._plugin_loader if MARKS_TEMPLATES else plugins._pluginloader
+            loader = plugins._plugin_loader if SINCE_2_19 else plugins._pluginloader
             if self._is_on and not _is_harmless_plugin(loader, name):
                 self._give_up()
             return function
@@ -100,11 +107,14 @@ class Rehearsal:
         def call(original: Any, context: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
             if self._is_on and not _is_harmless_call(function, context):
                 self._give_up()
-            return original(context, function, *args, **kwargs)
+            result = original(context, function, *args, **kwargs)
+            if self._is_on and isinstance(result, range) and result[_LONGEST_RANGE:]:
+                self._give_up()
+            return result
 
 
 def _is_harmless_plugin(loader: Any, name: str) -> bool:
-    if name.rpartition(".")[2] in _ROOM_FOR_CHANCE:
+    if name.rpartition(".")[2] in (*_ROOM_FOR_CHANCE, *_UNSTOPPABLE):
         return False
     plugin = loader.get(name)
     return plugin is None or str(plugin._original_path).startswith(_ANSIBLE)  # without one, it is Jinja's

@@ -19,6 +19,7 @@ from ansible.executor.task_queue_manager import FinalQueue
 from ansible.plugins.strategy import StrategyBase
 from ansible.utils.display import Display
 
+from ansible_operator.plugins.core_version import CORE, SINCE_2_19
 from ansible_operator.plugins.seams import around, replace, require
 from ansible_operator.plugins.speedups.harmless import NeedsWorker, Rehearsal, is_computing
 
@@ -27,9 +28,9 @@ _INCLUDES = ("include_tasks", "include_role")
 
 
 def install() -> None:
-    context = getattr(getattr(worker_module, "_task", None), "TaskContext", nullcontext)
-    if hasattr(context, "create"):  # from 2.21 on, a worker keeps more of its state outside the task
+    if CORE > (2, 19):  # a later worker keeps more of its state outside the task
         return
+    context = worker_module._task.TaskContext if SINCE_2_19 else nullcontext
     require(WorkerProcess, "_run")
     require(Display(), "_final_q")
     rehearsal, is_alone = Rehearsal(), False

@@ -17,9 +17,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.seams import around
 from ansible_operator.plugins.speedups import payloads, shortcuts
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 _LOADER = "ansible.module_utils._internal._ansiballz._loader"
 _BASIC = "ansible.module_utils.basic"
@@ -46,10 +46,10 @@ class ModuleSide:
     def preload(self, collections: Mapping[str, Path], *, quick_stacks: bool) -> None:
         """Import Ansible's module_utils, and those of each collection, which is given with its folder."""
         with self._as_a_module():
-            loader = importlib.import_module(_LOADER if MARKS_TEMPLATES else _BASIC)
+            loader = importlib.import_module(_LOADER if SINCE_2_19 else _BASIC)
             if quick_stacks:
                 shortcuts.walk_stacks_without_source()
-            if MARKS_TEMPLATES:
+            if SINCE_2_19:
                 _import_all("ansible.module_utils._internal._json._profiles", only="_module_")
             else:  # a role's own module is put into this package
                 importlib.import_module("ansible.modules")
@@ -72,7 +72,7 @@ class ModuleSide:
                 self._checksums[file] = zlib.crc32(Path(file).read_bytes())
 
         self._loader = loader
-        if not MARKS_TEMPLATES:
+        if not SINCE_2_19:
             return
         self._loader_takes = inspect.signature(loader.run_module).parameters.keys()
 
@@ -96,7 +96,7 @@ class ModuleSide:
 
     def run(self, payload: bytes) -> None:
         """After `take_over`, and with a new `__main__`."""
-        if not MARKS_TEMPLATES:
+        if not SINCE_2_19:
             self._run_218(payload)
         elif (arguments := payloads.unwrap(payload, self._store)) and arguments.keys() <= self._loader_takes:
             self._loader.run_module(**arguments)

@@ -18,8 +18,8 @@ from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_utils_loader
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.seams import around, replace, require
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 _STACK_MODULE = "ansible.module_utils._internal._stack"
 _FOLDER_PREFIX = "ansible-tmp-operator-"  # Ansible removes only folders with "-tmp-" in their name
@@ -36,7 +36,7 @@ def walk_stacks_without_source() -> None:
             frame = frame.f_back
 
     quick = SimpleNamespace(**vars(inspect) | {"stack": lambda: frames(sys._getframe(1))})
-    if MARKS_TEMPLATES:  # before, nothing asked
+    if SINCE_2_19:  # before, nothing asked
         replace(importlib.import_module(_STACK_MODULE), "_inspect", quick)
 
 

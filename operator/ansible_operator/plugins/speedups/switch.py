@@ -45,8 +45,9 @@ class Speedups:
             "garbage": lambda: _module("shortcuts").collect_garbage_seldom(),
             "tasks": lambda: _module("light_tasks").install(),
         }
-        # Both of these load plugins, and what one has loaded stays even if it then fails.
-        preloaded = self._try(lambda: _module("preloading").give_way_to_namesakes(), "plugins", "variables")
+        # What one of these has loaded stays, even if it then fails.
+        loaders = "plugins", "variables", "tasks"
+        preloaded = self._try(lambda: _module("preloading").give_way_to_namesakes(), *loaders)
         for name in SPEEDUPS:
             self._try(installers[name], name)
         if preloaded is not None:

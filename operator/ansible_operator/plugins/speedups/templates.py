@@ -8,11 +8,11 @@ from typing import Any
 
 from jinja2 import TemplateError, nodes
 
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.seams import around
 from ansible_operator.plugins.speedups.shelf import Shelf
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
-_ENVIRONMENTS = "ansible._internal._templating._jinja_bits" if MARKS_TEMPLATES else "ansible.template"
+_ENVIRONMENTS = "ansible._internal._templating._jinja_bits" if SINCE_2_19 else "ansible.template"
 # All of an environment that shapes the code.
 _SETTINGS = (
     *(f"{part}_{end}_string" for part in ("block", "variable", "comment") for end in ("start", "end")),
@@ -36,7 +36,7 @@ def share_compiled_templates() -> None:
     def compile_once(original: Any, environment: Any, source: Any, *args: Any, **kwargs: Any) -> Any:
         text = str.__repr__(source) if isinstance(source, str) else repr(source)
         # From 2.19 on, what a backslash means depends on who asks.
-        if kwargs or (MARKS_TEMPLATES and isinstance(source, str) and "\\" in source):
+        if kwargs or (SINCE_2_19 and isinstance(source, str) and "\\" in source):
             return original(environment, source, *args, **kwargs)
         settings = [getattr(environment, name) for name in _SETTINGS]
         key = repr((text, args, type(environment), settings, sorted(environment.extensions))).encode()

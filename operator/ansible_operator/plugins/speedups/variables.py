@@ -8,8 +8,8 @@ from typing import Any
 
 from ansible.plugins.loader import lookup_loader
 
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.seams import replace
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 _COPIERS = (
     "ansible.plugins.lookup.template",
@@ -55,7 +55,7 @@ def _deepcopy(value: Any, *memo: Any) -> Any:
 
 def copy_variables_on_use() -> None:
     """Call it once the plugins are loaded."""
-    if MARKS_TEMPLATES:  # from 2.19 on, an included file accepts only a plain dict
+    if SINCE_2_19:  # from 2.19 on, an included file accepts only a plain dict
         return
     for name in ("template", "ansible.builtin.template"):
         lookup_loader.get(name, class_only=True)

@@ -12,8 +12,8 @@ from ansible.vars import clean
 from jinja2.filters import FILTERS
 from jinja2.tests import TESTS
 
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.seams import around, replace, require
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 _JINJAS_OWN = {"filter": frozenset(FILTERS), "test": frozenset(TESTS)}
 _SCALARS = frozenset([type(None), bool, int, float, type])
@@ -26,7 +26,7 @@ def install() -> None:
     _find_jinjas_own_plugins_at_once()
     _list_connection_plugins_once()
     replace(FieldAttributeBase, "copy", copy_fields)
-    if not MARKS_TEMPLATES:  # from 2.19 on, only what is read is templated
+    if not SINCE_2_19:  # from 2.19 on, only what is read is templated
         _pass_over_plain_values()
 
 

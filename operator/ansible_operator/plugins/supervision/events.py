@@ -10,9 +10,9 @@ from ansible.plugins.loader import callback_loader
 from ansible.utils.display import Display
 
 from ansible_operator.plugins.attempt import Progress
+from ansible_operator.plugins.core_version import SINCE_2_19
 from ansible_operator.plugins.order import REASON_KEY
 from ansible_operator.plugins.seams import around
-from ansible_operator.plugins.trust import MARKS_TEMPLATES
 
 _LONGEST_TEXT = 16 * 1024
 _MOST_RESULT_BYTES = 64 * 1024
@@ -90,7 +90,7 @@ class EventStream:
         @around(self._callback, "v2_runner_on_ok")
         def leave_out_the_result(original: Any, callback: Any, result: Any) -> None:
             """Converting and printing it costs as much as the rest of the task, and it may hold secrets."""
-            task, field = (result.task, "result") if MARKS_TEMPLATES else (result._task, "_result")
+            task, field = (result.task, "result") if SINCE_2_19 else (result._task, "_result")
             if not self.all_results and task.action.rpartition(".")[2] not in _RESULTS_NEEDED:
                 vars(result)[field] = {"changed": result.is_changed()}
             original(callback, result)

@@ -15,7 +15,7 @@ from awx_operator.core.findings import Finding
 from awx_operator.core.objects import API_VERSIONS, Object, name_of
 from awx_operator.diagnosis.routes import route_findings
 from awx_operator.instance.access import lacking
-from awx_operator.instance.ownership import MANAGED_BY, check_own, is_labelled_as, is_own
+from awx_operator.instance.ownership import check_own, is_labelled_as, is_own
 from awx_operator.instance.situation import Situation
 from awx_operator.manifests import gateway, monitoring, network_policies, spreading
 from awx_operator.manifests.deployments import Deployments
@@ -129,10 +129,9 @@ class Extras:
             deployments.web() if name_of(budget) == self.awx.instance.names.web else deployments.task()
         )
         labels = deployment["spec"]["template"]["metadata"]["labels"]
-        members = self.awx.instance.member_labels
         # Whatever is read starts runs, so other instances' budgets are left out.
-        others = labelled(_BUDGET, {}) | {"without": {MANAGED_BY: members[MANAGED_BY]}}
-        found = self.cluster.read([others, labelled(_BUDGET, members), named(_BUDGET, name_of(budget))])
+        others = labelled(_BUDGET, {}) | {"without": spreading.BUDGET_LABELS}
+        found = self.cluster.read([others, named(_BUDGET, name_of(budget))])
         return any(
             name_of(live) == name_of(budget) or spreading.selects(live, labels)
             for live in chain.from_iterable(found)
