@@ -16,6 +16,8 @@ from ansible_operator.kube.selectors import Selector
 
 Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
 
+_MOST_FETCHED_BY_NAME = 8
+
 
 class Cache:
     """Holds watched resources, what the served ones own, and whatever a run has asked it to `hold`."""
@@ -136,7 +138,7 @@ class Cache:
         return None
 
     async def list(self, view: View) -> dict[Key, Entry]:
-        if self.knows(view):
+        if self.knows(view) or await self._fill_by_name(view):
             return self.members(view)
         query = {"labelSelector": str(view.selector)}
         page = await self._client.call("GET", view.kind.path(view.namespace), query=query)
@@ -150,6 +152,20 @@ class Cache:
         if view in self._interests and self.informer(view.kind, view.namespace):
             self._filled.add(view)
         return found
+
+    async def _fill_by_name(self, view: View) -> bool:
+        """For each list by labels, the API server goes through the whole namespace."""
+        informer, labels = self.informer(view.kind, view.namespace), view.selector.equalities
+        if not (informer and informer.live and labels and view in self._interests):
+            return False
+        inside = (key for key in informer.bearers(labels) if view.namespace in ("", key.namespace))
+        missing = [key for key in inside if key not in informer.entries]
+        if len(missing) > _MOST_FETCHED_BY_NAME:
+            return False
+        for key in missing:
+            await self.refresh(key)
+        self._filled.add(view)
+        return True
 
     def observe(self, kind: Kind, obj: Obj) -> Entry:
         """Take in an object that the API server has just returned."""

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from http import HTTPStatus
 from typing import NoReturn
 
@@ -50,9 +50,18 @@ class Informer:
         self._client, self._wanted, self._changed = client, wanted, changed
         # Of every object, held or not, by "namespace/name". It tells absent from merely not held.
         self._versions: dict[str, int] = {}
+        # Likewise, a few bytes for each of its labels.
+        self._marks: dict[str, bytes] = {}
 
     def exists(self, key: Key) -> bool:
         return _short(key) in self._versions
+
+    def bearers(self, labels: Iterable[tuple[str, str]]) -> list[Key]:
+        """Every object, held or not, that has these labels, which are at least one; and seldom another."""
+        shorts: Iterable[str] = self._marks
+        for mark in map(_mark, labels):
+            shorts = [short for short in shorts if mark in self._marks[short]]
+        return [self.kind.key(*short.split("/", 1)) for short in shorts]
 
     def observe(self, key: Key, obj: Obj) -> None:
         """Take in the answer to a request, unless the watch has already told of something later."""
@@ -146,10 +155,11 @@ class Informer:
         self.live = False
 
     def _update(self, key: Key, obj: Obj) -> None:
-        version, old = version_of(obj), self.entries.get(key)
-        if version < self._versions.get(_short(key), 0) or (old and old.version == version and not old.gone):
+        version, old, short = version_of(obj), self.entries.get(key), _short(key)
+        if version < self._versions.get(short, 0) or (old and old.version == version and not old.gone):
             return
-        self._versions[_short(key)] = version
+        self._versions[short] = version
+        self._marks[short] = b"".join(map(_mark, (obj["metadata"].get("labels") or {}).items()))
         if old or self._wanted(key, obj):
             new = self.entries[key] = Entry.of(obj)
             self._changed(key, old, new)
@@ -157,6 +167,7 @@ class Informer:
     def _remove(self, key: Key, version: int) -> None:
         if version >= self._versions.get(_short(key), 0):
             self._versions.pop(_short(key), None)
+            self._marks.pop(_short(key), None)
             if old := self.entries.pop(key, None):
                 self._changed(key, old, None)
 
@@ -167,6 +178,10 @@ class Informer:
         if trouble != self.trouble and self.refused:
             log.error("Cannot watch a kind; trying again", kind=self.kind.name, error=trouble)
         self.trouble = trouble
+
+
+def _mark(label: tuple[str, str]) -> bytes:
+    return (hash(label) % 2**32).to_bytes(4)
 
 
 def _short(key: Key) -> str:

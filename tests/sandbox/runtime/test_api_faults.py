@@ -171,3 +171,16 @@ def test_during_a_long_list_runs_are_served_and_neither_loop_nor_miss_a_change(o
     shop.cluster.delete("v1", "ConfigMap", "a-001", shop.namespace)
     relay.heal()
     eventually(lambda: widget.get()["status"]["count"] == 1, timeout=60)
+
+
+def test_a_few_objects_with_certain_labels_are_found_without_a_list(open_shop, relay):
+    shop = open_shop(kubeconfig=relay.kubeconfig)
+    for name, value in {"a": "yes", "b": "no", "c": "yes", "d": "yes"}.items():
+        metadata = {"name": name, "labels": {"counted": value}}
+        shop.cluster.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}, shop.namespace)
+    shop.widget(CHILD).succeed()  # from here on the kind is watched, but these four are not held
+    shop.cluster.patch("v1", "ConfigMap", "b", shop.namespace, {"metadata": {"labels": {"counted": "yes"}}})
+    shop.cluster.patch("v1", "ConfigMap", "c", shop.namespace, {"metadata": {"labels": None}})
+    shop.cluster.delete("v1", "ConfigMap", "d", shop.namespace)
+    assert shop.widget(COUNTS).succeed().get()["status"]["count"] == 2
+    assert not [request for request in relay.requests if "counted" in request.path]
