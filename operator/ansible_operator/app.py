@@ -49,7 +49,7 @@ def run_operator(settings: Settings, bundle: Path | None) -> None:
     edition, namespaces = Edition.read(settings, bundle), settings.namespaces
     if settings.ansible_log_events not in ("tasks", "everything", "nothing"):
         log.error(f"--ansible-log-events: {settings.ansible_log_events!r} is unknown, so it means tasks")
-    gc.freeze()  # each run forks this process, and what is imported will never be garbage
+    gc.freeze()  # what is imported will never be garbage
     with workspace() as folder, closing(_Operator(settings, namespaces, folder)) as operator:
         asyncio.run(operator.run(edition, bundle))
 

@@ -27,7 +27,7 @@ from ansible_operator.runner.run import Launcher
 from ansible_operator.telemetry import metrics
 from ansible_operator.telemetry.logs import get_logger
 
-_SECONDS_BETWEEN_DISCOVERIES = 3
+_SECONDS_BETWEEN_DISCOVERIES, _SECONDS_BETWEEN_LOOKS = 3, 0.05
 
 log = get_logger("controller")
 
@@ -90,11 +90,13 @@ class Controller:
             for informer in self._informers:  # what is urgent may be on the list's last page
                 await informer.tried.wait()
             self.looked_up.set()
+            self._cache.pressures.add(self._queue.is_pressed)
             async with asyncio.TaskGroup() as group:
                 for _ in range(workers):
                     group.create_task(self._work())
         finally:
             self._cache.listeners.remove(self._changed)
+            self._cache.pressures.discard(self._queue.is_pressed)
             for key in {*self._resources, *self._cache.members(View(kind, "", Selector()))}:
                 self._forget(key)
                 self._hide(key)
@@ -180,6 +182,10 @@ class Controller:
     async def _work(self) -> NoReturn:
         while True:
             await self._queue.wait_for_work()
+            # Until the cache is filled a run is dear, so only what somebody waits for is served.
+            if self._cache.is_filling and not self._queue.has_urgent_work:
+                await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+                continue
             # The key is chosen last, so that what is urgent by then goes first.
             async with self._services.slots.held_by(self.name):
                 if self._queue.has_work:

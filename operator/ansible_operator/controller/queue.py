@@ -26,6 +26,7 @@ class WorkQueue(Generic[K]):
         # Keys that may start, oldest first: the urgent ones, then the others.
         self._lanes: tuple[dict[K, None], dict[K, None]] = ({}, {})
         self._active: dict[K, float] = {}
+        self._urgent_and_active: set[K] = set()
         self._timers: dict[K, asyncio.TimerHandle] = {}
         self._arrived = asyncio.Event()
         self._urgent_in_a_row = 0
@@ -63,6 +64,14 @@ class WorkQueue(Generic[K]):
     def has_work(self) -> bool:
         return any(self._lanes)
 
+    @property
+    def has_urgent_work(self) -> bool:
+        return bool(self._lanes[0])
+
+    def is_pressed(self) -> bool:
+        """Somebody's change is waiting, or is being served."""
+        return self.has_urgent_work or bool(self._urgent_and_active)
+
     async def wait_for_work(self) -> None:
         while not self.has_work:
             self._arrived.clear()
@@ -81,11 +90,14 @@ class WorkQueue(Generic[K]):
         del lane[key]
         cause, since = self._pending.pop(key)
         self._active[key] = time.monotonic()
+        if cause.urgent:
+            self._urgent_and_active.add(key)
         metrics.queue_wait.labels(*self._labels).observe(self._active[key] - since)
         return key, cause
 
     def done(self, key: K) -> None:
         metrics.queue_work.labels(*self._labels).observe(time.monotonic() - self._active.pop(key))
+        self._urgent_and_active.discard(key)
         if key in self._pending:
             self._offer(key)
 

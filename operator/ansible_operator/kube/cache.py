@@ -3,6 +3,7 @@
 import asyncio
 import builtins
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 
@@ -27,6 +28,8 @@ class Cache:
         # (group, kind) of the watched resources, and for each whether this operator serves a resource.
         self.owner_kinds: set[tuple[str, str]] = set()
         self.serves: dict[tuple[str, str], Callable[[Owner], bool]] = {}
+        # While one of these holds, long first lists leave the CPU and the API server to the runs.
+        self.pressures: set[Callable[[], bool]] = set()
         self._client, self._namespaces, self._spawn = client, namespaces, spawn
         self._informers: dict[tuple[Kind, str], Informer] = {}
         self._watching: list[asyncio.Task[Any]] = []
@@ -34,6 +37,10 @@ class Cache:
         # Of each view that is held.
         self._members: dict[View, set[Key]] = {}
         self._filled: set[View] = set()
+
+    @property
+    def is_filling(self) -> bool:
+        return any(informer.is_in_long_first_list for informer in self._informers.values())
 
     def is_watched_kind(self, kind: Kind) -> bool:
         return (group_of(kind.api_version), kind.name) in self.owner_kinds
@@ -52,7 +59,8 @@ class Cache:
         if scope is None or not kind.watchable:
             return None
         if (kind, scope) not in self._informers:
-            informer = Informer(self._client, kind, scope, self._wants_object, self._changed)
+            gives_way = partial(self._must_give_way, kind)
+            informer = Informer(self._client, kind, scope, self._wants_object, self._changed, gives_way)
             self._informers[kind, scope] = informer
             self._watching.append(self._spawn(informer.run()))
         return self._informers[kind, scope]
@@ -185,6 +193,9 @@ class Cache:
         for (kind, scope), informer in self._informers.items():
             if kind == view.kind and (not scope or view.namespace in ("", scope)):
                 yield informer
+
+    def _must_give_way(self, kind: Kind) -> bool:
+        return any(is_pressed() for is_pressed in self.pressures) and not self.is_watched_kind(kind)
 
     def _wants_object(self, key: Key, obj: Obj) -> bool:
         return self._wants(key, obj["metadata"].get("labels") or {}, owners_of(obj))

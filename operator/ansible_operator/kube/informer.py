@@ -20,6 +20,8 @@ Listener = Callable[[Key, Entry | None, Entry | None], None]
 _PAGE_BYTES, _PAGE_SIZE = 2**19, 200
 _ODD_ANSWER = (ValueError, KeyError, TypeError, AttributeError)
 _FIRST_PAUSE, _LONGEST_OUTAGE_PAUSE, _LONGEST_REFUSAL_PAUSE = 0.2, 5, 30
+# Until its first list ends, nothing tells of a change to the kind.
+_MOST_SECONDS_GIVEN_WAY, _SECONDS_BETWEEN_LOOKS = 20.0, 0.05
 
 log = get_logger("cache")
 
@@ -34,6 +36,7 @@ class Informer:
         namespace: str,
         wanted: Callable[[Key, Obj], bool],
         changed: Listener,
+        must_give_way: Callable[[], bool],
     ) -> None:
         self.kind, self.namespace = kind, namespace
         self.entries: dict[Key, Entry] = {}
@@ -48,10 +51,15 @@ class Informer:
         self.trouble = f"{kind.plural} have not been listed yet"
         self.position = 0
         self._client, self._wanted, self._changed = client, wanted, changed
+        self._must_give_way, self._seconds_to_give = must_give_way, _MOST_SECONDS_GIVEN_WAY
         # Of every object, held or not, by "namespace/name". It tells absent from merely not held.
         self._versions: dict[str, int] = {}
         # Likewise, a few bytes for each of its labels.
         self._marks: dict[str, bytes] = {}
+
+    @property
+    def is_in_long_first_list(self) -> bool:
+        return self.need_not_wait.is_set() and not self.listed and not self.tried.is_set()
 
     def exists(self, key: Key) -> bool:
         return _short(key) in self._versions
@@ -114,7 +122,7 @@ class Informer:
             if page["metadata"].get("remainingItemCount", 0) > _PAGE_SIZE:
                 self.need_not_wait.set()
             for item in page.get("items") or []:
-                await asyncio.sleep(0)  # runs are served meanwhile
+                await self._give_way()
                 key = self.kind.key_of(item)
                 listed.add(_short(key))
                 self._update(key, {"apiVersion": self.kind.api_version, "kind": self.kind.name} | item)
@@ -126,6 +134,12 @@ class Informer:
             self._remove(self.kind.key(*short.split("/", 1)), self.position)
         self.listed = True
         give_back()
+
+    async def _give_way(self) -> None:
+        await asyncio.sleep(0)
+        while self.is_in_long_first_list and self._seconds_to_give > 0 and self._must_give_way():
+            self._seconds_to_give -= _SECONDS_BETWEEN_LOOKS
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
 
     async def _next_page(self, query: Obj) -> Obj:
         """Changes the query's `limit`, so that pages fit."""

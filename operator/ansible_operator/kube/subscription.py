@@ -75,6 +75,19 @@ class Subscription:
             return seen.differs_from(entry)
         return entry is not None and any(view.covers(key, entry.labels) for view in self._views)
 
+    def may_recall(self, target: Key | View) -> bool:
+        """The cache cannot vouch for it yet, but has it just as this run has read it.
+
+        Asking again at each step would be dear, and whatever has changed will start the next run.
+        """
+        informer = self._cache.informer(target.kind, target.namespace)
+        if not informer or not informer.is_in_long_first_list:
+            return False
+        if isinstance(target, Key):
+            return target in self._read and not self.is_changed_by(target, self._cache.peek(target))
+        members = self._cache.members(target).items()
+        return target in self._views and not any(self.is_changed_by(key, entry) for key, entry in members)
+
     def first_change(self) -> Key | None:
         """An object that is no longer as the run saw it."""
         if self._overtaken:

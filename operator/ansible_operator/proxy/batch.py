@@ -165,12 +165,13 @@ class Batch:
         return [key if key.name else View(kind, key.namespace, selector) for key in keys]
 
     async def _find(self, session: Session, target: Key | View, reference: Reference) -> list[bytes]:
+        is_known = session.subscription.may_recall(target)
         try:
             if isinstance(target, View):
-                members = await self._cache.list(target)
+                members = self._cache.members(target) if is_known else await self._cache.list(target)
                 session.subscription.saw_view(target, members)
             else:
-                entry = await self._cache.get(target)
+                entry = self._cache.peek(target) if is_known else await self._cache.get(target)
                 session.subscription.saw(target, entry, read=True)
                 members = {target: entry} if entry else {}
         except ApiError as error:

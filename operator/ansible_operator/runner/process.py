@@ -1,8 +1,10 @@
 """ansible-runner in a thread, with its events and its end handed to the event loop."""
 
 import asyncio
+import os
 import shlex
 import signal
+import subprocess
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +13,7 @@ from typing import Any
 
 import pexpect
 from ansible_runner import Runner, RunnerConfig
+from ptyprocess import PtyProcess
 
 from ansible_operator.kube.objects import Obj
 from ansible_operator.plugins.order import KEEPER_FILE
@@ -23,8 +26,19 @@ _SECONDS_TO_DIE = 2
 
 
 @around(pexpect.spawn, "_spawnpty")
-def _without_the_closing_pause(original: Any, *args: Any, **kwargs: Any) -> Any:
-    terminal = original(*args, **kwargs)
+def _without_a_fork(_: Any, __: Any, command: list[bytes], *, env: Any, cwd: str, **___: Any) -> Any:
+    """pexpect would copy the operator's process, at a cost that grows with the fleet."""
+    ours, theirs = os.openpty()
+    streams: Any = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    try:
+        child = subprocess.Popen(command, env=env, cwd=cwd, start_new_session=True, **streams)
+    except OSError:
+        os.close(ours)
+        raise
+    finally:
+        os.close(theirs)
+    child.returncode = 0  # so that it is left for pexpect to reap
+    terminal = PtyProcess(child.pid, ours)
     terminal.delayafterclose = 0
     return terminal
 

@@ -161,8 +161,9 @@ def test_during_a_long_list_runs_are_served_and_neither_loop_nor_miss_a_change(o
         metadata = {"name": f"a-{number:03}", "labels": {"counted": "yes" if number < 3 else "no"}}
         shop.cluster.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}, shop.namespace)
     relay.delay(10, path="continue=")
-    widget = shop.widget(COUNTS).succeed()
+    widget = shop.widget(COUNTS * 2).succeed()
     assert widget.runs()[0]["duration"] < 10
+    assert sum("counted" in request.path for request in relay.requests) == 1
 
     shop.cluster.delete("v1", "ConfigMap", "a-000", shop.namespace)
     widget.run_again()
