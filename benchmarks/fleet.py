@@ -51,17 +51,23 @@ def measure_fleet(site: Installation, size: int, repetitions: int) -> FleetResul
         cost = meter.measure(operator, install, lambda: site.settle(operator))
         unchanged = repeat(site.sandbox, repetitions, reconcile)
     # The last two, which an operator that goes by name would come to last.
-    return FleetResults(size, cost, unchanged, measure_restart(site, names[-1], names[-2]))
+    return FleetResults(size, cost, unchanged, measure_restart(site, names[-1], names[-2], size))
 
 
-def measure_restart(site: Installation, edited_earlier: str, edited_later: str) -> Restart:
+def measure_restart(site: Installation, edited_earlier: str, edited_later: str, size: int = 2) -> Restart:
     is_served, seconds = site.edit(edited_earlier), list[float]()
 
     def work() -> None:
         wait_for(operator, "the edit was served", is_served, LONGEST_WAIT)
         seconds.append(time.monotonic() - started)
         seconds.append(seconds_to_serve_an_edit(site, operator, edited_later))
+        wait_for(operator, "every instance had had a run", is_swept, LONGEST_WAIT, interval=1)
         site.settle(operator)
+
+    def is_swept() -> bool:
+        """The operator looks idle while its cache fills."""
+        runs = site.contender.runs(operator)
+        return runs is None or runs >= size
 
     started = time.monotonic()
     with site.start() as operator:

@@ -31,6 +31,11 @@ def memory_file() -> int:
     return descriptor
 
 
+def tick() -> float:
+    """The present, as `birth` counts it."""
+    return int(time.clock_gettime(time.CLOCK_BOOTTIME) * 100) / 100
+
+
 def birth(pid: int) -> tuple[float, int]:
     """Orders processes by age, whatever is done to the clock. One that is gone counts as the oldest."""
     with suppress(psutil.Error):

@@ -10,12 +10,14 @@ from awx_operator.manifests.parts import checksum
 
 # Tells instances apart that have one address and different data: in schemas, or behind a pooler.
 TENANT_ANNOTATION = "awx.ansible.com/database-tenant"
+_SERVICE_SUFFIX = re.compile(r"\.svc(\.cluster\.local)?$")
+_QUALIFIER = re.compile(r"[.:]")
 
 
 def place_of(connection: Secret, awx: Object) -> str:
     """The same for each way to write a Service's name."""
-    host = re.sub(r"\.svc(\.cluster\.local)?$", "", connection.word("host").lower().rstrip("."))
-    is_local = host.startswith("127.") or host == "::1" or not re.search(r"[.:]", host)
+    host = _SERVICE_SUFFIX.sub("", connection.word("host").lower().rstrip("."))
+    is_local = host.startswith("127.") or host == "::1" or not _QUALIFIER.search(host)
     return checksum(
         f"{host}.{awx['metadata']['namespace']}" if is_local else host,
         connection.word("port", "5432"),

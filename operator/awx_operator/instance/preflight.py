@@ -8,6 +8,8 @@ from awx_operator.instance.situation import Situation
 from awx_operator.manifests.instance import image_tag, release
 from awx_operator.manifests.settings import hold_settings
 
+_SETTING = re.compile(r"^[A-Z_]+", re.MULTILINE)
+
 
 def check(awx: Situation) -> None:
     """Raises Stalled."""
@@ -43,7 +45,7 @@ def _check_selectors(awx: Situation) -> None:
 
 def _check_hold(awx: Situation) -> None:
     """AWX reads the user's settings files after the one that has the hold."""
-    names = set(re.findall(r"^[A-Z_]+", hold_settings(awx.instance), re.MULTILINE))
+    names = set(_SETTING.findall(hold_settings(awx.instance)))
     for file, text in awx.inputs.settings_files.items() if names else ():
         for name in names & {
             found.decode() for found in re.findall(rb"^\s*([A-Z_]+)\s*=", text, re.MULTILINE)

@@ -29,10 +29,11 @@ DEFAULT_SECRET_SUFFIXES = {
     "broadcast_websocket_secret": "broadcast-websocket",
     "old_postgres_configuration_secret": "old-postgres-configuration",
 }
+_SERVICE_NAME = re.compile(r"[a-z][-a-z0-9]{0,62}")
 
 
 def has_usable_name(resource: Object) -> bool:
-    return bool(re.fullmatch(r"[a-z][-a-z0-9]{0,62}", name_of(resource)))
+    return bool(_SERVICE_NAME.fullmatch(name_of(resource)))
 
 
 def check_name(resource: Object) -> None:

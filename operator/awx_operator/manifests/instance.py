@@ -13,6 +13,8 @@ from awx_operator.spec.environment import Environment
 
 LABEL = "app.kubernetes.io/"
 POSTGRES_USER_ID = 26
+_RELEASE = re.compile(r"(\d\d)\.(\d{1,2})\.(\d{1,2})(?!\d)")
+_POSTGRES_MAJOR = re.compile(r"(?:postgres(?:ql)?-?|:(?:pg)?)(1\d|2[01])(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,13 @@ def image_fields(image: str) -> dict[str, str]:
 
 def major_of(image: str) -> int | None:
     """PostgreSQL's major version, where the image's name or tag tells it."""
-    found = re.search(
-        r"(?:postgres(?:ql)?-?|:(?:pg)?)(1\d|2[01])(?!\d)", image.partition("@sha256")[0].rpartition("/")[2]
-    )
+    found = _POSTGRES_MAJOR.search(image.partition("@sha256")[0].rpartition("/")[2])
     return int(found[1]) if found else None
 
 
 def release(version: str) -> tuple[int, ...] | None:
     """The numbers of an AWX release. Other tags, such as `latest` or `1.0.3`, tell nothing."""
-    match = re.match(r"(\d\d)\.(\d{1,2})\.(\d{1,2})(?!\d)", version)
+    match = _RELEASE.match(version)
     return tuple(map(int, match.groups())) if match else None
 
 

@@ -17,6 +17,9 @@ SCRIPTS = {
     for path in files(__package__).joinpath("scripts").iterdir()
     if path.is_file()
 }
+_NOT_FOR_LABELS = re.compile(r"[^A-Za-z0-9._-]")
+_NOT_FOR_NAMES = re.compile(r"[^a-z0-9]")
+_EXPANDED_DOLLAR = re.compile(r"\$(?=[$(])")
 
 
 def secret(
@@ -40,16 +43,16 @@ def shortened(stem: str, suffix: str = "", limit: int = 63) -> str:
 
 
 def label_value(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9._-]", "-", text)[:63].strip("-._")
+    return _NOT_FOR_LABELS.sub("-", text)[:63].strip("-._")
 
 
 def name_part(text: str) -> str:
-    return re.sub(r"[^a-z0-9]", "-", text.lower())
+    return _NOT_FOR_NAMES.sub("-", text.lower())
 
 
 def unexpanded(text: str) -> str:
     """Keeps the kubelet from reading `$(NAME)` or `$$` in a command or a variable's value."""
-    return re.sub(r"\$(?=[$(])", "$$", text)
+    return _EXPANDED_DOLLAR.sub("$$", text)
 
 
 def shell(*scripts: str) -> list[str]:

@@ -7,6 +7,7 @@ from awx_operator.core.objects import Object, annotation
 from awx_operator.manifests.instance import POSTGRES_USER_ID
 
 GROUP_ANNOTATION = "awx.ansible.com/fs-group"
+_NUMBER = re.compile(r"[0-9]{1,10}")
 
 
 def volume_group(awx: Object | None) -> int | None:
@@ -14,6 +15,6 @@ def volume_group(awx: Object | None) -> int | None:
     given = annotation(awx, GROUP_ANNOTATION).strip().lower() or str(POSTGRES_USER_ID)
     if given == "none":
         return None
-    if not re.fullmatch(r"[0-9]{1,10}", given) or int(given) >= 2**31:
+    if not _NUMBER.fullmatch(given) or int(given) >= 2**31:
         raise InvalidSpec(f"annotation {GROUP_ANNOTATION}", "give `none`, or a group's number")
     return int(given)

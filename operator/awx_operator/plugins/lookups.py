@@ -9,6 +9,7 @@ from ansible.plugins.lookup import LookupBase
 
 from ansible_operator.plugins import client
 from awx_operator.core.findings import Stalled
+from awx_operator.instance.course import Course, Setback
 from awx_operator.spec.crd import KINDS
 from awx_operator.spec.parse import parse_spec
 from awx_operator.workflow.hooks import Point
@@ -20,6 +21,8 @@ _SPECS = {kind.name: kind.spec for kind in KINDS}
 for _kind in KINDS:
     _kind.spec.model_rebuild()
     _kind.status.model_rebuild()
+for _model in (Course, Setback):
+    _model.model_rebuild()
 
 
 class Spec(LookupBase):  # type: ignore[misc]

@@ -12,10 +12,11 @@ from awx_operator.spec.values import matching
 
 DURATION = r"([0-9]{1,5}[smhd]){1,4}"
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_AMOUNT_AND_UNIT = re.compile(r"(\d+)([a-z])")
 
 
 def duration(text: str) -> timedelta:
-    parts = re.findall(r"(\d+)([a-z])", text)
+    parts = _AMOUNT_AND_UNIT.findall(text)
     return sum((timedelta(**{_UNITS[unit]: int(count)}) for count, unit in parts), timedelta())
 
 

@@ -20,7 +20,7 @@ _ANSIBLE = f"{Path(ansible.__file__).parent}/"
 _INTERCEPTS = "ansible._internal._templating._jinja_plugins" if SINCE_2_19 else "ansible.template"
 # By type, which of Ansible's own plugins may be used.
 _PLUGINS = {
-    "action": ("set_fact", "debug", "assert"),
+    "action": ("set_fact", "debug", "assert", "validate_argument_spec"),
     "connection": ("local",),
     "shell": ("sh",),
     "lookup": ("env", "vars", "items", "dict", "list"),

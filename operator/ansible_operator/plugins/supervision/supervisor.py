@@ -104,9 +104,10 @@ class Supervisor:
         @around(WorkerProcess, "start")
         def start(original: Any, worker: Any) -> None:
             self._events.progress[worker._host.name] = worker.job.attempt.progress
+            began = processes.tick()
             original(worker)
             if worker.pid:
-                worker.job.birth = processes.birth(worker.pid)
+                worker.job.birth = began, worker.pid
             else:  # the task needed no process
                 worker.job.attempt.progress.stage = ANSWERED
 
