@@ -14,7 +14,7 @@ State = Literal["succeeded", "waiting", "stalled", "failed"]
 _FIRST_RETRY, _LONGEST_RETRY = 0.005, 1000
 # Most waits end with an event. This is for those that cannot, such as a mended outside database.
 _FIRST_LOOK, _LONGEST_LOOK = 5, 60
-_WENT_THROUGH = "The last run went through."
+_RECONCILED, _WENT_THROUGH = "Reconciled", "The last run went through."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,7 @@ class Outcome:
 
     @classmethod
     def of_take_over(cls, status_fields: Obj) -> "Outcome":
-        return cls(state="succeeded", reason="Reconciled", message=_WENT_THROUGH, status_fields=status_fields)
+        return cls(state="succeeded", reason=_RECONCILED, message=_WENT_THROUGH, status_fields=status_fields)
 
     @classmethod
     def of_run(cls, record: RunRecord, session: Session) -> "Outcome":
@@ -65,7 +65,7 @@ class Outcome:
                 blockers[0].message,
             )
         else:
-            state, reason, message, stalled = "succeeded", "Reconciled", _WENT_THROUGH, False
+            state, reason, message, stalled = "succeeded", _RECONCILED, _WENT_THROUGH, False
         return cls(
             state=state,
             reason=reason,
