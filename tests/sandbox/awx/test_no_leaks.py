@@ -13,6 +13,7 @@ import psutil
 import pytest
 import urllib3
 
+from awx_operator.core.objects import manifest
 from support.awx import CRDS, EXTERNAL_DATABASE, OPERATOR, Awx, Backup, MeshIngress, Restore
 from support.waiting import eventually
 
@@ -164,8 +165,10 @@ def test_no_failure_shows_a_secret(sandbox, cluster, namespace, start_operator, 
         with node.fail_pods(namespace, "hop-*", echo(OWN)):
             stalls(MeshIngress(cluster, namespace, "hop").create(deployment_name="demo"), "CrashLooping")
 
-        awx.patch("AWX", "demo", {"metadata": {"annotations": {TIMEOUT: "1ms"}}})
-        stalls(awx.change(replicas=2), "TaskTimedOut", "")
+        # Generating its receptor keys is the one task that cannot end before it is looked at.
+        own = {field: name for field, name in SPEC.items() if name in ("key", "admin", "websocket")}
+        cluster.create(manifest("AWX", "hasty", None, {TIMEOUT: "1ms"}, spec=own), namespace)
+        stalls(Awx(cluster, namespace, "hasty"), "TaskTimedOut", "")
 
     with tarfile.open(tmp_path / "awx-support.tar.gz") as bundle:
         files = [bundle.extractfile(member).read() for member in bundle if member.isfile()]
